@@ -1,0 +1,28 @@
+# One Makefile.  Each folder lists its own files in its local.mk.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/include \
+	$(CONFUSE_CFLAGS) $(HWLOC_CFLAGS) $(UMAD_CFLAGS) $(MOUNT_CFLAGS) $(JANSSON_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wformat-security -Wwrite-strings -Wundef -Wno-missing-field-initializers \
+	-ffunction-sections -fdata-sections $(STRICT_CFLAGS)
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+ARFLAGS = cr
+
+# libcore.a needs libc alone, and is all that the gate links.  libnodevet.a is the rest.
+noinst_LIBRARIES = libcore.a libnodevet.a
+libcore_a_SOURCES =
+libnodevet_a_SOURCES =
+NODEVET_LIBS = libnodevet.a libcore.a \
+	$(CONFUSE_LIBS) $(HWLOC_LIBS) $(UMAD_LIBS) $(MOUNT_LIBS) $(JANSSON_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE include
+
+include src/base/local.mk
+include src/result/local.mk
+include src/probe/local.mk
+include src/checks/local.mk
+include tests/unit/local.mk

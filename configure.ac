@@ -1,0 +1,41 @@
+AC_PREREQ([2.69])
+AC_INIT([nodevet], [0.1.0])
+AC_CONFIG_SRCDIR([include/nodevet/check.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_RANLIB
+AM_PROG_AR
+AC_PROG_SED
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([CONFUSE], [libconfuse >= 3.2])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.2])
+PKG_CHECK_MODULES([UMAD], [libibumad])
+PKG_CHECK_MODULES([MOUNT], [mount])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+	[AC_MSG_WARN([cmocka was not found, so "make check" will not build])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+AS_IF([test "$enable_werror" = yes], [STRICT_CFLAGS="-Werror"])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+	[STRICT_CFLAGS="$STRICT_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"])
+AC_SUBST([STRICT_CFLAGS])
+
+dnl A static gate starts sooner, and still starts when an upgrade has taken libraries away.
+AC_MSG_CHECKING([whether the gate can be linked statically])
+saved_LDFLAGS=$LDFLAGS
+LDFLAGS="$LDFLAGS $STRICT_CFLAGS -static"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])],
+	[GATE_LDFLAGS=-static; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+LDFLAGS=$saved_LDFLAGS
+AC_SUBST([GATE_LDFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,67 @@
+/*
+ * A kind of check: one file in src/checks, and one line in src/checks/kinds.def.  A kind observes
+ * and judges.  It knows nothing of forks, deadlines, history, schedulers or output formats.
+ */
+#ifndef NODEVET_CHECK_H
+#define NODEVET_CHECK_H
+
+#include "nodevet/probe.h"
+#include "nodevet/section.h"
+
+enum title_rule {
+	TITLE_NONE,
+	TITLE_OPTIONAL,
+	TITLE_REQUIRED,
+};
+
+/* The config that `nodevet init` is writing: see draft.h. */
+struct draft;
+
+struct check_kind {
+	const char *name;
+	const char *help;        /* one line */
+	const char *description; /* a paragraph: what an empty section does, and why */
+	enum title_rule title;
+	const char *title_help;
+
+	/* May repeat a common option, such as `every`, to give it another default. */
+	const struct option_spec *options;
+
+	/* Optional: refuses what the table cannot, once every override is in.  Touches no file. */
+	int (*validate)(const char *title, const struct section *options, struct error *error);
+
+	/* Runs in a worker, where it may block or crash.  Must report a status. */
+	void (*observe)(struct probe *probe);
+
+	/* Optional, and in a worker too: drafts sections that describe this node as it is. */
+	void (*suggest)(struct draft *draft);
+
+	/* Set in place of the functions when the kind was built without this library. */
+	const char *missing_library;
+};
+
+/* Every kind, ending with NULL. */
+extern const struct check_kind *const check_kinds[];
+
+/* The options that every check takes. */
+extern const struct option_spec check_common_options[];
+
+const struct check_kind *check_kind_find(const char *name);
+
+/* A check that applies to this node. */
+struct check {
+	const struct check_kind *kind;
+	char *id;    /* KIND or KIND:TITLE */
+	char *title; /* NULL if it has none */
+	struct section *options;
+
+	/* The common options, with the config's defaults filled in. */
+	int64_t timeout_ms;
+	int64_t every_ms; /* 0: every run */
+	int64_t fail_after;
+	int64_t recover_after;
+	bool warn_only;
+	bool only_when_idle;
+};
+
+#endif

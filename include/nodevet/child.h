@@ -1,0 +1,52 @@
+/* Running another program under a deadline, and leaving a caller behind. */
+#ifndef NODEVET_CHILD_H
+#define NODEVET_CHILD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "nodevet/buffer.h"
+#include "nodevet/error.h"
+
+#define CHILD_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define CHILD_OUTPUT_LIMIT ((size_t)1 << 20)
+
+struct child_request {
+	const char *const *argv;        /* argv[0] is a path, or a name on the child's PATH */
+	const char *const *environment; /* NAME=VALUE to add, ending in NULL; may be NULL */
+	int64_t timeout_ms;
+	size_t output_limit;      /* for each stream, the rest is dropped; 0: CHILD_OUTPUT_LIMIT */
+	bool inherit_environment; /* otherwise it starts from PATH=CHILD_PATH and LC_ALL=C */
+	bool spare_descendants;   /* what it leaves running when it exits is not killed */
+};
+
+struct child_result {
+	int exit_code; /* 128 + N after signal N */
+	bool timed_out;
+	bool truncated;
+	struct buffer output;
+	struct buffer errors;
+};
+
+/*
+ * Runs the program in a process group of its own, with no input.  Returns 0 once it has exited,
+ * with whatever code, and -1 if it could not start or was killed at the deadline.  Waits neither
+ * for descendants nor for a child that survives SIGKILL.  Free the result either way.
+ */
+int child_run(const struct child_request *request, struct child_result *result,
+	      struct error *error);
+
+/* The same, but an exit code other than 0 is a failure too, told in the program's own words. */
+int child_run_checked(const struct child_request *request, struct child_result *result,
+		      struct error *error);
+
+void child_result_free(struct child_result *result);
+
+/*
+ * As fork(2), but the child has a session of its own, default signals, /dev/null for 0, 1 and 2,
+ * and no other descriptor than `keep_fd` (-1 for none).
+ */
+pid_t child_fork_detached(int keep_fd);
+
+#endif

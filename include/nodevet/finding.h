@@ -1,0 +1,52 @@
+/* What one run of one check found. */
+#ifndef NODEVET_FINDING_H
+#define NODEVET_FINDING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "nodevet/buffer.h"
+#include "nodevet/list.h"
+
+/* From best to worst. */
+enum status {
+	STATUS_SKIP,
+	STATUS_OK,
+	STATUS_WARN,
+	STATUS_UNKNOWN,
+	STATUS_FAIL,
+};
+
+const char *status_name(enum status status);
+int status_parse(const char *name, enum status *status);
+
+struct measurement {
+	char *name; /* with its base unit, as Prometheus has it: free_bytes, temperature_celsius */
+	char *item; /* which of several, such as a sensor or a port; may be "" */
+	double value;
+};
+
+/* Start from {0}. */
+struct finding {
+	enum status status;
+	bool timed_out;
+	bool latch; /* an event: the failure stays until a reboot or `nodevet clear` */
+	int64_t duration_us;
+	struct buffer summary; /* the same text while the fault is the same */
+	struct buffer detail;  /* the figures that change */
+	struct measurement *measurements;
+	size_t measurement_count;
+	struct pairs facts;  /* named text for other programs: a version, a switch port, pids */
+	struct pairs memory; /* for the check's own next run */
+};
+
+void finding_measure(struct finding *finding, const char *name, const char *item, double value);
+void finding_free(struct finding *finding);
+
+/* As lines of "KEY VALUE", which is how workers hand findings over and results keep them. */
+void finding_write(const struct finding *finding, struct buffer *out);
+
+/* Takes one such line, changing `value`.  -1 if it is not one. */
+int finding_read_line(struct finding *finding, const char *key, char *value);
+
+#endif

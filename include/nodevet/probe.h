@@ -1,0 +1,62 @@
+/* One run of one check, as its kind sees it: what to look at, and how to say what it found. */
+#ifndef NODEVET_PROBE_H
+#define NODEVET_PROBE_H
+
+#include "nodevet/child.h"
+#include "nodevet/finding.h"
+#include "nodevet/section.h"
+
+struct probe {
+	const char *title; /* NULL if the section has none */
+	const struct section *options;
+	bool read_only; /* `nodevet check`: leave nothing behind */
+
+	/* For the functions below. */
+	int64_t deadline_ms;
+	const struct pairs *recalled;
+	struct finding finding;
+};
+
+/*
+ * Report any number of times.  The worst status wins and the first report of it is the summary;
+ * other problems join the detail.  A summary becomes a drain reason, after "KIND TITLE: ", so it
+ * says what to fix, and holds no figure that changes while the fault lasts.
+ */
+void probe_report(struct probe *probe, enum status status, const char *format, ...) PRINTF_LIKE(3);
+
+#define probe_ok(probe, ...) probe_report(probe, STATUS_OK, __VA_ARGS__)
+#define probe_warn(probe, ...) probe_report(probe, STATUS_WARN, __VA_ARGS__)
+#define probe_fail(probe, ...) probe_report(probe, STATUS_FAIL, __VA_ARGS__)
+#define probe_unknown(probe, ...) probe_report(probe, STATUS_UNKNOWN, __VA_ARGS__) /* cannot tell \
+										    */
+#define probe_skip(probe, ...) probe_report(probe, STATUS_SKIP, __VA_ARGS__) /* keeps its state */
+
+/* Fails for an event that will not be seen again: it stays until a reboot or `nodevet clear`. */
+void probe_latch(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds a phrase to the detail, which is shown in brackets after the summary. */
+void probe_detail(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
+
+/* A number for monitoring: see struct measurement.  `item` may be NULL. */
+void probe_measure(struct probe *probe, const char *name, const char *item, double value);
+
+/* Named text, for JSON, and for a `repair` command as NODEVET_NAME. */
+void probe_fact(struct probe *probe, const char *name, const char *format, ...) PRINTF_LIKE(3);
+
+/*
+ * Memory between runs, within one boot, saved atomically with the result.  Remember each key at
+ * most once a run.  A key that is not remembered again is forgotten, unless the run ends as
+ * unknown, skip or a time-out.  Recalling gives the last run's value, or NULL.
+ */
+void probe_remember(struct probe *probe, const char *key, const char *format, ...) PRINTF_LIKE(3);
+const char *probe_recall(const struct probe *probe, const char *key);
+
+/*
+ * Runs a program, or a line through /bin/sh, in a clean environment and within the check's
+ * deadline.  On -1 it could not start or timed out, and that has been reported.  Free the result
+ * either way.
+ */
+int probe_run(struct probe *probe, const char *const *argv, struct child_result *result);
+int probe_shell(struct probe *probe, const char *command, struct child_result *result);
+
+#endif

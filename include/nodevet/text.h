@@ -1,0 +1,48 @@
+/* Small jobs on strings, and the one place where text from outside is made safe to show. */
+#ifndef NODEVET_TEXT_H
+#define NODEVET_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "nodevet/buffer.h"
+
+/* What follows the prefix, or NULL if the text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+
+/* Cuts the next line, without its LF or CRLF, from *cursor in place.  NULL after the last. */
+char *text_next_line(char **cursor);
+
+/* Copies as much as fits, and always terminates. */
+void text_copy(char *destination, size_t size, const char *text);
+
+enum charset {
+	CHARSET_ASCII, /* for reasons and syslog */
+	CHARSET_UTF8,  /* for terminals, JSON and metrics */
+};
+
+/* One printable line, for the caller to free: every other byte is spelt as \n, \t or \xNN. */
+char *text_printable(const char *text, enum charset charset);
+
+/* Stored formats keep any string on one line with these two.  Unescaping works in place. */
+void text_add_escaped(struct buffer *buffer, const char *text);
+char *text_unescape(char *text);
+
+/* Quick and the same on every machine; no defence against anyone. */
+uint64_t text_hash(const void *bytes, size_t length);
+
+/* Finds what a misspelt word meant: start from {.typed = WORD} and offer every known word. */
+struct suggestion {
+	const char *typed;
+	const char *nearest; /* NULL while nothing is near */
+	size_t distance;
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *word);
+
+#endif

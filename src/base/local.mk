@@ -1,0 +1,13 @@
+libcore_a_SOURCES += src/base/alloc.c
+libcore_a_SOURCES += src/base/buffer.c
+libcore_a_SOURCES += src/base/child.c
+libcore_a_SOURCES += src/base/clock.c
+libcore_a_SOURCES += src/base/error.c
+libcore_a_SOURCES += src/base/file.c
+libcore_a_SOURCES += src/base/journal.c
+libcore_a_SOURCES += src/base/list.c
+libcore_a_SOURCES += src/base/paths.c
+libcore_a_SOURCES += src/base/process.c
+libcore_a_SOURCES += src/base/section.c
+libcore_a_SOURCES += src/base/store.c
+libcore_a_SOURCES += src/base/text.c

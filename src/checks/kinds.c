@@ -1,0 +1,43 @@
+/* The table of kinds, and the options that they all share. */
+#include <string.h>
+
+#include "nodevet/check.h"
+
+#define KIND(name) extern const struct check_kind name##_kind;
+#include "kinds.def"
+#undef KIND
+
+const struct check_kind *const check_kinds[] = {
+#define KIND(name) &name##_kind,
+#include "kinds.def"
+#undef KIND
+	NULL,
+};
+
+const struct option_spec check_common_options[] = {
+	{"severity", OPTION_CHOICE, "whether a failure drains the node or only warns", "fail",
+	 .choices = "fail|warn"},
+	{"timeout", OPTION_DURATION, "how long it may take; by default the top-level setting",
+	 .positive = true},
+	{"every", OPTION_DURATION,
+	 "how often it runs, at a moment spread by node name; 0 is every run", "0"},
+	{"fail_after", OPTION_COUNT,
+	 "bad runs in a row before it fails; by default the top-level setting", .positive = true},
+	{"recover_after", OPTION_COUNT,
+	 "good runs in a row before it passes again; by default the top-level setting",
+	 .positive = true},
+	{"when", OPTION_CHOICE, "idle runs it only while the node has no job", "always",
+	 .choices = "always|idle"},
+	{"repair", OPTION_COMMAND, "run when it fails, and again ever less often while it does"},
+	{"repair_timeout", OPTION_DURATION, "how long the repair may take", "1m", .positive = true},
+	{"enabled", OPTION_BOOL, "false turns it off, as for some nodes", "true"},
+	{0},
+};
+
+const struct check_kind *check_kind_find(const char *name)
+{
+	for (const struct check_kind *const *kind = check_kinds; *kind; kind++)
+		if (strcasecmp((*kind)->name, name) == 0)
+			return *kind;
+	return NULL;
+}

@@ -1,0 +1,2 @@
+libnodevet_a_SOURCES += src/probe/draft.c
+libnodevet_a_SOURCES += src/probe/probe.c

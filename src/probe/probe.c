@@ -1,0 +1,137 @@
+/* How a kind of check says what it found.  Text is cut here, so no check can flood a result. */
+#include "nodevet/probe.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/clock.h"
+
+#define SUMMARY_LIMIT 400
+#define DETAIL_LIMIT 2000
+
+static void add_cut(struct buffer *buffer, const char *text, size_t limit)
+{
+	if (buffer->length >= limit)
+		return;
+	size_t length = strnlen(text, limit - buffer->length);
+	buffer_add(buffer, text, length);
+	if (text[length])
+		buffer_add_text(buffer, "...");
+}
+
+static void add_detail(struct finding *finding, const char *text)
+{
+	if (*text && finding->detail.length < DETAIL_LIMIT) {
+		buffer_separate(&finding->detail, "; ");
+		add_cut(&finding->detail, text, DETAIL_LIMIT);
+	}
+}
+
+static void report(struct finding *finding, enum status status, bool latch, const char *format,
+		   va_list arguments)
+{
+	char *text = xvformat(format, arguments);
+
+	/* The summary of a latch is kept for good, so it must be the event's. */
+	if (status > finding->status || latch > finding->latch || !finding->summary.data) {
+		if (finding->status > STATUS_OK)
+			add_detail(finding, buffer_text(&finding->summary));
+		buffer_free(&finding->summary);
+		add_cut(&finding->summary, text, SUMMARY_LIMIT);
+		finding->status = status;
+		finding->latch = latch;
+	} else if (status > STATUS_OK) {
+		add_detail(finding, text);
+	}
+	free(text);
+}
+
+void probe_report(struct probe *probe, enum status status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(&probe->finding, status, false, format, arguments);
+	va_end(arguments);
+}
+
+void probe_latch(struct probe *probe, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	report(&probe->finding, STATUS_FAIL, true, format, arguments);
+	va_end(arguments);
+}
+
+void probe_detail(struct probe *probe, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvformat(format, arguments);
+	va_end(arguments);
+	add_detail(&probe->finding, text);
+	free(text);
+}
+
+void probe_measure(struct probe *probe, const char *name, const char *item, double value)
+{
+	if (isfinite(value))
+		finding_measure(&probe->finding, name, item ? item : "", value);
+}
+
+void probe_fact(struct probe *probe, const char *name, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvformat(format, arguments);
+	va_end(arguments);
+	pairs_set(&probe->finding.facts, name, text);
+	free(text);
+}
+
+void probe_remember(struct probe *probe, const char *key, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvformat(format, arguments);
+	va_end(arguments);
+	pairs_add(&probe->finding.memory, key, text);
+	free(text);
+}
+
+const char *probe_recall(const struct probe *probe, const char *key)
+{
+	const struct pairs *recalled = probe->recalled;
+
+	/* Checks go through their keys in the same order each run, so try the likely place first.
+	 */
+	size_t likely = probe->finding.memory.count;
+	if (likely < recalled->count && strcmp(recalled->items[likely].name, key) == 0)
+		return recalled->items[likely].value;
+	return pairs_get(recalled, key);
+}
+
+int probe_run(struct probe *probe, const char *const *argv, struct child_result *result)
+{
+	struct child_request request = {argv, .timeout_ms = probe->deadline_ms - clock_now_ms()};
+	struct error error;
+
+	if (child_run(&request, result, &error) == 0)
+		return 0;
+	probe->finding.timed_out = result->timed_out;
+	if (result->timed_out)
+		probe_fail(probe, "timed out");
+	else
+		probe_unknown(probe, "%s", error.text);
+	return -1;
+}
+
+int probe_shell(struct probe *probe, const char *command, struct child_result *result)
+{
+	return probe_run(probe, (const char *[]){"/bin/sh", "-c", command, NULL}, result);
+}

@@ -1,0 +1,136 @@
+/* A finding, and its lines in a worker's answer or a result. */
+#include "nodevet/finding.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/text.h"
+
+static const char *const status_names[] = {
+	[STATUS_SKIP] = "skip",       [STATUS_OK] = "ok",     [STATUS_WARN] = "warn",
+	[STATUS_UNKNOWN] = "unknown", [STATUS_FAIL] = "fail",
+};
+
+const char *status_name(enum status status)
+{
+	return status_names[status];
+}
+
+int status_parse(const char *name, enum status *status)
+{
+	for (size_t i = 0; i < COUNT_OF(status_names); i++) {
+		if (strcmp(name, status_names[i]) == 0) {
+			*status = (enum status)i;
+			return 0;
+		}
+	}
+	return -1;
+}
+
+void finding_measure(struct finding *finding, const char *name, const char *item, double value)
+{
+	*ARRAY_APPEND(finding->measurements, finding->measurement_count) =
+		(struct measurement){xstrdup(name), xstrdup(item), value};
+}
+
+void finding_free(struct finding *finding)
+{
+	buffer_free(&finding->summary);
+	buffer_free(&finding->detail);
+	for (size_t i = 0; i < finding->measurement_count; i++) {
+		free(finding->measurements[i].name);
+		free(finding->measurements[i].item);
+	}
+	free(finding->measurements);
+	pairs_free(&finding->facts);
+	pairs_free(&finding->memory);
+	*finding = (struct finding){0};
+}
+
+static void write_line(struct buffer *out, const char *key, const char *first, const char *second)
+{
+	buffer_add_text(out, key);
+	buffer_add_char(out, ' ');
+	text_add_escaped(out, first);
+	if (second) {
+		buffer_add_char(out, '\t');
+		text_add_escaped(out, second);
+	}
+	buffer_add_char(out, '\n');
+}
+
+static void write_pairs(struct buffer *out, const char *key, const struct pairs *pairs)
+{
+	for (size_t i = 0; i < pairs->count; i++)
+		write_line(out, key, pairs->items[i].name, pairs->items[i].value);
+}
+
+void finding_write(const struct finding *finding, struct buffer *out)
+{
+	buffer_format(out, "found %s %" PRId64 " %d %d\n", status_name(finding->status),
+		      finding->duration_us, finding->timed_out, finding->latch);
+	write_line(out, "summary", buffer_text(&finding->summary), NULL);
+	if (finding->detail.length)
+		write_line(out, "detail", finding->detail.data, NULL);
+	for (size_t i = 0; i < finding->measurement_count; i++) {
+		const struct measurement *measurement = &finding->measurements[i];
+
+		buffer_format(out, "measure %.15g", measurement->value);
+		write_line(out, "", measurement->name, measurement->item);
+	}
+	write_pairs(out, "fact", &finding->facts);
+	write_pairs(out, "memory", &finding->memory);
+}
+
+static int read_found(struct finding *finding, char *value)
+{
+	if (status_parse(strsep(&value, " "), &finding->status) < 0 || !value)
+		return -1;
+	finding->duration_us = strtoll(value, &value, 10);
+	finding->timed_out = strtol(value, &value, 10);
+	finding->latch = strtol(value, &value, 10);
+	return *value ? -1 : 0;
+}
+
+static int read_measurement(struct finding *finding, char *value)
+{
+	double number = strtod(value, &value);
+
+	if (*value++ != ' ')
+		return -1;
+	char *name = strsep(&value, "\t");
+	if (!value)
+		return -1;
+	finding_measure(finding, text_unescape(name), text_unescape(value), number);
+	return 0;
+}
+
+static int read_pair(struct pairs *pairs, char *value)
+{
+	char *name = strsep(&value, "\t");
+
+	if (!value)
+		return -1;
+	pairs_add(pairs, text_unescape(name), text_unescape(value));
+	return 0;
+}
+
+int finding_read_line(struct finding *finding, const char *key, char *value)
+{
+	if (strcmp(key, "found") == 0)
+		return read_found(finding, value);
+	if (strcmp(key, "measure") == 0)
+		return read_measurement(finding, value);
+	if (strcmp(key, "fact") == 0)
+		return read_pair(&finding->facts, value);
+	if (strcmp(key, "memory") == 0)
+		return read_pair(&finding->memory, value);
+	if (strcmp(key, "summary") == 0)
+		buffer_add_text(&finding->summary, text_unescape(value));
+	else if (strcmp(key, "detail") == 0)
+		buffer_add_text(&finding->detail, text_unescape(value));
+	else
+		return -1;
+	return 0;
+}

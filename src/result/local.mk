@@ -1,0 +1,1 @@
+libcore_a_SOURCES += src/result/finding.c
