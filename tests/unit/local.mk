@@ -5,3 +5,4 @@ TESTS += $(UNIT_TESTS)
 EXTRA_DIST += tests/unit/unit.h
 
 UNIT_TESTS =
+UNIT_TESTS += tests/unit/library
