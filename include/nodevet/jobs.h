@@ -4,7 +4,19 @@
 
 #include <stdbool.h>
 
+#include "nodevet/list.h"
+#include "nodevet/process.h"
+
 /* Whether a job of Slurm, PBS, Torque or Grid Engine is here.  May scan /proc: ask last. */
 bool jobs_running(void);
+
+/* Whether it is a scheduler's process that starts jobs, so that its descendants belong to one. */
+bool jobs_started_by(const struct process *process);
+
+/* The number of the job that a slurmstepd serves, or 0. */
+unsigned long jobs_slurm_id(const struct process *process);
+
+/* Adds the path of each job in the spool of PBS or Torque, without the ending of its files. */
+void jobs_list_spooled(struct strings *paths);
 
 #endif

@@ -1,0 +1,44 @@
+/* The one scan of /proc that the checks in a worker share.  It goes only as far as it is asked. */
+#ifndef NODEVET_PROCESSES_H
+#define NODEVET_PROCESSES_H
+
+#include "nodevet/probe.h"
+#include "nodevet/process.h"
+
+/* The processes in order of pid, counting from 0; NULL after the last.  Pointers stay valid. */
+const struct process *processes_at(size_t index);
+
+/* False, after reporting it as unknown, if /proc shows nothing. */
+bool processes_visible(struct probe *probe);
+
+/* The process with this pid, or NULL.  Finishes the scan. */
+const struct process *processes_with_pid(pid_t pid);
+
+typedef bool process_test(const struct process *process, const void *context);
+
+/*
+ * Finds the first process, zombies aside, that passes the test.  It is remembered under `key` and
+ * tested first in the next run, so a steady run does not scan.
+ */
+bool processes_find(struct probe *probe, const char *key, process_test *test, const void *context,
+		    struct process *found);
+
+/* The same for a name, which is also the key. */
+bool processes_find_named(struct probe *probe, const char *name, struct process *found);
+
+/* Whether the kernel or the executable gives it this name, which may be longer than 15 bytes. */
+bool process_is_named(const struct process *process, const char *name);
+
+/* The executable's path, even if it has been deleted since.  -1 if that may not be known. */
+int process_executable(pid_t pid, char *path, size_t size);
+
+/* The effective uid, as ps shows it.  -1 if the process is gone. */
+int process_owner(pid_t pid, uid_t *owner);
+
+/*
+ * As much of the command line as fits, with spaces between its words.  Blocks while the process
+ * waits for a page from a dead mount, so ask only when nothing else will do.
+ */
+int process_command_line(pid_t pid, char *line, size_t size);
+
+#endif

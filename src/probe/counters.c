@@ -1,0 +1,120 @@
+/*
+ * Counters and tallies.  A tally is remembered as " TIME EVENTS" for each slot, and a counter as
+ * "VALUE TIME" and then its tally.
+ */
+#include "nodevet/counters.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "nodevet/clock.h"
+
+#define SLOTS_IN_WINDOW 12
+
+static uint64_t add_capped(uint64_t left, uint64_t right)
+{
+	return left > UINT64_MAX - right ? UINT64_MAX : left + right;
+}
+
+void tally_add(struct tally *tally, uint64_t events, int64_t age_ms)
+{
+	int64_t time_ms = tally->now_ms - age_ms;
+
+	if (!events || age_ms >= tally->window_ms)
+		return;
+	bool joins_last = tally->count == TALLY_SLOTS ||
+			  (tally->count && time_ms - tally->slots[tally->count - 1].time_ms <=
+						   tally->window_ms / SLOTS_IN_WINDOW);
+	if (!joins_last)
+		tally->slots[tally->count++] = (struct tally_slot){time_ms, 0};
+	struct tally_slot *last = &tally->slots[tally->count - 1];
+	last->events = add_capped(last->events, events);
+}
+
+uint64_t tally_total(const struct tally *tally)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < tally->count; i++)
+		total = add_capped(total, tally->slots[i].events);
+	return total;
+}
+
+static void tally_parse(struct tally *tally, const char *text, int64_t window_ms)
+{
+	*tally = (struct tally){.window_ms = window_ms, .now_ms = clock_now_ms()};
+	for (char *end; text; text = end) {
+		int64_t time_ms = strtoll(text, &end, 10);
+
+		if (end == text)
+			return;
+		tally_add(tally, strtoull(end, &end, 10), tally->now_ms - time_ms);
+	}
+}
+
+static void tally_format(const struct tally *tally, struct buffer *out)
+{
+	for (size_t i = 0; i < tally->count; i++)
+		buffer_format(out, " %" PRId64 " %" PRIu64, tally->slots[i].time_ms,
+			      tally->slots[i].events);
+}
+
+void tally_recall(struct tally *tally, const struct probe *probe, const char *key,
+		  int64_t window_ms)
+{
+	tally_parse(tally, probe_recall(probe, key), window_ms);
+}
+
+void tally_remember(const struct tally *tally, struct probe *probe, const char *key)
+{
+	struct buffer text = {0};
+
+	tally_format(tally, &text);
+	probe_remember(probe, key, "%s", buffer_text(&text));
+	buffer_free(&text);
+}
+
+/* After a pause longer than the window, only the window's share of the increase falls in it. */
+static uint64_t share_in_window(uint64_t increase, int64_t elapsed_ms, int64_t window_ms)
+{
+	if (elapsed_ms <= window_ms)
+		return increase;
+
+	/* Rounded up, so that a single event is never lost. */
+	double outside = (double)increase * (1 - (double)window_ms / (double)elapsed_ms);
+	return increase - (uint64_t)outside;
+}
+
+struct counter_change counter_update(struct probe *probe, const struct counter *counter)
+{
+	const char *remembered = probe_recall(probe, counter->key);
+	int64_t window_ms = counter->window_ms ? counter->window_ms : HOUR_MS;
+	struct counter_change change = {
+		.baseline = !remembered,
+		.saturated = counter->bits && counter->value >= UINT64_MAX >> (64 - counter->bits),
+	};
+	struct tally tally;
+	struct buffer slots = {0};
+
+	if (remembered) {
+		char *rest;
+		uint64_t last_value = strtoull(remembered, &rest, 10);
+		int64_t last_ms = strtoll(rest, &rest, 10);
+
+		change.reset = counter->value < last_value;
+		change.increase = change.reset ? counter->value : counter->value - last_value;
+		tally_parse(&tally, rest, window_ms);
+		tally_add(&tally,
+			  share_in_window(change.increase, tally.now_ms - last_ms, window_ms), 0);
+	} else {
+		tally_parse(&tally, NULL, window_ms);
+	}
+	change.in_window = tally_total(&tally);
+	change.per_hour = (double)change.in_window * (double)HOUR_MS / (double)window_ms;
+
+	tally_format(&tally, &slots);
+	probe_remember(probe, counter->key, "%" PRIu64 " %" PRId64 "%s", counter->value,
+		       tally.now_ms, buffer_text(&slots));
+	buffer_free(&slots);
+	return change;
+}

@@ -1,0 +1,122 @@
+/* The batch jobs on this node, told from the schedulers' own processes and spool files. */
+#include "nodevet/jobs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/file.h"
+#include "nodevet/processes.h"
+#include "nodevet/text.h"
+
+#define PBS_CONF_LIMIT 65536
+
+/* Any user can take a daemon's name.  The real uid tells, since the daemons switch the other. */
+static bool is_daemon(const struct process *process, const char *name)
+{
+	static const char label[] = "\nUid:\t";
+	char status[512];
+
+	if (strcmp(process->name, name) != 0 || process->state == 'Z' ||
+	    file_read_value(status, sizeof(status), "/proc/%d/status", process->pid) < 0)
+		return false;
+	const char *line = strstr(status, label);
+	if (!line)
+		return false;
+	unsigned long uid = strtoul(line + strlen(label), NULL, 10);
+	return uid == 0 || uid == getuid();
+}
+
+/* "slurmstepd infinity" only keeps Slurm's cgroup alive, and is there with no job. */
+static bool is_slurm_step(const struct process *process)
+{
+	char line[256];
+
+	return is_daemon(process, "slurmstepd") &&
+	       process_command_line(process->pid, line, sizeof(line)) == 0 &&
+	       !text_ends_with(line, " infinity");
+}
+
+unsigned long jobs_slurm_id(const struct process *process)
+{
+	char line[256];
+
+	if (!is_daemon(process, "slurmstepd") ||
+	    process_command_line(process->pid, line, sizeof(line)) < 0)
+		return 0;
+	const char *id = text_after(line, "slurmstepd: [");
+	return id ? strtoul(id, NULL, 10) : 0;
+}
+
+/* These live as long as their job, whereas pbs_mom is always there. */
+static bool is_shepherd(const struct process *process)
+{
+	return is_slurm_step(process) || is_daemon(process, "sge_shepherd");
+}
+
+bool jobs_started_by(const struct process *process)
+{
+	return is_shepherd(process) || is_daemon(process, "pbs_mom");
+}
+
+static void list_spool(struct strings *paths, const char *home)
+{
+	static const char ending[] = ".JB";
+	struct strings names = {0};
+
+	file_list(&names, "%s/mom_priv/jobs", home);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+
+		if (text_ends_with(name, ending))
+			*ARRAY_APPEND(paths->items, paths->count) =
+				xformat("%s/mom_priv/jobs/%.*s", home,
+					(int)(strlen(name) - strlen(ending)), name);
+	}
+	strings_free(&names);
+}
+
+void jobs_list_spooled(struct strings *paths)
+{
+	struct buffer conf = {0};
+	const char *pbs_home = "/var/spool/pbs";
+	const char *mom_home = NULL;
+
+	file_read("/etc/pbs.conf", PBS_CONF_LIMIT, &conf);
+	for (char *rest = conf.data, *line; (line = text_next_line(&rest));) {
+		line = text_trim(line);
+		if (text_after(line, "PBS_HOME="))
+			pbs_home = text_after(line, "PBS_HOME=");
+		else if (text_after(line, "PBS_MOM_HOME="))
+			mom_home = text_after(line, "PBS_MOM_HOME=");
+	}
+	list_spool(paths, mom_home ? mom_home : pbs_home);
+	list_spool(paths, "/var/spool/torque");
+	buffer_free(&conf);
+}
+
+/* The spool shows a job on its sister nodes too.  A user's child shows it wherever the spool is. */
+static bool mom_has_job(const struct process *mom)
+{
+	struct strings spooled = {0};
+	const struct process *process;
+	uid_t owner;
+
+	jobs_list_spooled(&spooled);
+	bool found = spooled.count;
+	strings_free(&spooled);
+	for (size_t i = 0; !found && (process = processes_at(i)); i++)
+		found = process->parent == mom->pid && process_owner(process->pid, &owner) == 0 &&
+			owner != 0;
+	return found;
+}
+
+bool jobs_running(void)
+{
+	const struct process *process;
+
+	for (size_t i = 0; (process = processes_at(i)); i++)
+		if (is_shepherd(process) || (is_daemon(process, "pbs_mom") && mom_has_job(process)))
+			return true;
+	return false;
+}
