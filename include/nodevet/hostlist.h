@@ -1,4 +1,8 @@
-/* Slurm's hostlists: n[001-064,070],rack[1-2]n[1-4],viz*.  Globs match, but cannot be expanded. */
+/*
+ * Slurm's hostlists: n[001-064,070],rack[1-2]n[1-4],viz*.  Commas or spaces part the names.
+ * A range is padded as its low end is: n[1-10] holds n5 and n10, but not n05.
+ * The wildcards * and ? match, but cannot be expanded.
+ */
 #ifndef NODEVET_HOSTLIST_H
 #define NODEVET_HOSTLIST_H
 
@@ -8,7 +12,10 @@
 #include "nodevet/list.h"
 
 #define HOSTLIST_EXPAND_LIMIT 1000000
+#define HOSTLIST_NAME_LIMIT 253
+#define HOSTLIST_DIGITS_LIMIT 18
 
+/* An empty list is not valid. */
 int hostlist_validate(const char *hostlist, struct error *error);
 
 /* For a valid hostlist.  Ignores letter case, and expands nothing, so no range is too large. */
@@ -17,7 +24,10 @@ bool hostlist_contains(const char *hostlist, const char *name);
 /* Appends the names in the order given.  Refuses more than the limit before making any. */
 int hostlist_expand(const char *hostlist, struct strings *names, struct error *error);
 
-/* The shortest plain spelling of a set of names, for the caller to free. */
+/*
+ * A set of names as a sorted hostlist, for the caller to free; "" for none.  Only a number that
+ * ends a name is folded, which every version of Slurm reads.
+ */
 char *hostlist_fold(const struct strings *names);
 
 /* Whether it is safe as one node's name in a command line or a file name. */

@@ -1,6 +1,9 @@
 /*
  * One syntax for matching text: a glob over the whole text, or /REGEX/ (extended, unanchored).
- * A leading ! turns either round.
+ * A leading ! turns either round.  Letter case matters, and a glob's * crosses slashes.
+ *
+ * Whatever starts and ends with a slash is a regex: /I/O error/, and so /home/ too.  /dev/sda1, /
+ * and server:/export/ are globs; the last, having no wildcard, also matches without its slash.
  */
 #ifndef NODEVET_PATTERN_H
 #define NODEVET_PATTERN_H
@@ -10,9 +13,13 @@
 #include "nodevet/error.h"
 #include "nodevet/list.h"
 
+/* The most characters in a pattern, and in a regex once its repeats are written out. */
+#define PATTERN_SIZE_LIMIT 2048
+
 /* Compiled once, for many texts. */
 struct pattern;
 
+/* Refuses what would silently never match (\d, /x/i) or might never end (back-references). */
 struct pattern *pattern_create(const char *source, struct error *error);
 void pattern_destroy(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *text);
@@ -21,7 +28,7 @@ bool pattern_is_negated(const struct pattern *pattern);
 /* The rest take sources that have been validated. */
 int pattern_validate(const char *source, struct error *error);
 
-/* Whether it can match only its own text. */
+/* Whether it can match only its own text, give or take a final slash. */
 bool pattern_is_literal(const char *source);
 bool pattern_test(const char *source, const char *text);
 

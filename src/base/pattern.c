@@ -1,0 +1,269 @@
+/* Patterns.  libc does the matching; this file picks the syntax and refuses traps. */
+#include "nodevet/pattern.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "nodevet/text.h"
+
+#define REGEX_DEPTH_LIMIT 16
+
+struct pattern {
+	bool negated;
+	bool is_regex;
+	char *body; /* without the ! and a regex's slashes */
+	regex_t regex;
+};
+
+static bool is_regex(const char *source)
+{
+	return source[0] == '/' && source[1] && text_ends_with(source, "/");
+}
+
+static bool has_wildcard(const char *glob)
+{
+	return strpbrk(glob, "*?[\\");
+}
+
+/* From a [ to its ], or to the last character if there is none. */
+static const char *bracket_end(const char *at)
+{
+	at += 1 + (at[1] == '^');
+	for (at += *at == ']'; *at && *at != ']'; at++)
+		if (at[0] == '[' && at[1] && strchr(":.=", at[1])) {
+			const char *end = strstr(at + 2, (char[]){at[1], ']', '\0'});
+
+			at = end ? end + 1 : at;
+		}
+	return *at ? at : at - 1;
+}
+
+/* How many copies regcomp makes for the *, +, ? or {M,N} at *cursor, which moves to its end. */
+static size_t copies_made(const char **cursor)
+{
+	const char *at = *cursor;
+	size_t most = 0;
+
+	if (*at != '{')
+		return *at == '+' ? 2 : 1;
+	for (size_t number = 0; isdigit((unsigned char)at[1]) || at[1] == ','; at++) {
+		number = at[1] == ',' ? 0 : number * 10 + (size_t)(at[1] - '0');
+		number = MIN(number, PATTERN_SIZE_LIMIT);
+		most = MAX(most, number);
+	}
+	*cursor = at + (at[1] == '}');
+	return most + 1;
+}
+
+static int check_escape(char escaped, struct error *error)
+{
+	if (escaped == 'd')
+		return error_set(error, "write [0-9] for \\d");
+	if (isdigit((unsigned char)escaped))
+		return error_set(error, "back-references are not supported");
+	if (isalpha((unsigned char)escaped) && !strchr("bBsSwW", escaped))
+		return error_set(error, "\\%c means nothing in an extended regex", escaped);
+	return 0;
+}
+
+/* regcomp writes every repeat out, so a few nested ones would take all the memory. */
+static int check_regex(const char *regex, struct error *error)
+{
+	size_t size_at_open[REGEX_DEPTH_LIMIT];
+	size_t depth = 0;
+	size_t size = 0;
+	size_t last = 0; /* the size of what a repeat would apply to */
+
+	for (const char *at = regex; *at; at++) {
+		if (strchr("*+?{", *at)) {
+			size_t added = last * (copies_made(&at) - 1);
+
+			size += added;
+			last += added;
+		} else if (*at == '(') {
+			if (depth == REGEX_DEPTH_LIMIT)
+				return error_set(error, "its groups nest too deeply");
+			size_at_open[depth++] = size++;
+		} else if (*at == ')' && depth) {
+			last = size - size_at_open[--depth];
+		} else {
+			if (*at == '[')
+				at = bracket_end(at);
+			else if (*at == '\\' && at[1] && check_escape(*++at, error) < 0)
+				return -1;
+			size += last = 1;
+		}
+		if (size > PATTERN_SIZE_LIMIT)
+			return error_set(error, "its repeats are too large");
+	}
+	return 0;
+}
+
+static int compile_regex(struct pattern *pattern, struct error *error)
+{
+	if (!*pattern->body)
+		return error_set(error, "the regex is empty");
+	if (check_regex(pattern->body, error) < 0)
+		return -1;
+	int code = regcomp(&pattern->regex, pattern->body, REG_EXTENDED | REG_NOSUB);
+	if (code) {
+		regerror(code, &pattern->regex, error->text, sizeof(error->text));
+		return -1;
+	}
+	pattern->is_regex = true;
+	return 0;
+}
+
+/* A regex that is spelt wrongly would be a glob that never matches. */
+static int check_glob(const char *glob, struct error *error)
+{
+	if (*glob == '/' && text_ends_with(glob + 1, "/i"))
+		return error_set(error, "a regex takes no flags (end a path with /[i])");
+	if (text_after(glob, "/^"))
+		return error_set(error, "a regex must end with /");
+	return 0;
+}
+
+static int compile(struct pattern *pattern, const char *source, struct error *error)
+{
+	size_t length = strlen(source);
+
+	if (length > PATTERN_SIZE_LIMIT)
+		return error_set(error, "it is longer than %d characters", PATTERN_SIZE_LIMIT);
+	if (is_regex(source)) {
+		pattern->body = xstrndup(source + 1, length - 2);
+		return compile_regex(pattern, error);
+	}
+	pattern->body = xstrdup(source);
+	return check_glob(source, error);
+}
+
+struct pattern *pattern_create(const char *source, struct error *error)
+{
+	struct pattern *pattern = xcalloc(1, sizeof(*pattern));
+	const char *rest = source;
+
+	pattern->negated = *source == '!';
+	if (pattern->negated)
+		rest += 1 + strspn(source + 1, " \t");
+	if (compile(pattern, rest, error) == 0)
+		return pattern;
+	error_prefix(error, "\"%.80s\" is not a pattern", source);
+	pattern_destroy(pattern);
+	return NULL;
+}
+
+void pattern_destroy(struct pattern *pattern)
+{
+	if (!pattern)
+		return;
+	if (pattern->is_regex)
+		regfree(&pattern->regex);
+	free(pattern->body);
+	free(pattern);
+}
+
+static bool glob_matches(const char *glob, const char *text)
+{
+	if (has_wildcard(glob))
+		return fnmatch(glob, text, 0) == 0;
+	const char *rest = text_after(glob, text);
+	return rest && (!*rest || (*text && strcmp(rest, "/") == 0));
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *text)
+{
+	bool found = pattern->is_regex ? regexec(&pattern->regex, text, 0, NULL, 0) == 0
+				       : glob_matches(pattern->body, text);
+
+	return found != pattern->negated;
+}
+
+bool pattern_is_negated(const struct pattern *pattern)
+{
+	return pattern->negated;
+}
+
+int pattern_validate(const char *source, struct error *error)
+{
+	struct pattern *pattern = pattern_create(source, error);
+
+	if (!pattern)
+		return -1;
+	pattern_destroy(pattern);
+	return 0;
+}
+
+bool pattern_is_literal(const char *source)
+{
+	return *source != '!' && !is_regex(source) && !has_wildcard(source);
+}
+
+bool pattern_test(const char *source, const char *text)
+{
+	struct error unused;
+
+	if (pattern_is_literal(source))
+		return glob_matches(source, text);
+	struct pattern *pattern = pattern_create(source, &unused);
+	bool matches = pattern && pattern_matches(pattern, text);
+	pattern_destroy(pattern);
+	return matches;
+}
+
+bool patterns_accept(const struct strings *sources, const char *text)
+{
+	bool any_plain = false;
+	bool wanted = false;
+
+	for (size_t i = 0; i < sources->count; i++) {
+		const char *source = sources->items[i];
+
+		if (*source != '!') {
+			any_plain = true;
+			wanted = wanted || pattern_test(source, text);
+		} else if (!pattern_test(source, text)) {
+			return false;
+		}
+	}
+	return wanted || !any_plain;
+}
+
+/* The first line that the pattern, less any !, matches: for the caller to free. */
+static char *find_line(const struct pattern *pattern, const char *text)
+{
+	char *copy = xstrdup(text);
+	char *cursor = copy;
+	char *line = text_next_line(&cursor);
+
+	while (line && pattern_matches(pattern, line) == pattern->negated)
+		line = text_next_line(&cursor);
+	char *found = line ? xstrdup(line) : NULL;
+	free(copy);
+	return found;
+}
+
+const char *patterns_unmet_by_lines(const struct strings *sources, const char *text, char **line)
+{
+	*line = NULL;
+	for (size_t i = 0; i < sources->count; i++) {
+		struct error unused;
+		struct pattern *pattern = pattern_create(sources->items[i], &unused);
+
+		if (!pattern)
+			return sources->items[i];
+		char *found = find_line(pattern, text);
+		bool met = pattern->negated == !found;
+		pattern_destroy(pattern);
+		if (!met) {
+			*line = found;
+			return sources->items[i];
+		}
+		free(found);
+	}
+	return NULL;
+}
