@@ -1,0 +1,15 @@
+/* The age of a time stamp, in a way that a step of the wall clock cannot turn into a failure. */
+#ifndef NODEVET_AGE_H
+#define NODEVET_AGE_H
+
+#include "nodevet/probe.h"
+
+/*
+ * Across a step there are two ages: by the wall clock as it is, and as it was when the check last
+ * ran.  These give the lower, to hold to a maximum, and the higher, to hold to a minimum.  A stamp
+ * from the future ages from when it is first seen.  Each remembers under `key`.
+ */
+int64_t age_at_least_ms(struct probe *probe, const char *key, int64_t stamp_ms);
+int64_t age_at_most_ms(struct probe *probe, const char *key, int64_t stamp_ms);
+
+#endif

@@ -1,0 +1,23 @@
+/* What the kernel says of memory, in bytes. */
+#ifndef NODEVET_MEMINFO_H
+#define NODEVET_MEMINFO_H
+
+#include <stdint.h>
+
+#include "nodevet/error.h"
+
+struct meminfo {
+	uint64_t total;
+	uint64_t available;
+	uint64_t free_or_cached; /* MemFree + Buffers + Cached */
+	uint64_t swap_total;
+	uint64_t swap_free;
+	uint64_t huge_page_size; /* the default one; 0 if the kernel has none */
+};
+
+int meminfo_read(struct meminfo *memory, struct error *error);
+
+/* The memory of one NUMA node.  -1 with errno. */
+int meminfo_node_total(int node, uint64_t *total);
+
+#endif

@@ -1,0 +1,43 @@
+/* The mount table, parsed once in each worker and again only when it changes. */
+#ifndef NODEVET_MOUNTS_H
+#define NODEVET_MOUNTS_H
+
+#include <stdbool.h>
+
+#include "nodevet/draft.h"
+#include "nodevet/error.h"
+
+struct mount {
+	int id;
+	const char *target;
+	const char *source;
+	const char *type;
+	const char *options; /* starting with rw or ro */
+	bool is_pseudo;      /* holds no data: proc, cgroup, autofs */
+};
+
+struct mounts {
+	struct mount *items;
+	size_t count;
+};
+
+/* Touches no filesystem in it.  What it gives lasts until the next call. */
+const struct mounts *mounts_get(struct error *error);
+
+/* The entry with this id, or NULL. */
+const struct mount *mounts_find(const struct mounts *mounts, int id);
+
+/* The id of the mount that an open file is on, or -1. */
+int mount_id_of(int fd);
+
+/* Whether other nodes share it, so that its filling up is no fault of this one. */
+bool mount_is_network(const struct mount *mount);
+bool mount_is_read_only(const struct mount *mount);
+
+/* Drafts a `mount` section for each filesystem that will be back after a reboot. */
+void mounts_suggest(struct draft *draft);
+
+/* Writes and syncs a file in an open folder, and leaves nothing there.  -1 with errno. */
+int mount_try_write(int folder_fd);
+
+#endif

@@ -1,0 +1,245 @@
+/* Memory and swap: how much is fitted, which is always judged, and how much is left. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "nodevet/check.h"
+#include "nodevet/draft.h"
+#include "nodevet/expect.h"
+#include "nodevet/file.h"
+#include "nodevet/jobs.h"
+#include "nodevet/meminfo.h"
+
+#define HUGE_PAGE_POOL "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/%s"
+
+static const struct option_spec memory_options[] = {
+	{"total", OPTION_SIZE, "the memory that the node has, give or take the tolerance"},
+	{"swap", OPTION_SIZE, "the swap that it has, give or take the tolerance; 0 for none"},
+	{"tolerance", OPTION_SIZE_OR_PERCENT,
+	 "how far total and swap may be off; the kernel keeps some memory for itself", "3%"},
+	{"min_total", OPTION_SIZE, "the least memory, with no tolerance"},
+	{"max_total", OPTION_SIZE, "the most memory, with no tolerance"},
+	{"min_swap", OPTION_SIZE, "the least swap, with no tolerance"},
+	{"max_swap", OPTION_SIZE, "the most swap, with no tolerance"},
+	{"min_combined", OPTION_SIZE, "the least memory plus swap, with no tolerance"},
+	{"max_combined", OPTION_SIZE, "the most memory plus swap, with no tolerance"},
+	{"min_available", OPTION_SIZE_OR_PERCENT, "the least memory that a new job could get"},
+	{"min_free", OPTION_SIZE_OR_PERCENT,
+	 "the least memory that is free, in buffers or cached; min_available is the better guide"},
+	{"min_swap_free", OPTION_SIZE_OR_PERCENT, "the least unused swap"},
+	{"max_swap_used", OPTION_SIZE_OR_PERCENT, "the most swap in use"},
+	{"min_combined_free", OPTION_SIZE_OR_PERCENT,
+	 "the least memory that is free, in buffers or cached, plus unused swap"},
+	{"judge_use", OPTION_CHOICE, "when the limits on what is available, free or used apply",
+	 "idle", .choices = "idle|always"},
+	{"huge_pages", OPTION_COUNT, "the least huge pages in the pool"},
+	{"min_huge_pages_free", OPTION_COUNT, "the least of them that are free"},
+	{"huge_page_size", OPTION_SIZE, "which pool that is; by default the kernel's default"},
+	{"transparent_huge_pages", OPTION_CHOICE, "the kernel's setting",
+	 .choices = "always|madvise|never"},
+	{0},
+};
+
+static int validate(const char *title, const struct section *options, struct error *error)
+{
+	static const char *const bounds[] = {"total", "swap", "combined"};
+
+	(void)title;
+	for (size_t i = 0; i < COUNT_OF(bounds); i++)
+		if (expect_ordered_bounds(memory_options, options, bounds[i], error) < 0)
+			return -1;
+	return 0;
+}
+
+/* Sizes differ a little between like nodes, so they stay out of the summary. */
+static void report_size(struct probe *probe, const char *what, uint64_t size, bool too_little,
+			const char *option)
+{
+	probe_fail(probe, "%s %s than the %s wanted", too_little ? "less" : "more", what,
+		   units_size(section_size(probe->options, option)).text);
+	probe_detail(probe, "%s of %s", units_size(size).text, what);
+}
+
+static void judge_near(struct probe *probe, const char *what, uint64_t size, const char *option)
+{
+	uint64_t wanted = section_size(probe->options, option);
+	uint64_t gap = size < wanted ? wanted - size : size - wanted;
+
+	if (section_has(probe->options, option) &&
+	    gap > amount_of(section_amount(probe->options, "tolerance"), wanted))
+		report_size(probe, what, size, size < wanted, option);
+}
+
+static void judge_between(struct probe *probe, const char *what, uint64_t size, const char *low,
+			  const char *high)
+{
+	if (size < section_size(probe->options, low))
+		report_size(probe, what, size, true, low);
+	if (section_has(probe->options, high) && size > section_size(probe->options, high))
+		report_size(probe, what, size, false, high);
+}
+
+static void judge_fitted(struct probe *probe, const struct meminfo *memory)
+{
+	judge_near(probe, "memory", memory->total, "total");
+	judge_between(probe, "memory", memory->total, "min_total", "max_total");
+	judge_near(probe, "swap", memory->swap_total, "swap");
+	judge_between(probe, "swap", memory->swap_total, "min_swap", "max_swap");
+	judge_between(probe, "memory plus swap", memory->total + memory->swap_total, "min_combined",
+		      "max_combined");
+}
+
+/* 0 if the kernel has no pool of that size. */
+static uint64_t huge_pages(const struct section *options, const struct meminfo *memory,
+			   const char *file)
+{
+	uint64_t size = section_size(options, "huge_page_size");
+	uint64_t count = 0;
+
+	file_read_number(&count, HUGE_PAGE_POOL, (size ? size : memory->huge_page_size) / 1024,
+			 file);
+	return count;
+}
+
+static void judge_huge_pages(struct probe *probe, const struct meminfo *memory)
+{
+	const char *wanted = section_text(probe->options, "transparent_huge_pages");
+	char setting[128];
+
+	if (section_has(probe->options, "huge_pages")) {
+		uint64_t count = huge_pages(probe->options, memory, "nr_hugepages");
+
+		probe_measure(probe, "huge_pages", NULL, (double)count);
+		if (count < section_count(probe->options, "huge_pages")) {
+			probe_fail(probe, "fewer huge pages than the %s wanted",
+				   section_text(probe->options, "huge_pages"));
+			probe_detail(probe, "%" PRIu64 " in the pool", count);
+		}
+	}
+	if (!wanted)
+		return;
+	/* "always [madvise] never"; a kernel built without them has no such file. */
+	file_read_value(setting, sizeof(setting), "/sys/kernel/mm/transparent_hugepage/enabled");
+	char *bracket = strchr(setting, '[');
+	const char *chosen = "never";
+	if (bracket) {
+		bracket[strcspn(bracket, "]")] = '\0';
+		chosen = bracket + 1;
+	}
+	if (strcmp(chosen, wanted) != 0)
+		probe_fail(probe, "transparent huge pages are set to %s, wanted %s", chosen,
+			   wanted);
+}
+
+/* Whether something is used up, and if so the summary and the detail of the first such thing. */
+static bool find_shortage(const struct section *options, const struct meminfo *memory,
+			  const char **summary, struct error *detail)
+{
+	const struct {
+		const char *option, *summary, *state;
+		uint64_t value, whole;
+	} limits[] = {
+		{"min_available", "low on available memory", "available", memory->available,
+		 memory->total},
+		{"min_free", "low on free memory", "free", memory->free_or_cached, memory->total},
+		{"min_swap_free", "low on swap", "free", memory->swap_free, memory->swap_total},
+		{"max_swap_used", "too much swap in use", "used",
+		 memory->swap_total - memory->swap_free, memory->swap_total},
+		{"min_combined_free", "low on memory plus swap", "free",
+		 memory->free_or_cached + memory->swap_free, memory->total + memory->swap_total},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(limits); i++) {
+		const char *option = limits[i].option;
+		bool is_maximum = strncmp(option, "max", 3) == 0;
+		uint64_t limit = amount_of(section_amount(options, option), limits[i].whole);
+
+		if (section_has(options, option) &&
+		    (is_maximum ? limits[i].value > limit : limits[i].value < limit)) {
+			*summary = limits[i].summary;
+			error_set(detail, "%s %s, wanted %s%s", units_size(limits[i].value).text,
+				  limits[i].state, is_maximum ? "at most " : "",
+				  section_text(options, option));
+			return true;
+		}
+	}
+	uint64_t wanted = section_count(options, "min_huge_pages_free");
+	uint64_t count = wanted ? huge_pages(options, memory, "free_hugepages") : 0;
+	*summary = "low on huge pages";
+	error_set(detail, "%" PRIu64 " free, wanted %" PRIu64, count, wanted);
+	return count < wanted;
+}
+
+static void judge_use(struct probe *probe, struct meminfo *memory)
+{
+	const char *summary;
+	struct error detail;
+
+	if (!find_shortage(probe->options, memory, &summary, &detail))
+		return;
+	if (section_is(probe->options, "judge_use", "idle")) {
+		if (jobs_running()) {
+			probe_detail(probe, "%s, but a job is running", summary);
+			return;
+		}
+		/* The job that held the memory may have ended since we looked. */
+		if (meminfo_read(memory, &detail) == 0 &&
+		    !find_shortage(probe->options, memory, &summary, &detail))
+			return;
+	}
+	probe_fail(probe, "%s", summary);
+	probe_detail(probe, "%s", detail.text);
+}
+
+static void observe(struct probe *probe)
+{
+	struct meminfo memory;
+	struct error error;
+
+	if (meminfo_read(&memory, &error) < 0) {
+		probe_unknown(probe, "%s", error.text);
+		return;
+	}
+	judge_fitted(probe, &memory);
+	judge_huge_pages(probe, &memory);
+	judge_use(probe, &memory);
+	probe_ok(probe, "%s, %s swap", units_size(memory.total).text,
+		 memory.swap_total ? units_size(memory.swap_total).text : "no");
+	if (probe->finding.status == STATUS_OK)
+		probe_detail(probe, "%s available", units_size(memory.available).text);
+	probe_measure(probe, "total_bytes", NULL, (double)memory.total);
+	probe_measure(probe, "available_bytes", NULL, (double)memory.available);
+	probe_measure(probe, "swap_bytes", NULL, (double)memory.swap_total);
+	probe_measure(probe, "swap_free_bytes", NULL, (double)memory.swap_free);
+}
+
+static void suggest(struct draft *draft)
+{
+	struct meminfo memory;
+	struct error unused;
+
+	if (meminfo_read(&memory, &unused) < 0)
+		return;
+	draft_comment(draft, "Memory as the kernel counts it, a little under what is fitted.");
+	draft_begin(draft, "memory", NULL);
+	draft_option(draft, "total", "%s", units_size(memory.total).text);
+	draft_option(draft, "tolerance", "3%%");
+	if (memory.available > memory.total / 10)
+		draft_option(draft, "min_available", "5%%");
+	draft_end(draft);
+}
+
+const struct check_kind memory_kind = {
+	.name = "memory",
+	.help = "memory, swap and huge pages: how much there is, and how much is left",
+	.description =
+		"With no options it only reports the sizes. A job may use all the memory that it "
+		"was given, so the limits on what is available, free or used apply only while no "
+		"job runs, unless judge_use is always. Sizes are judged at all times.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "a name of your choice, to have more than one",
+	.options = memory_options,
+	.validate = validate,
+	.observe = observe,
+	.suggest = suggest,
+};

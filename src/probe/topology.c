@@ -1,0 +1,173 @@
+/* The machine's processors.  hwloc opens thousands of files on a large node, so we ask it once. */
+#include "nodevet/topology.h"
+
+#include <hwloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/file.h"
+#include "nodevet/text.h"
+
+#define SYSTEM "/sys/devices/system/"
+
+static void find_model(hwloc_topology_t machine, struct topology *topology)
+{
+	hwloc_obj_t socket = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
+	hwloc_obj_t holder = socket ? socket : hwloc_get_root_obj(machine);
+	const char *model = hwloc_obj_get_info_by_name(holder, "CPUModel");
+	const char *maker = hwloc_obj_get_info_by_name(holder, "CPUImplementer");
+	const char *part = hwloc_obj_get_info_by_name(holder, "CPUPart");
+
+	if (model)
+		text_copy(topology->model, sizeof(topology->model), model + strspn(model, " "));
+	else if (maker && part) /* ARM has numbers for names */
+		snprintf(topology->model, sizeof(topology->model), "implementer %s part %s", maker,
+			 part);
+}
+
+/* hwloc lends a node without CPUs those of its neighbour, so this asks the kernel. */
+static void find_cpu_nodes(hwloc_topology_t machine, struct topology *topology)
+{
+	hwloc_const_nodeset_t nodes = hwloc_topology_get_topology_nodeset(machine);
+	char mask[4096];
+
+	for (int node = hwloc_bitmap_first(nodes); node >= 0; node = hwloc_bitmap_next(nodes, node))
+		if (file_read_value(mask, sizeof(mask), SYSTEM "node/node%d/cpumap", node) == 0 &&
+		    mask[strspn(mask, "0,")])
+			*ARRAY_APPEND(topology->cpu_nodes, topology->cpu_node_count) = node;
+}
+
+static void count(hwloc_topology_t machine, struct topology *topology)
+{
+	topology->sockets = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PACKAGE);
+	topology->cores = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE);
+	topology->threads = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU);
+	topology->numa_nodes = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
+	topology->offline = hwloc_bitmap_weight(hwloc_topology_get_complete_cpuset(machine)) -
+			    topology->threads;
+	find_model(machine, topology);
+	find_cpu_nodes(machine, topology);
+}
+
+static int ask_hwloc(struct topology *topology)
+{
+	unsigned long flags = HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED;
+	hwloc_topology_t machine;
+
+#if HWLOC_API_VERSION >= 0x00020800
+	flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
+		 HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
+#endif
+	if (hwloc_topology_init(&machine) < 0)
+		return -1;
+	hwloc_topology_set_all_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
+	hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
+	hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
+	int status =
+		hwloc_topology_set_flags(machine, flags) < 0 ? -1 : hwloc_topology_load(machine);
+	if (status == 0)
+		count(machine, topology);
+	hwloc_topology_destroy(machine);
+	return status;
+}
+
+int topology_load(struct topology *topology, struct error *error)
+{
+	/*
+	 * An inherited HWLOC_ variable could name another machine, so hwloc sees only these.  They
+	 * also leave out its plugins, and its x86 backend, which hops over every job's cores.
+	 */
+	static const char *settings[] = {"HWLOC_COMPONENTS=linux,no_os,stop",
+					 "HWLOC_PLUGINS_PATH=/dev/null", "HWLOC_HIDE_ERRORS=2",
+					 NULL};
+	char **inherited = environ;
+
+	*topology = (struct topology){0};
+	environ = (char **)settings;
+	int status = ask_hwloc(topology);
+	environ = inherited;
+	return status < 0 ? error_set(error, "hwloc cannot read the topology: %m") : 0;
+}
+
+/* Every hotplug shows in one of these.  False if the kernel does not say which CPUs are online. */
+static bool read_hotplug_state(struct buffer *state)
+{
+	static const char *const masks[] = {"cpu/online", "cpu/present", "node/online"};
+	char mask[4096];
+
+	for (size_t i = 0; i < COUNT_OF(masks); i++) {
+		if (file_read_value(mask, sizeof(mask), SYSTEM "%s", masks[i]) < 0 && i == 0)
+			return false;
+		buffer_format(state, "%s;", mask);
+	}
+	return true;
+}
+
+static void remember(struct probe *probe, const struct topology *topology, const char *state)
+{
+	struct buffer counts = {0};
+
+	buffer_format(&counts, "%d %d %d %d %d", topology->sockets, topology->cores,
+		      topology->threads, topology->numa_nodes, topology->offline);
+	for (size_t i = 0; i < topology->cpu_node_count; i++)
+		buffer_format(&counts, " %d", topology->cpu_nodes[i]);
+	probe_remember(probe, "hotplug", "%s", state);
+	probe_remember(probe, "counts", "%s", counts.data);
+	probe_remember(probe, "model", "%s", topology->model);
+	buffer_free(&counts);
+}
+
+static bool recall(const struct probe *probe, struct topology *topology, const char *state)
+{
+	int *const fields[] = {&topology->sockets, &topology->cores, &topology->threads,
+			       &topology->numa_nodes, &topology->offline};
+	const char *last_state = probe_recall(probe, "hotplug");
+	const char *counts = probe_recall(probe, "counts");
+	const char *model = probe_recall(probe, "model");
+
+	if (!last_state || !counts || !model || strcmp(last_state, state) != 0)
+		return false;
+	for (size_t i = 0;; i++) {
+		char *rest;
+		int number = (int)strtol(counts, &rest, 10);
+
+		if (rest == counts)
+			break;
+		counts = rest;
+		if (i < COUNT_OF(fields))
+			*fields[i] = number;
+		else
+			*ARRAY_APPEND(topology->cpu_nodes, topology->cpu_node_count) = number;
+	}
+	text_copy(topology->model, sizeof(topology->model), model);
+	return true;
+}
+
+int topology_get(struct probe *probe, struct topology *topology, struct error *error)
+{
+	struct buffer before = {0};
+	struct buffer after = {0};
+	bool keep = read_hotplug_state(&before);
+	int status = 0;
+
+	*topology = (struct topology){0};
+	if (!keep || !recall(probe, topology, buffer_text(&before))) {
+		status = topology_load(topology, error);
+		/* What was read in the middle of a hotplug must not last. */
+		keep = keep && status == 0 && read_hotplug_state(&after) &&
+		       strcmp(buffer_text(&before), buffer_text(&after)) == 0;
+	}
+	if (keep)
+		remember(probe, topology, buffer_text(&before));
+	buffer_free(&before);
+	buffer_free(&after);
+	return status;
+}
+
+void topology_free(struct topology *topology)
+{
+	free(topology->cpu_nodes);
+	*topology = (struct topology){0};
+}
