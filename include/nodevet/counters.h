@@ -9,6 +9,8 @@ struct counter {
 	uint64_t value;
 	unsigned bits;     /* the width at which it stops counting; 0 if it never does */
 	int64_t window_ms; /* 0: an hour */
+	bool unread;       /* there is no value this time, so it is taken to be unchanged */
+	bool excused; /* its increase since the last run has a harmless cause, and is left out */
 };
 
 struct counter_change {
@@ -22,6 +24,9 @@ struct counter_change {
 
 /* Compares the counter with the last run's, and remembers it.  Call it in every run. */
 struct counter_change counter_update(struct probe *probe, const struct counter *counter);
+
+/* Fail if more than `limit` fell within the window, warn if more than a tenth of it, or else ok. */
+enum status counter_status(struct counter_change change, uint64_t limit);
 
 #define TALLY_SLOTS 16
 

@@ -89,9 +89,11 @@ struct counter_change counter_update(struct probe *probe, const struct counter *
 {
 	const char *remembered = probe_recall(probe, counter->key);
 	int64_t window_ms = counter->window_ms ? counter->window_ms : HOUR_MS;
+	uint64_t value =
+		counter->unread && remembered ? strtoull(remembered, NULL, 10) : counter->value;
 	struct counter_change change = {
 		.baseline = !remembered,
-		.saturated = counter->bits && counter->value >= UINT64_MAX >> (64 - counter->bits),
+		.saturated = counter->bits && value >= UINT64_MAX >> (64 - counter->bits),
 	};
 	struct tally tally;
 	struct buffer slots = {0};
@@ -101,11 +103,14 @@ struct counter_change counter_update(struct probe *probe, const struct counter *
 		uint64_t last_value = strtoull(remembered, &rest, 10);
 		int64_t last_ms = strtoll(rest, &rest, 10);
 
-		change.reset = counter->value < last_value;
-		change.increase = change.reset ? counter->value : counter->value - last_value;
+		change.reset = value < last_value;
+		if (!counter->excused)
+			change.increase = change.reset ? value : value - last_value;
 		tally_parse(&tally, rest, window_ms);
 		tally_add(&tally,
 			  share_in_window(change.increase, tally.now_ms - last_ms, window_ms), 0);
+	} else if (counter->unread) {
+		return change;
 	} else {
 		tally_parse(&tally, NULL, window_ms);
 	}
@@ -113,8 +118,15 @@ struct counter_change counter_update(struct probe *probe, const struct counter *
 	change.per_hour = (double)change.in_window * (double)HOUR_MS / (double)window_ms;
 
 	tally_format(&tally, &slots);
-	probe_remember(probe, counter->key, "%" PRIu64 " %" PRId64 "%s", counter->value,
-		       tally.now_ms, buffer_text(&slots));
+	probe_remember(probe, counter->key, "%" PRIu64 " %" PRId64 "%s", value, tally.now_ms,
+		       buffer_text(&slots));
 	buffer_free(&slots);
 	return change;
+}
+
+enum status counter_status(struct counter_change change, uint64_t limit)
+{
+	if (change.in_window > limit)
+		return STATUS_FAIL;
+	return change.in_window > limit / 10 ? STATUS_WARN : STATUS_OK;
 }
