@@ -14,7 +14,7 @@ PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([CONFUSE], [libconfuse >= 3.2])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.2])
-PKG_CHECK_MODULES([UMAD], [libibumad])
+PKG_CHECK_MODULES([UMAD], [libibumad libibmad libibverbs])
 PKG_CHECK_MODULES([MOUNT], [mount])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],

@@ -1,0 +1,191 @@
+/* The infiniband kind: InfiniBand, RoCE and other RDMA ports. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "infiniband.h"
+#include "nodevet/check.h"
+#include "nodevet/draft.h"
+#include "nodevet/file.h"
+#include "nodevet/pattern.h"
+#include "nodevet/version.h"
+
+#define MAX_WIDTH 16
+
+static const struct option_spec options[] = {
+	{"rate", OPTION_NUMBER,
+	 "the least rate in Gb/s, such as 200 or 2.5; by default the best seen since boot"},
+	{"width", OPTION_COUNT,
+	 "the least number of lanes; with no rate or width, 1X InfiniBand fails", .positive = true},
+	{"link_layer", OPTION_CHOICE,
+	 "what a named port must be; a pattern passes over ports of the other layer",
+	 .choices = "InfiniBand|Ethernet"},
+	{"min_active", OPTION_COUNT,
+	 "how many matching ports must be active at that rate and width, whatever the others do",
+	 .positive = true},
+	{"partitions", OPTION_TEXT, "partition keys that each port must have, such as 0x8001",
+	 .list = true},
+	{"firmware", OPTION_VERSION_RULE, "the adapter's firmware must meet one of these",
+	 .list = true},
+	{"verbs", OPTION_BOOL, "also open the device and register memory, as a job would", "false"},
+	{"verbs_every", OPTION_DURATION, "how often that is tried while it works", "10m"},
+	{"counters", OPTION_CHOICE,
+	 "whose flaps and errors are judged: this port's, or also its switch port's", "port",
+	 .choices = "port|both|none"},
+	{"max_flaps", OPTION_COUNT, "how often the link may go down within flap_window", "2"},
+	{"flap_window", OPTION_DURATION, "how long a flap is held against the link", "12h",
+	 .positive = true},
+	{"max_symbol_errors", OPTION_COUNT, "in an hour; over a tenth of this warns", "120"},
+	{"max_receive_errors", OPTION_COUNT, "in an hour; over a tenth of this warns", "10000"},
+	{"max_recoveries", OPTION_COUNT,
+	 "link error recoveries in an hour; over a tenth of this warns", "60"},
+	{"max_integrity_errors", OPTION_COUNT,
+	 "link integrity errors, or buffer overruns, in an hour", "0"},
+	{"neighbour", OPTION_BOOL, "ask hourly for the switch port, to name it in a reason",
+	 "true"},
+	{"boot_grace", OPTION_DURATION,
+	 "until this uptime, a link that is still training only warns", "3m"},
+	{0},
+};
+
+static int validate(const char *title, const struct section *section, struct error *error)
+{
+	const struct strings *partitions = section_list(section, "partitions");
+
+	if (title && pattern_validate(title, error) < 0)
+		return -1;
+	if (title && pattern_is_literal(title)) {
+		const char *port = title + strcspn(title, ":/ ");
+
+		if (*port && (*port != ':' || !port[1] || port[1 + strspn(port + 1, "0123456789")]))
+			return error_set(error, "write a port as DEVICE:PORT, such as mlx5_0:1");
+	}
+	if (title_names_port(title) && section_count(section, "min_active") > 1)
+		return error_set(error, "min_active needs a title that can match several ports");
+	if (section_count(section, "width") > MAX_WIDTH)
+		return error_set(error, "width is a number of lanes, such as 4");
+	if (section_is(section, "counters", "both") && !section_bool(section, "neighbour"))
+		return error_set(error, "counters = both needs neighbour = true");
+	for (size_t i = 0; i < partitions->count; i++)
+		if (!subnet_parse_partition(partitions->items[i]))
+			return error_set(error, "partitions: \"%s\" is not a key such as 0x8001",
+					 partitions->items[i]);
+	return 0;
+}
+
+static void keep_link_layer(struct ports *ports, bool infiniband)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ports->count; i++)
+		if (ports->items[i].infiniband == infiniband)
+			ports->items[kept++] = ports->items[i];
+	ports->count = kept;
+}
+
+static void judge_firmware(struct probe *probe, const struct port *port)
+{
+	const struct strings *rules = section_list(probe->options, "firmware");
+	char version[64];
+
+	if (!rules->count)
+		return;
+	if (file_read_value(version, sizeof(version), IB_CLASS "/%s/fw_ver", port->device) < 0) {
+		probe_unknown(probe, "%scannot read the firmware version: %m", port->prefix);
+		return;
+	}
+	probe_fact(probe, port_key(port, "firmware").text, "%s", version);
+	if (!version_meets(version, rules)) {
+		char *wanted = strings_join(rules, " or ");
+
+		probe_fail(probe, "%sfirmware is %s, wanted %s", port->prefix, version, wanted);
+		free(wanted);
+	}
+}
+
+/* Ports that are in use, but not those that `min_active` passes over. */
+static void judge_further(struct probe *probe, struct port *port)
+{
+	bool good = link_is_good(probe, port);
+	bool decayed = port->was_active && port->rate < port->best_rate;
+
+	if (port_is_active(port))
+		probe_measure(probe, "rate_bits_per_second", port->name, port->rate * 1e9);
+	if ((good || decayed) && !section_is(probe->options, "counters", "none"))
+		errors_judge(probe, port);
+	if (!good)
+		return;
+	judge_firmware(probe, port);
+	subnet_judge_partitions(probe, port);
+	if (section_bool(probe->options, "verbs"))
+		verbs_judge(probe, port);
+}
+
+static void observe(struct probe *probe)
+{
+	struct ports ports = {0};
+	struct error error;
+
+	if (ports_read(probe->title, &ports, &error) < 0) {
+		probe_unknown(probe, "%s", error.text);
+		free(ports.items);
+		return;
+	}
+	if (section_has(probe->options, "link_layer") && !title_names_port(probe->title))
+		keep_link_layer(&ports, section_is(probe->options, "link_layer", "InfiniBand"));
+	links_recall(probe, &ports);
+	for (size_t i = 0; i < ports.count; i++)
+		neighbour_update(probe, &ports.items[i]);
+	links_judge(probe, &ports);
+	for (size_t i = 0; i < ports.count; i++)
+		judge_further(probe, &ports.items[i]);
+	free(ports.items);
+}
+
+static void suggest_port(struct draft *draft, const struct port *port)
+{
+	struct error ignored;
+
+	draft_begin(draft, "infiniband", port->name);
+	if (port->rate)
+		draft_option(draft, "rate", "%g", port->rate);
+	if (port->infiniband)
+		draft_option(draft, "width", "%u", port->width);
+	if (verbs_try(port->device, &ignored) == 0)
+		draft_option(draft, "verbs", "true");
+	draft_end(draft);
+}
+
+static void suggest(struct draft *draft)
+{
+	struct ports ports = {0};
+	struct error error;
+
+	if (ports_read(NULL, &ports, &error) < 0) {
+		draft_comment(draft, "infiniband: %s", error.text);
+		ports.count = 0;
+	}
+	for (const struct port *port = ports.items; port < ports.items + ports.count; port++) {
+		if (port_is_active(port))
+			suggest_port(draft, port);
+		else
+			draft_comment(draft, "infiniband %s is left out: it is not active",
+				      port->name);
+	}
+	free(ports.items);
+}
+
+const struct check_kind infiniband_kind = {
+	.name = "infiniband",
+	.help = "InfiniBand and RoCE ports: link, rate, errors, flaps, firmware and verbs",
+	.description =
+		"A port that is named must be active. Otherwise one matching port must be, and so "
+		"must each that has been active since boot: ports that were never cabled, and "
+		"virtual functions, are passed over. A link fails if it retrains at a lower rate, "
+		"flaps or counts errors, and the reason names the switch port at its other end.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "DEVICE:PORT, DEVICE or a pattern for either; by default every port",
+	.options = options,
+	.validate = validate,
+	.observe = observe,
+	.suggest = suggest,
+};

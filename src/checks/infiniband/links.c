@@ -1,0 +1,213 @@
+/*
+ * Judging links.  A port that is named must be good.  Of those that a pattern matches, each that
+ * has been active in this boot must be, or else `min_active` of them: one that was never cabled
+ * is no fault.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "infiniband.h"
+#include "nodevet/clock.h"
+#include "nodevet/text.h"
+
+#define IN_USE_KEY "in use"
+
+/* A port that has been active is remembered as "BEST_RATE ACTIVE_NOW". */
+void links_recall(struct probe *probe, struct ports *ports)
+{
+	for (struct port *port = ports->items; port < ports->items + ports->count; port++) {
+		struct port_key key = port_key(port, "link");
+		const char *past = probe_recall(probe, key.text);
+		char *rest;
+
+		if (past) {
+			port->was_active = true;
+			port->best_rate = strtod(past, &rest);
+			port->was_active_last_run = strtol(rest, NULL, 10);
+		}
+		if (port->rate > port->best_rate)
+			port->best_rate = port->rate;
+		if (past || port_is_active(port))
+			probe_remember(probe, key.text, "%g %d", port->best_rate,
+				       port_is_active(port));
+	}
+}
+
+static const char *why_inactive(const struct port *port)
+{
+	if (port->physical_state == PHYSICAL_DISABLED && port->infiniband)
+		return "port disabled";
+	if (port->physical_state != PHYSICAL_UP || !port->infiniband)
+		return "link down";
+	if (port->state == PORT_INIT)
+		return "no subnet manager";
+	return port->state == PORT_ARMED ? "not activated by the subnet manager" : "link down";
+}
+
+/* What is wrong with the link, for the caller to free; or NULL. */
+static char *link_fault(const struct probe *probe, const struct port *port)
+{
+	const struct section *options = probe->options;
+	unsigned width = (unsigned)section_count(options, "width");
+	double rate = section_number(options, "rate");
+
+	if (section_is(options, "link_layer", port->infiniband ? "Ethernet" : "InfiniBand"))
+		return xformat("link layer is %s, wanted %s",
+			       port->infiniband ? "InfiniBand" : "Ethernet",
+			       section_text(options, "link_layer"));
+	if (!port_is_active(port))
+		return xstrdup(why_inactive(port));
+	if (port->infiniband && (!port->lid || !port->manager_lid))
+		return xstrdup(port->lid ? "no subnet manager" : "no LID from the subnet manager");
+	if (port->width < width)
+		return xformat("link is %uX, wanted %uX", port->width, width);
+	if (port->rate < rate)
+		return xformat("link is %s, wanted %g Gb/s", port->rate_text, rate);
+	if (!rate && !width && port->infiniband && port->width == 1)
+		return xstrdup("link is 1X, wanted more lanes");
+	if (!rate && port->rate < port->best_rate)
+		return xformat("link is %s, was %g Gb/s", port->rate_text, port->best_rate);
+	return NULL;
+}
+
+bool link_is_good(const struct probe *probe, const struct port *port)
+{
+	char *fault = link_fault(probe, port);
+	bool good = !fault;
+
+	free(fault);
+	return good;
+}
+
+static bool is_training(const struct probe *probe, const struct port *port)
+{
+	return !port_is_active(port) && !port->was_active &&
+	       port->physical_state != PHYSICAL_DISABLED &&
+	       clock_now_ms() < section_duration(probe->options, "boot_grace");
+}
+
+static void report_link(struct probe *probe, const struct port *port, enum status status)
+{
+	char *fault = link_fault(probe, port);
+
+	port_report(probe, port, status, "%s", fault);
+	if (!port_is_active(port))
+		probe_detail(probe, "%sstate %s, physical state %s", port->prefix, port->state_text,
+			     port->physical_text);
+	free(fault);
+}
+
+/* A link that is not good, by how likely it is to be the one to mend. */
+enum suspicion {
+	SUSPICION_NONE,
+	SUSPICION_UNUSED,  /* down, with no sign that it ever had a cable */
+	SUSPICION_OTHER,   /* active, but perhaps not one of the ports that are meant */
+	SUSPICION_CABLED,  /* not active, though it has or had a cable */
+	SUSPICION_DECAYED, /* it was better earlier in this boot */
+};
+
+static enum suspicion suspicion_of(const struct probe *probe, const struct port *port)
+{
+	if (link_is_good(probe, port) || is_training(probe, port))
+		return SUSPICION_NONE;
+	if (port_is_active(port))
+		return port->rate < port->best_rate ? SUSPICION_DECAYED : SUSPICION_OTHER;
+	if (port->was_active)
+		return SUSPICION_DECAYED;
+	return port->physical_state == PHYSICAL_UP || port->neighbour.port ? SUSPICION_CABLED
+									   : SUSPICION_UNUSED;
+}
+
+static void report_links(struct probe *probe, const struct ports *ports, enum suspicion suspicion,
+			 enum status status)
+{
+	for (size_t i = 0; i < ports->count; i++)
+		if (suspicion_of(probe, &ports->items[i]) == suspicion)
+			report_link(probe, &ports->items[i], status);
+}
+
+/* A port that has left sysfs counts unless another has come, as when a device is renamed. */
+static void report_gone(struct probe *probe, const struct ports *ports, enum status status)
+{
+	const char *past = probe_recall(probe, IN_USE_KEY);
+	char *names = xstrdup(past ? past : "");
+	struct strings in_use = {0};
+	size_t past_count = *names != '\0';
+
+	for (const char *at = names; (at = strchr(at, ' ')); at++)
+		past_count++;
+	for (size_t i = 0; i < ports->count; i++)
+		if (ports->items[i].was_active || port_is_active(&ports->items[i]))
+			strings_add(&in_use, ports->items[i].name);
+
+	for (char *rest = names; rest && in_use.count < past_count;) {
+		struct port gone = {0};
+
+		text_copy(gone.name, sizeof(gone.name), strsep(&rest, " "));
+		if (strings_contain(&in_use, gone.name))
+			continue;
+		if (!title_names_port(probe->title))
+			snprintf(gone.prefix, sizeof(gone.prefix), "%s: ", gone.name);
+		neighbour_update(probe, &gone);
+		port_report(probe, &gone, status, "the adapter is gone");
+		strings_add(&in_use, gone.name);
+	}
+	free(names);
+	names = strings_join(&in_use, " ");
+	probe_remember(probe, IN_USE_KEY, "%s", names);
+	free(names);
+	strings_free(&in_use);
+}
+
+static void report_good(struct probe *probe, const struct ports *ports, size_t good)
+{
+	const struct port *slowest = NULL;
+
+	for (const struct port *port = ports->items; port < ports->items + ports->count; port++)
+		if (link_is_good(probe, port) && (!slowest || port->rate < slowest->rate))
+			slowest = port;
+	if (!slowest)
+		return;
+	if (good > 1) {
+		probe_ok(probe, "%zu ports active, at %s or more", good, slowest->rate_text);
+		return;
+	}
+	port_report(probe, slowest, STATUS_OK, "active, %s%s", slowest->rate_text,
+		    slowest->infiniband ? "" : ", Ethernet");
+	if (slowest->infiniband)
+		probe_detail(probe, "LID 0x%x, subnet manager at LID 0x%x", slowest->lid,
+			     slowest->manager_lid);
+}
+
+void links_judge(struct probe *probe, const struct ports *ports)
+{
+	bool counted = section_has(probe->options, "min_active");
+	size_t wanted = counted ? section_count(probe->options, "min_active") : 1;
+	size_t good = 0;
+	size_t training = 0;
+
+	for (size_t i = 0; i < ports->count; i++) {
+		good += link_is_good(probe, &ports->items[i]);
+		training += is_training(probe, &ports->items[i]);
+	}
+	bool too_few = good + training < wanted;
+	bool each_matters = too_few || !counted;
+
+	report_gone(probe, ports, each_matters ? STATUS_FAIL : STATUS_WARN);
+	report_links(probe, ports, SUSPICION_DECAYED, each_matters ? STATUS_FAIL : STATUS_WARN);
+	report_links(probe, ports, SUSPICION_CABLED, too_few ? STATUS_FAIL : STATUS_WARN);
+	if (each_matters)
+		report_links(probe, ports, SUSPICION_OTHER, STATUS_FAIL);
+
+	if (!ports->count)
+		ports_report_none(probe);
+	else if (too_few && wanted > 1)
+		probe_fail(probe, "%zu of %zu ports active and as wanted", good, wanted);
+	else if (!too_few && good < wanted)
+		probe_warn(probe, "link still training after boot");
+	if (too_few)
+		report_links(probe, ports, SUSPICION_UNUSED, STATUS_FAIL);
+	report_good(probe, ports, good);
+	probe_measure(probe, "active_ports", NULL, (double)good);
+}

@@ -1,0 +1,217 @@
+/*
+ * Finding RDMA ports and reading their state.  This reads sysfs itself, since libibumad drops the
+ * width and the fraction of a rate, hides iWARP and EFA, and opens 128 more files for each port.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "infiniband.h"
+#include "nodevet/file.h"
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+
+static bool mentions_port(const char *title)
+{
+	return strchr(title, ':') && !strstr(title, "[:"); /* as in [[:digit:]] */
+}
+
+bool title_names_port(const char *title)
+{
+	return title && pattern_is_literal(title) && mentions_port(title);
+}
+
+bool port_is_active(const struct port *port)
+{
+	return port->state == PORT_ACTIVE || port->state == PORT_ACTIVE_DEFERRED;
+}
+
+static bool is_virtual(const char *device)
+{
+	char *path = xformat(IB_CLASS "/%s/device/physfn", device);
+	bool found = access(path, F_OK) == 0;
+
+	free(path);
+	return found;
+}
+
+bool port_is_virtual(const struct port *port)
+{
+	return is_virtual(port->device);
+}
+
+static int read_text(const struct port *port, const char *file, char *text, size_t size)
+{
+	return file_read_value(text, size, IB_CLASS "/%s/ports/%u/%s", port->device, port->number,
+			       file);
+}
+
+/* Reads "4: ACTIVE" or "0x1a".  `words` may be NULL. */
+static int read_number(const struct port *port, const char *file, unsigned *number, char words[32],
+		       struct error *error)
+{
+	char text[64];
+	char *end;
+
+	if (read_text(port, file, text, sizeof(text)) < 0)
+		return error_set(error, "cannot read the %s of %s: %m", file, port->name);
+	*number = (unsigned)strtoul(text, &end, 0);
+	if (end == text)
+		return error_set(error, "cannot understand the %s of %s", file, port->name);
+	if (words)
+		text_copy(words, 32, end + strspn(end, ": "));
+	return 0;
+}
+
+/* "2.5 Gb/sec (1X SDR)" */
+static int read_rate(struct port *port, struct error *error)
+{
+	char text[32];
+	char *end;
+
+	if (read_text(port, "rate", text, sizeof(text)) < 0)
+		return error_set(error, "cannot read the rate of %s: %m", port->name);
+	port->rate = strtod(text, &end);
+	const char *lanes = strchr(end, '(');
+	if (end == text || !lanes)
+		return error_set(error, "cannot understand the rate of %s", port->name);
+	port->width = (unsigned)strtoul(lanes + 1, NULL, 10);
+	snprintf(port->rate_text, sizeof(port->rate_text), "%g Gb/s %s", port->rate, lanes);
+	return 0;
+}
+
+static int read_port(struct port *port, struct error *error)
+{
+	char layer[32];
+
+	if (read_number(port, "state", &port->state, port->state_text, error) < 0 ||
+	    read_number(port, "phys_state", &port->physical_state, port->physical_text, error) < 0)
+		return -1;
+
+	/* As libibumad has it, a port that names no link layer is InfiniBand. */
+	if (read_text(port, "link_layer", layer, sizeof(layer)) < 0 && errno != ENOENT)
+		return error_set(error, "cannot read the link_layer of %s: %m", port->name);
+	port->infiniband = !*layer || strcmp(layer, "InfiniBand") == 0;
+
+	if (!port_is_active(port))
+		return 0;
+	if (port->infiniband && (read_number(port, "lid", &port->lid, NULL, error) < 0 ||
+				 read_number(port, "sm_lid", &port->manager_lid, NULL, error) < 0))
+		return -1;
+	return read_rate(port, error);
+}
+
+static int list_if_there(struct strings *names, const char *path, struct error *error)
+{
+	if (file_list(names, "%s", path) < 0 && errno != ENOENT && errno != ENOTDIR)
+		return error_set(error, "cannot list %s: %m", path);
+	return 0;
+}
+
+static int read_device(const char *title, const char *device, struct ports *ports,
+		       struct error *error)
+{
+	struct strings numbers = {0};
+	char *path = xformat(IB_CLASS "/%s/ports", device);
+	int status = list_if_there(&numbers, path, error);
+
+	for (size_t i = 0; status == 0 && i < numbers.count; i++) {
+		struct port port = {.number = (unsigned)strtoul(numbers.items[i], NULL, 10)};
+
+		text_copy(port.device, sizeof(port.device), device);
+		snprintf(port.name, sizeof(port.name), "%s:%u", port.device, port.number);
+		if (title && mentions_port(title) && !pattern_test(title, port.name))
+			continue;
+		if (!title_names_port(title))
+			snprintf(port.prefix, sizeof(port.prefix), "%s: ", port.name);
+		status = read_port(&port, error);
+		*ARRAY_APPEND(ports->items, ports->count) = port;
+	}
+	strings_free(&numbers);
+	free(path);
+	return status;
+}
+
+int ports_read(const char *title, struct ports *ports, struct error *error)
+{
+	struct strings devices = {0};
+
+	if (title && pattern_is_literal(title)) {
+		char *device = xstrndup(title, strcspn(title, ":"));
+		int status = read_device(title, device, ports, error);
+
+		free(device);
+		return status;
+	}
+	int status = list_if_there(&devices, IB_CLASS, error);
+	for (size_t i = 0; status == 0 && i < devices.count; i++) {
+		const char *device = devices.items[i];
+
+		if ((!title || mentions_port(title) || pattern_test(title, device)) &&
+		    !is_virtual(device))
+			status = read_device(title, device, ports, error);
+	}
+	strings_free(&devices);
+	return status;
+}
+
+void ports_report_none(struct probe *probe)
+{
+	struct strings devices = {0};
+	struct ports others = {0};
+	struct buffer found = {0};
+	struct error ignored;
+
+	ports_read(NULL, &others, &ignored);
+	for (size_t i = 0; i < others.count; i++) {
+		buffer_separate(&found, ", ");
+		buffer_format(&found, "%s%s", others.items[i].name,
+			      others.items[i].infiniband ? "" : " (Ethernet)");
+	}
+	if (file_list(&devices, IB_CLASS) < 0)
+		probe_fail(probe, "no RDMA stack: the ib_core module is not loaded");
+	else if (!devices.count)
+		probe_fail(probe, "no RDMA device: the adapter or its driver is missing");
+	else
+		probe_fail(probe, "no such port; this node has %s",
+			   others.count ? found.data
+					: "only virtual functions, which must be named");
+	buffer_free(&found);
+	free(others.items);
+	strings_free(&devices);
+}
+
+void port_report(struct probe *probe, const struct port *port, enum status status,
+		 const char *format, ...)
+{
+	const struct neighbour *neighbour = &port->neighbour;
+	struct buffer text = {0};
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *problem = xvformat(format, arguments);
+	va_end(arguments);
+
+	buffer_format(&text, "%s%s", port->prefix, problem);
+	if (neighbour->port) {
+		buffer_format(&text, "; %s switch %s",
+			      port->physical_state == PHYSICAL_UP ? "cabled to" : "last seen on",
+			      neighbour->name);
+		if (neighbour->lid)
+			buffer_format(&text, " (LID 0x%x)", neighbour->lid);
+		buffer_format(&text, " port %u", neighbour->port);
+	}
+	probe_report(probe, status, "%s", text.data);
+	buffer_free(&text);
+	free(problem);
+}
+
+struct port_key port_key(const struct port *port, const char *what)
+{
+	struct port_key key;
+
+	snprintf(key.text, sizeof(key.text), "%s %s", what, port->name);
+	return key;
+}
