@@ -29,6 +29,9 @@ bool processes_find_named(struct probe *probe, const char *name, struct process 
 /* Whether the kernel or the executable gives it this name, which may be longer than 15 bytes. */
 bool process_is_named(const struct process *process, const char *name);
 
+/* Whether it has this name, and root or the caller started it: any user can take a name. */
+bool process_is_daemon(const struct process *process, const char *name);
+
 /* The executable's path, even if it has been deleted since.  -1 if that may not be known. */
 int process_executable(pid_t pid, char *path, size_t size);
 

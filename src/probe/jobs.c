@@ -11,28 +11,12 @@
 
 #define PBS_CONF_LIMIT 65536
 
-/* Any user can take a daemon's name.  The real uid tells, since the daemons switch the other. */
-static bool is_daemon(const struct process *process, const char *name)
-{
-	static const char label[] = "\nUid:\t";
-	char status[512];
-
-	if (strcmp(process->name, name) != 0 || process->state == 'Z' ||
-	    file_read_value(status, sizeof(status), "/proc/%d/status", process->pid) < 0)
-		return false;
-	const char *line = strstr(status, label);
-	if (!line)
-		return false;
-	unsigned long uid = strtoul(line + strlen(label), NULL, 10);
-	return uid == 0 || uid == getuid();
-}
-
 /* "slurmstepd infinity" only keeps Slurm's cgroup alive, and is there with no job. */
 static bool is_slurm_step(const struct process *process)
 {
 	char line[256];
 
-	return is_daemon(process, "slurmstepd") &&
+	return process_is_daemon(process, "slurmstepd") &&
 	       process_command_line(process->pid, line, sizeof(line)) == 0 &&
 	       !text_ends_with(line, " infinity");
 }
@@ -41,7 +25,7 @@ unsigned long jobs_slurm_id(const struct process *process)
 {
 	char line[256];
 
-	if (!is_daemon(process, "slurmstepd") ||
+	if (!process_is_daemon(process, "slurmstepd") ||
 	    process_command_line(process->pid, line, sizeof(line)) < 0)
 		return 0;
 	const char *id = text_after(line, "slurmstepd: [");
@@ -51,12 +35,12 @@ unsigned long jobs_slurm_id(const struct process *process)
 /* These live as long as their job, whereas pbs_mom is always there. */
 static bool is_shepherd(const struct process *process)
 {
-	return is_slurm_step(process) || is_daemon(process, "sge_shepherd");
+	return is_slurm_step(process) || process_is_daemon(process, "sge_shepherd");
 }
 
 bool jobs_started_by(const struct process *process)
 {
-	return is_shepherd(process) || is_daemon(process, "pbs_mom");
+	return is_shepherd(process) || process_is_daemon(process, "pbs_mom");
 }
 
 static void list_spool(struct strings *paths, const char *home)
@@ -116,7 +100,8 @@ bool jobs_running(void)
 	const struct process *process;
 
 	for (size_t i = 0; (process = processes_at(i)); i++)
-		if (is_shepherd(process) || (is_daemon(process, "pbs_mom") && mom_has_job(process)))
+		if (is_shepherd(process) ||
+		    (process_is_daemon(process, "pbs_mom") && mom_has_job(process)))
 			return true;
 	return false;
 }

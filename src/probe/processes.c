@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "nodevet/file.h"
 #include "nodevet/text.h"
 
 #define KERNEL_NAME_LENGTH 15
@@ -102,6 +103,22 @@ bool process_is_named(const struct process *process, const char *name)
 	/* A name that the kernel cut short counts, unless the executable shows another ending. */
 	return strlen(process->name) == KERNEL_NAME_LENGTH && text_after(name, process->name) &&
 	       !text_after(basename(path), process->name);
+}
+
+/* The real uid tells, since the daemons switch the other. */
+bool process_is_daemon(const struct process *process, const char *name)
+{
+	static const char label[] = "\nUid:\t";
+	char status[512];
+
+	if (strcmp(process->name, name) != 0 || process->state == 'Z' ||
+	    file_read_value(status, sizeof(status), "/proc/%d/status", process->pid) < 0)
+		return false;
+	const char *line = strstr(status, label);
+	if (!line)
+		return false;
+	unsigned long uid = strtoul(line + strlen(label), NULL, 10);
+	return uid == 0 || uid == getuid();
 }
 
 int process_executable(pid_t pid, char *path, size_t size)
