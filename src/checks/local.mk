@@ -13,3 +13,4 @@ libnodevet_a_SOURCES += src/checks/infiniband/neighbour.c
 libnodevet_a_SOURCES += src/checks/infiniband/ports.c
 libnodevet_a_SOURCES += src/checks/infiniband/subnet.c
 libnodevet_a_SOURCES += src/checks/infiniband/verbs.c
+libnodevet_a_SOURCES += src/checks/version.c

@@ -12,3 +12,7 @@ libnodevet_a_SOURCES += src/probe/mounts.c
 libnodevet_a_SOURCES += src/probe/mounts_suggest.c
 libnodevet_a_SOURCES += src/probe/space.c
 libnodevet_a_SOURCES += src/probe/topology.c
+libnodevet_a_SOURCES += src/probe/reading.c
+libnodevet_a_SOURCES += src/probe/reading_daemon.c
+libnodevet_a_SOURCES += src/probe/reading_package.c
+libnodevet_a_SOURCES += src/probe/reading_system.c

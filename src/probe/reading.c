@@ -1,0 +1,142 @@
+/* Picking a version out of text, and the readers that need no more than that. */
+#include "nodevet/reading.h"
+
+#include <errno.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/text.h"
+
+#define TEXT_LIMIT 65536
+#define VERSION_LIMIT 200
+
+/* The worker must still be there to say that a version could not be read. */
+#define DEADLINE_MARGIN_MS 100
+
+#define VERSION_TAIL "([[:alnum:]._+~^-]*[[:alnum:]])?"
+
+/* Where versions are found, the surest first.  The first group of each is the version. */
+static const char *const usual_places[] = {
+	"(([0-9]+:)?[0-9]+\\.[0-9]" VERSION_TAIL ")",
+	"^[[:space:]]*([^[:space:]]+)[[:space:]]*$",
+	"[[:space:]=]v?([0-9]" VERSION_TAIL ")",
+};
+
+void reading_free(struct reading *reading)
+{
+	pairs_free(&reading->versions);
+	free(reading->newer_kernel);
+}
+
+/* The first group, or with none the whole match: for the caller to free.  NULL if empty. */
+static char *capture(const char *expression, int flags, const char *text)
+{
+	regmatch_t groups[2];
+	regex_t regex;
+	char *found = NULL;
+
+	if (regcomp(&regex, expression, REG_EXTENDED | flags) != 0)
+		return NULL;
+	if (regexec(&regex, text, COUNT_OF(groups), groups, 0) == 0) {
+		regmatch_t span = groups[regex.re_nsub > 0];
+
+		if (span.rm_eo > span.rm_so && span.rm_eo - span.rm_so <= VERSION_LIMIT)
+			found = xstrndup(text + span.rm_so, (size_t)(span.rm_eo - span.rm_so));
+	}
+	regfree(&regex);
+	return found;
+}
+
+int reading_take(struct probe *probe, struct reading *reading, const char *text)
+{
+	const char *extract = section_text(probe->options, "extract");
+	char *version = NULL;
+
+	if (extract) {
+		char *expression = xstrndup(extract + 1, strlen(extract) - 2);
+
+		version = capture(expression, REG_NEWLINE, text);
+		free(expression);
+	}
+	for (size_t i = 0; !extract && !version && i < COUNT_OF(usual_places); i++)
+		version = capture(usual_places[i], 0, text);
+	if (!version)
+		return error_set(&reading->problem, "the text holds no version");
+	pairs_add(&reading->versions, "", text_trim(version));
+	free(version);
+	return 0;
+}
+
+int reading_run(struct probe *probe, struct reading *reading, struct child_request request,
+		struct child_result *result)
+{
+	int64_t left_ms = probe->deadline_ms - clock_now_ms();
+
+	request.timeout_ms =
+		left_ms > 2 * DEADLINE_MARGIN_MS ? left_ms - DEADLINE_MARGIN_MS : left_ms;
+	request.output_limit = TEXT_LIMIT;
+	if (child_run(&request, result, &reading->problem) == 0)
+		return 0;
+	reading->timed_out = result->timed_out;
+	return result->timed_out ? error_set(&reading->problem, "timed out") : -1;
+}
+
+void reading_ask(struct probe *probe, struct reading *reading, struct child_request request)
+{
+	struct child_result result;
+
+	if (reading_run(probe, reading, request, &result) == 0) {
+		const char *errors = buffer_text(&result.errors);
+
+		if (result.exit_code) {
+			error_set(&reading->problem, "exit code %d", result.exit_code);
+			probe_detail(probe, "%.*s", (int)strcspn(errors, "\n"), errors);
+		} else if (reading_take(probe, reading, buffer_text(&result.output)) < 0) {
+			reading_take(probe, reading, errors); /* as ssh and java do */
+		}
+	}
+	child_result_free(&result);
+}
+
+bool reading_recall(const struct probe *probe, struct reading *reading, const char *stamp)
+{
+	const char *last_stamp = probe_recall(probe, "stamp");
+	const char *version = probe_recall(probe, "version");
+
+	if (!last_stamp || !version || strcmp(last_stamp, stamp) != 0)
+		return false;
+	pairs_add(&reading->versions, "", version);
+	return true;
+}
+
+void reading_remember(struct probe *probe, const struct reading *reading, const char *stamp)
+{
+	if (reading->versions.count) {
+		probe_remember(probe, "stamp", "%s", stamp);
+		probe_remember(probe, "version", "%s", reading->versions.items[0].value);
+	}
+}
+
+void read_command(struct probe *probe, struct reading *reading)
+{
+	const char *argv[] = {"/bin/sh", "-c", section_text(probe->options, "command"), NULL};
+
+	reading_ask(probe, reading, (struct child_request){argv});
+}
+
+void read_file(struct probe *probe, struct reading *reading)
+{
+	const char *path = section_text(probe->options, "file");
+	struct buffer text = {0};
+
+	if (file_read(path, TEXT_LIMIT, &text) == 0 || errno == EFBIG) {
+		reading_take(probe, reading, buffer_text(&text));
+	} else {
+		reading->absent = errno == ENOENT;
+		error_set(&reading->problem, "%s: %m", path);
+	}
+	buffer_free(&text);
+}
