@@ -1,0 +1,21 @@
+/* The processes that a check objects to, named for the admin and for a `repair` command. */
+#ifndef NODEVET_OFFENDERS_H
+#define NODEVET_OFFENDERS_H
+
+#include "nodevet/probe.h"
+#include "nodevet/process.h"
+
+/* Start from {0}. */
+struct offenders {
+	size_t count;
+	struct buffer pids;
+	struct buffer examples;
+};
+
+/* The remark, such as what it uses, may be NULL. */
+void offenders_add(struct offenders *offenders, const struct process *process, const char *remark);
+
+/* Shows the first few in the detail, gives all as the fact "pids", and frees the list. */
+void offenders_publish(struct offenders *offenders, struct probe *probe);
+
+#endif

@@ -1,0 +1,22 @@
+/* The owners of processes and sockets.  For workers only: a directory service may hang. */
+#ifndef NODEVET_USERS_H
+#define NODEVET_USERS_H
+
+#include <sys/types.h>
+
+#include "nodevet/section.h"
+
+/* The user's name, or else the number as text.  It is looked up once, and stays valid. */
+const char *users_name(uid_t uid);
+
+/* The row of an option table that users_is_person() goes by. */
+#define USERS_MIN_UID_OPTION \
+	{ \
+		"min_uid", OPTION_COUNT, \
+			"the lowest uid of a person; by default UID_MIN in /etc/login.defs" \
+	}
+
+/* Whether it is a person's account, as opposed to root, a daemon's or nobody. */
+bool users_is_person(const struct section *options, uid_t uid);
+
+#endif

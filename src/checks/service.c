@@ -1,0 +1,244 @@
+/* service: the state of systemd's units, as systemctl shows it. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "nodevet/check.h"
+#include "nodevet/clock.h"
+#include "nodevet/counters.h"
+#include "nodevet/draft.h"
+#include "nodevet/process.h"
+#include "nodevet/text.h"
+
+#define SHOW_UNITS \
+	"systemctl", "show", \
+		"--property=Id,LoadState,ActiveState,SubState,UnitFileState,Result,MainPID," \
+		"NRestarts", \
+		"--"
+#define SUGGEST_TIMEOUT_MS (5 * SECOND_MS)
+
+static const struct option_spec options[] = {
+	{"state", OPTION_CHOICE, "the state that it must be in", "active",
+	 .choices = "active|inactive|not_failed"},
+	{"at_boot", OPTION_BOOL, "whether it must, or must not, be enabled to start at boot"},
+	{"max_restarts", OPTION_COUNT, "how often systemd may restart it within the window"},
+	{"window", OPTION_DURATION, "the time that max_restarts covers", "1h", .positive = true},
+	{0},
+};
+
+/* Takes the next unit's "NAME=VALUE" lines, which a blank line ends.  False after the last. */
+static bool next_unit(char **cursor, struct pairs *unit)
+{
+	pairs_free(unit);
+	for (char *line; (line = text_next_line(cursor)) && (*line || !unit->count);) {
+		const char *name = strsep(&line, "=");
+
+		if (line)
+			pairs_add(unit, name, line);
+	}
+	return unit->count;
+}
+
+static const char *property(const struct pairs *unit, const char *name)
+{
+	const char *value = pairs_get(unit, name);
+
+	return value ? value : "";
+}
+
+static bool has(const struct pairs *unit, const char *name, const char *value)
+{
+	return strcmp(property(unit, name), value) == 0;
+}
+
+static bool is_active(const struct pairs *unit)
+{
+	return has(unit, "ActiveState", "active") || has(unit, "ActiveState", "reloading") ||
+	       has(unit, "ActiveState", "refreshing");
+}
+
+static void judge_state(struct probe *probe, const struct pairs *unit, const char *subject)
+{
+	bool failed = has(unit, "ActiveState", "failed");
+
+	if (section_is(probe->options, "state", "inactive")) {
+		if (!failed && !has(unit, "ActiveState", "inactive"))
+			probe_fail(probe, "%sactive, and must not be", subject);
+	} else if (has(unit, "LoadState", "not-found") && !is_active(unit) && !*subject) {
+		probe_fail(probe, "no such unit");
+	} else if (failed) {
+		probe_fail(probe, "%sfailed", subject);
+		probe_detail(probe, "%s", property(unit, "Result"));
+	} else if (!is_active(unit) && section_is(probe->options, "state", "active")) {
+		probe_fail(probe, "%s%s", subject,
+			   has(unit, "LoadState", "masked") ? "masked" : "not active");
+		probe_detail(probe, "%s, %s", property(unit, "ActiveState"),
+			     property(unit, "SubState"));
+	}
+}
+
+static void judge_unit(struct probe *probe, const struct pairs *unit, const char *subject)
+{
+	const struct section *section = probe->options;
+	bool at_boot = section_bool(section, "at_boot");
+
+	judge_state(probe, unit, subject);
+	if (section_has(section, "at_boot") && has(unit, "UnitFileState", "enabled") != at_boot)
+		probe_fail(probe, "%s%senabled at boot", subject, at_boot ? "not " : "");
+	if (section_has(section, "max_restarts")) {
+		struct counter restarts = {property(unit, "Id"),
+					   strtoull(property(unit, "NRestarts"), NULL, 10),
+					   .window_ms = section_duration(section, "window")};
+		uint64_t count = counter_update(probe, &restarts).in_window;
+
+		if (count > section_count(section, "max_restarts")) {
+			probe_fail(probe, "%skeeps restarting", subject);
+			probe_detail(probe, "%" PRIu64 " times in %s", count,
+				     units_duration(restarts.window_ms).text);
+		}
+	}
+}
+
+static bool is_glob(const char *title)
+{
+	return strpbrk(title, "*?[");
+}
+
+static bool asks_only_for_activity(const struct probe *probe)
+{
+	return section_is(probe->options, "state", "active") && !is_glob(probe->title) &&
+	       !section_has(probe->options, "at_boot") &&
+	       !section_has(probe->options, "max_restarts");
+}
+
+static void remember_main_process(struct probe *probe, const struct pairs *unit)
+{
+	struct process process;
+
+	if (has(unit, "ActiveState", "active") &&
+	    process_read((pid_t)strtol(property(unit, "MainPID"), NULL, 10), &process) == 0)
+		probe_remember(probe, "main", "%d %" PRId64 " %s", process.pid, process.started_ms,
+			       property(unit, "Id"));
+}
+
+/*
+ * Asking systemd costs more than all the other checks together.  There is no need while the main
+ * process is the one it named, and the link that it removes when a unit stops is still there.
+ */
+static bool is_still_running(struct probe *probe)
+{
+	const char *remembered = probe_recall(probe, "main");
+	struct process process;
+	struct stat status;
+	char *rest;
+
+	if (!remembered || process_read((pid_t)strtol(remembered, &rest, 10), &process) < 0 ||
+	    process.state == 'Z' || process.started_ms != strtoll(rest, &rest, 10))
+		return false;
+	char *link = xformat("/run/systemd/units/invocation:%s", rest + strspn(rest, " "));
+	bool running = lstat(link, &status) == 0;
+	free(link);
+	if (running)
+		probe_remember(probe, "main", "%s", remembered);
+	return running;
+}
+
+static void judge_units(struct probe *probe, char *shown)
+{
+	struct pairs unit = {0};
+	size_t count = 0;
+
+	for (; next_unit(&shown, &unit); count++) {
+		char *subject =
+			is_glob(probe->title) ? xformat("%s ", property(&unit, "Id")) : xstrdup("");
+
+		judge_unit(probe, &unit, subject);
+		if (asks_only_for_activity(probe))
+			remember_main_process(probe, &unit);
+		free(subject);
+	}
+	if (!count && !is_glob(probe->title))
+		probe_unknown(probe, "systemctl gave no answer");
+	else if (section_is(probe->options, "state", "inactive"))
+		probe_ok(probe, "not active");
+	else if (!count)
+		probe_fail(probe, "no unit matches");
+	else
+		probe_ok(probe,
+			 section_is(probe->options, "state", "active") ? "active" : "not failed");
+}
+
+static void observe(struct probe *probe)
+{
+	struct child_result result;
+
+	if (asks_only_for_activity(probe) && is_still_running(probe)) {
+		probe_ok(probe, "active");
+		return;
+	}
+	if (probe_run(probe, (const char *[]){SHOW_UNITS, probe->title, NULL}, &result) == 0) {
+		const char *complaint = buffer_text(&result.errors);
+
+		if (result.exit_code)
+			probe_unknown(probe, "systemctl failed: %.*s",
+				      (int)strcspn(complaint, "\n"), complaint);
+		else
+			judge_units(probe, result.output.data);
+	}
+	child_result_free(&result);
+}
+
+/* The scheduler's own daemon is left out: it starts only after the run at boot. */
+static void suggest(struct draft *draft)
+{
+	static const char *const argv[] = {
+		SHOW_UNITS,
+		"sshd",
+		"ssh",
+		"crond",
+		"cron",
+		"munge",
+		"chronyd",
+		"chrony",
+		"sssd",
+		"autofs",
+		"gpfs",
+		"rpcbind",
+		"nvidia-persistenced",
+		"nvidia-fabricmanager",
+		NULL,
+	};
+	struct child_request request = {argv, .timeout_ms = SUGGEST_TIMEOUT_MS};
+	struct child_result result;
+	struct strings drafted = {0};
+	struct pairs unit = {0};
+	struct error unused;
+
+	child_run(&request, &result, &unused);
+	for (char *shown = result.output.data; next_unit(&shown, &unit);) {
+		const char *id = property(&unit, "Id");
+
+		if (!is_active(&unit) || !has(&unit, "UnitFileState", "enabled") ||
+		    strings_contain(&drafted, id))
+			continue;
+		strings_add(&drafted, id);
+		draft_begin(draft, "service", id);
+		draft_end(draft);
+	}
+	strings_free(&drafted);
+	child_result_free(&result);
+}
+
+const struct check_kind service_kind = {
+	.name = "service",
+	.help = "a systemd unit is active",
+	.description = "With no options, the unit must be active.  A glob covers the units that "
+		       "systemd has loaded, so \"*\" with `state = not_failed` catches any failed "
+		       "unit.  While a service keeps its main process, systemd is not asked again.",
+	.title = TITLE_REQUIRED,
+	.title_help = "a unit, with or without .service, or a glob",
+	.options = options,
+	.observe = observe,
+	.suggest = suggest,
+};

@@ -1,0 +1,130 @@
+/* sysctl: a kernel setting under /proc/sys has the right value. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/check.h"
+#include "nodevet/file.h"
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+
+static const struct option_spec options[] = {
+	{"value", OPTION_PATTERN, "the value: any of these", .list = true},
+	{"min", OPTION_NUMBER, "the least that each number in it may be"},
+	{"max", OPTION_NUMBER, "the most that each number in it may be"},
+	{0},
+};
+
+/* As sysctl(8) has it: in a key with dots, a slash stands for a dot, as in a VLAN's name. */
+static char *path_of(const char *key)
+{
+	if (text_after(key, "/proc/sys/"))
+		return xstrdup(key);
+
+	char *path = xformat("/proc/sys/%s", key);
+	if (key[strcspn(key, "./")] == '.')
+		for (char *at = path + strlen("/proc/sys/"); (at = strpbrk(at, "./")); at++)
+			*at = *at == '.' ? '/' : '.';
+	return path;
+}
+
+/* The kernel parts numbers with tabs, and admins with any number of spaces. */
+static char *single_spaced(const char *text)
+{
+	static const char blanks[] = " \t\n";
+	struct buffer out = {0};
+
+	while (*(text += strspn(text, blanks))) {
+		size_t length = strcspn(text, blanks);
+
+		buffer_separate(&out, " ");
+		buffer_add(&out, text, length);
+		text += length;
+	}
+	return buffer_take(&out);
+}
+
+static void judge_value(struct probe *probe, const char *value)
+{
+	const struct strings *typed = section_list(probe->options, "value");
+	struct strings wanted = {0};
+
+	for (size_t i = 0; i < typed->count; i++)
+		*ARRAY_APPEND(wanted.items, wanted.count) = single_spaced(typed->items[i]);
+	if (!patterns_accept(&wanted, value)) {
+		char *all = strings_join(&wanted, " or ");
+
+		probe_fail(probe, "is not %s", all);
+		free(all);
+	}
+	strings_free(&wanted);
+}
+
+static void judge_numbers(struct probe *probe, const char *value)
+{
+	const struct section *section = probe->options;
+	bool low = false;
+	bool high = false;
+	char *end;
+
+	do {
+		double number = strtod(value, &end);
+
+		if (end == value || (*end && *end != ' ')) {
+			probe_fail(probe, "is not a number");
+			return;
+		}
+		low |= section_has(section, "min") && number < section_number(section, "min");
+		high |= section_has(section, "max") && number > section_number(section, "max");
+		value = end;
+	} while (*value);
+	if (low)
+		probe_fail(probe, "is below %s", section_text(section, "min"));
+	if (high)
+		probe_fail(probe, "is above %s", section_text(section, "max"));
+}
+
+static void observe(struct probe *probe)
+{
+	char *path = path_of(probe->title);
+	char raw[4096];
+
+	if (file_read_value(raw, sizeof(raw), "%s", path) == 0) {
+		char *value = single_spaced(raw);
+
+		judge_value(probe, value);
+		if (section_has(probe->options, "min") || section_has(probe->options, "max"))
+			judge_numbers(probe, value);
+		probe_ok(probe, "as expected");
+		probe_detail(probe, "is %s", *value ? value : "empty");
+		probe_fact(probe, "value", "%s", value);
+		free(value);
+	} else if (errno == ENOENT || errno == ENOTDIR || errno == EISDIR) {
+		probe_fail(probe, "no such setting");
+	} else {
+		probe_unknown(probe, "cannot read %s: %m", path);
+	}
+	free(path);
+}
+
+static int validate(const char *title, const struct section *section, struct error *error)
+{
+	if (strpbrk(title, "= "))
+		return error_set(error, "the title is the key alone; its value goes in value");
+	if (section_has(section, "max") &&
+	    section_number(section, "min") > section_number(section, "max"))
+		return error_set(error, "min is above max");
+	return 0;
+}
+
+const struct check_kind sysctl_kind = {
+	.name = "sysctl",
+	.help = "a kernel setting has the right value",
+	.description = "With no options, the setting must exist.  Where it has several numbers, "
+		       "any run of spaces between them is as good as one.",
+	.title = TITLE_REQUIRED,
+	.title_help = "a key, as sysctl takes it: vm.swappiness",
+	.options = options,
+	.validate = validate,
+	.observe = observe,
+};

@@ -1,0 +1,89 @@
+/* Patterns against things that go by more than one name. */
+#include "nodevet/names.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/processes.h"
+#include "nodevet/users.h"
+
+struct matcher {
+	size_t count;
+	struct pattern *patterns[];
+};
+
+struct matcher *matcher_create(const struct strings *sources)
+{
+	struct matcher *matcher =
+		xcalloc(1, sizeof(*matcher) + sources->count * sizeof(struct pattern *));
+	struct error unused;
+
+	for (; matcher->count < sources->count; matcher->count++)
+		matcher->patterns[matcher->count] =
+			pattern_create(sources->items[matcher->count], &unused);
+	return matcher;
+}
+
+struct matcher *matcher_create_one(const char *source)
+{
+	return matcher_create(&(struct strings){(char **)&source, source ? 1 : 0});
+}
+
+void matcher_destroy(struct matcher *matcher)
+{
+	for (size_t i = 0; i < matcher->count; i++)
+		pattern_destroy(matcher->patterns[i]);
+	free(matcher);
+}
+
+bool matcher_is_empty(const struct matcher *matcher)
+{
+	return !matcher->count;
+}
+
+bool matcher_accepts(const struct matcher *matcher, const char *const *names)
+{
+	bool has_plain = false;
+	bool matched = false;
+
+	for (size_t i = 0; i < matcher->count; i++) {
+		const struct pattern *pattern = matcher->patterns[i];
+		bool negated = pattern_is_negated(pattern);
+
+		has_plain |= !negated;
+		for (const char *const *name = names; *name; name++) {
+			if (negated && !pattern_matches(pattern, *name))
+				return false;
+			matched = matched || (!negated && pattern_matches(pattern, *name));
+		}
+	}
+	return matched || !has_plain;
+}
+
+bool matcher_accepts_text(const struct matcher *matcher, const char *text)
+{
+	return matcher_accepts(matcher, (const char *[]){text, NULL});
+}
+
+bool matcher_accepts_process(const struct matcher *matcher, const struct process *process)
+{
+	char path[PATH_MAX];
+
+	if (!matcher->count || process->kernel_thread ||
+	    process_executable(process->pid, path, sizeof(path)) < 0)
+		return matcher_accepts_text(matcher, process->name);
+	return matcher_accepts(matcher,
+			       (const char *[]){process->name, basename(path), path, NULL});
+}
+
+bool matcher_accepts_user(const struct matcher *matcher, uid_t uid)
+{
+	char number[16];
+
+	if (!matcher->count)
+		return true;
+	snprintf(number, sizeof(number), "%u", uid);
+	return matcher_accepts(matcher, (const char *[]){users_name(uid), number, NULL});
+}
