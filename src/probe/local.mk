@@ -3,6 +3,7 @@ libnodevet_a_SOURCES += src/probe/draft.c
 libnodevet_a_SOURCES += src/probe/jobs.c
 libnodevet_a_SOURCES += src/probe/kmsg.c
 libnodevet_a_SOURCES += src/probe/library.c
+libnodevet_a_SOURCES += src/probe/pci.c
 libnodevet_a_SOURCES += src/probe/probe.c
 libnodevet_a_SOURCES += src/probe/processes.c
 libnodevet_a_SOURCES += src/probe/age.c

@@ -1,0 +1,81 @@
+/* The errors that the kernel's Advanced Error Reporting counts for each device. */
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "devices.h"
+#include "nodevet/counters.h"
+#include "nodevet/file.h"
+
+static uint64_t number_after(const char *text, const char *label)
+{
+	const char *found = strstr(text, label);
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+struct errors {
+	uint64_t total;
+	struct counter_change change;
+};
+
+/* False if the device has no AER.  The file has a line for each cause, and then a total. */
+static bool count_errors(struct probe *probe, const char *address, const char *severity,
+			 struct errors *errors)
+{
+	char text[1024];
+	char key[NAME_MAX + 16];
+	bool unread = file_read_value(text, sizeof(text), PCI_DEVICES "/%s/aer_dev_%s", address,
+				      severity);
+
+	if (unread && errno == ENOENT)
+		return false;
+	const char *last_line = strstr(text, "TOTAL_ERR_");
+	errors->total = last_line ? number_after(last_line, " ") : 0;
+
+	/* Drivers and programs send unsupported requests, and no hardware is at fault. */
+	if (strcmp(severity, "nonfatal") == 0)
+		errors->total -= MIN(errors->total, number_after(text, "UnsupReq "));
+	snprintf(key, sizeof(key), "%s %s", address, severity);
+	errors->change =
+		counter_update(probe, &(struct counter){key, errors->total, .unread = !last_line});
+	if (errors->total) {
+		snprintf(key, sizeof(key), "%s_errors_total", severity);
+		probe_measure(probe, key, address, (double)errors->total);
+	}
+	return true;
+}
+
+static void judge_rate(struct probe *probe, const char *address, const char *severity,
+		       const char *words, const char *option)
+{
+	uint64_t limit = section_count(probe->options, option);
+	struct errors errors;
+
+	if (!count_errors(probe, address, severity, &errors) ||
+	    counter_status(errors.change, limit) == STATUS_OK)
+		return;
+	probe_report(probe, counter_status(errors.change, limit), "%s (%s): %s PCIe errors",
+		     address, device_id(address).text, words);
+	probe_detail(probe, "%" PRIu64 " in the last hour, limit %" PRIu64, errors.change.in_window,
+		     limit);
+}
+
+void aer_judge(struct probe *probe, const char *address)
+{
+	struct errors fatal;
+
+	if (!section_bool(probe->options, "aer") || !count_errors(probe, address, "fatal", &fatal))
+		return;
+	if (fatal.change.increase)
+		probe_latch(probe, "%s (%s): fatal PCIe error", address, device_id(address).text);
+	else if (fatal.total)
+		probe_warn(probe, "%s (%s): a fatal PCIe error earlier in this boot", address,
+			   device_id(address).text);
+	judge_rate(probe, address, "nonfatal", "uncorrected", "max_nonfatal");
+	judge_rate(probe, address, "correctable", "corrected", "max_corrected");
+}

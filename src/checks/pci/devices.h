@@ -1,0 +1,27 @@
+/* What the files of the pci kind share. */
+#ifndef NODEVET_CHECKS_PCI_DEVICES_H
+#define NODEVET_CHECKS_PCI_DEVICES_H
+
+#include "nodevet/pci.h"
+#include "nodevet/probe.h"
+
+/* VENDOR:DEVICE */
+struct device_id {
+	char text[16];
+};
+
+struct device_id device_id(const char *address);
+
+/* What was typed is an id, an address, or a pattern for either. */
+int device_validate(const char *typed, struct error *error);
+bool device_matches(const char *typed, const char *address);
+
+/* Judges the link from the device to `port`, which is "" if that end cannot be seen. */
+void pcie_link_judge(struct probe *probe, const char *address, const char *port);
+
+/* Whether the device's link is narrower or slower than both of its ends allow. */
+bool pcie_link_is_reduced(const char *address);
+
+void aer_judge(struct probe *probe, const char *address);
+
+#endif

@@ -1,0 +1,176 @@
+/* The pci kind: devices that must be there, the width and speed of links, and AER errors. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "devices.h"
+#include "nodevet/check.h"
+#include "nodevet/draft.h"
+
+static const struct option_spec options[] = {
+	{"count", OPTION_COUNT, "how many devices must match; by default one or more",
+	 .positive = true},
+	{"width", OPTION_COUNT, "the least number of lanes; by default what both ends allow",
+	 .positive = true},
+	{"speed", OPTION_NUMBER,
+	 "the least speed in GT/s, such as 32; by default what both ends allow, except for a GPU"},
+	{"ignore_links", OPTION_PATTERN, "ids or addresses of devices whose links are not judged",
+	 .list = true},
+	{"aer", OPTION_BOOL, "judge the errors that the kernel counts for each device", "true"},
+	{"max_corrected", OPTION_COUNT,
+	 "corrected errors of one device in an hour; over a tenth of this warns", "6000"},
+	{"max_nonfatal", OPTION_COUNT, "uncorrected, non-fatal errors of one device in an hour",
+	 "0"},
+	{0},
+};
+
+static int validate(const char *title, const struct section *section, struct error *error)
+{
+	const struct strings *ignored = section_list(section, "ignore_links");
+
+	for (size_t i = 0; i < ignored->count; i++)
+		if (device_validate(ignored->items[i], error) < 0)
+			return error_prefix(error, "ignore_links");
+	if (title)
+		return device_validate(title, error);
+	if (section_has(section, "count") || section_has(section, "width") ||
+	    section_has(section, "speed"))
+		return error_set(error,
+				 "count, width and speed need a title, such as \"10de:2330\"");
+	return 0;
+}
+
+static void select_devices(const struct probe *probe, const struct strings *all,
+			   struct strings *selected)
+{
+	for (size_t i = 0; i < all->count; i++)
+		if (!probe->title || (device_matches(probe->title, all->items[i]) &&
+				      !pci_is_virtual_function(all->items[i])))
+			strings_add(selected, all->items[i]);
+}
+
+static void judge_count(struct probe *probe, const struct strings *devices)
+{
+	uint64_t wanted = section_count(probe->options, "count");
+
+	if (!devices->count) {
+		probe_fail(probe, probe->title ? "no such device" : "no PCI device found");
+	} else if (wanted && devices->count != wanted) {
+		char *addresses = strings_join(devices, ", ");
+
+		probe_fail(probe, "found %zu, wanted %" PRIu64, devices->count, wanted);
+		probe_detail(probe, "at %s", addresses);
+		free(addresses);
+	}
+	probe_measure(probe, "devices", NULL, (double)devices->count);
+}
+
+static void observe(struct probe *probe)
+{
+	struct strings all = {0};
+	struct strings devices = {0};
+	struct strings ports = {0};
+	struct error error;
+
+	if (pci_list(&all, &error) < 0) {
+		probe_unknown(probe, "%s", error.text);
+		strings_free(&all);
+		return;
+	}
+	select_devices(probe, &all, &devices);
+	judge_count(probe, &devices);
+	for (size_t i = 0; i < devices.count; i++) {
+		const char *address = devices.items[i];
+		char port[PCI_NAME_SIZE];
+		bool linked = pci_find_port(address, port);
+
+		/* The functions of one card, virtual ones too, share its link. */
+		bool first = !linked || !strings_contain(&ports, port);
+
+		if (first && (linked || probe->title))
+			pcie_link_judge(probe, address, port);
+		aer_judge(probe, address);
+		if (first && linked) {
+			strings_add(&ports, port);
+			if (probe->title && !strings_contain(&devices, port))
+				aer_judge(probe, port);
+		}
+	}
+	probe_ok(probe, "%zu device%s", devices.count, devices.count == 1 ? "" : "s");
+	strings_free(&all);
+	strings_free(&devices);
+	strings_free(&ports);
+}
+
+/* What jobs cannot do without: a card that goes missing is otherwise seen by nothing. */
+static bool is_worth_counting(const char *address)
+{
+	unsigned class = pci_read_id(address, "class");
+
+	return (class == PCI_CLASS_NVME || class == PCI_CLASS_INFINIBAND ||
+		(pci_class_is_gpu(class) && class != PCI_CLASS_VGA)) &&
+	       !pci_is_virtual_function(address);
+}
+
+static void suggest_section(struct draft *draft, const char *id, size_t count,
+			    const struct strings *reduced)
+{
+	draft_begin(draft, "pci", id);
+	if (id) {
+		draft_option(draft, "count", "%zu", count);
+		draft_option(draft, "aer", "false");
+	}
+	if (reduced->count) {
+		draft_comment(draft, "Narrower or slower than both ends allow. Is that by design?");
+		draft_list(draft, "ignore_links", reduced);
+	}
+	draft_end(draft);
+}
+
+static void suggest(struct draft *draft)
+{
+	struct strings all = {0};
+	struct strings reduced = {0};
+	struct strings ids = {0};
+	struct error ignored;
+
+	pci_list(&all, &ignored);
+	for (size_t i = 0; i < all.count; i++) {
+		if (pcie_link_is_reduced(all.items[i]))
+			strings_add(&reduced, all.items[i]);
+		if (is_worth_counting(all.items[i]))
+			strings_add(&ids, device_id(all.items[i]).text);
+	}
+	if (all.count)
+		suggest_section(draft, NULL, 0, &reduced);
+	strings_sort(&ids);
+	for (size_t i = 0; i < ids.count; i++) {
+		size_t count = 0;
+
+		if (i && strcmp(ids.items[i], ids.items[i - 1]) == 0)
+			continue;
+		for (size_t j = 0; j < all.count; j++)
+			count += device_matches(ids.items[i], all.items[j]) &&
+				 !pci_is_virtual_function(all.items[j]);
+		suggest_section(draft, ids.items[i], count, &reduced);
+	}
+	strings_free(&all);
+	strings_free(&reduced);
+	strings_free(&ids);
+}
+
+const struct check_kind pci_kind = {
+	.name = "pci",
+	.help = "PCI devices: that they are there, their links' width and speed, and AER errors",
+	.description =
+		"With no title, looks at every link and every device's errors. A link is at fault "
+		"when it is narrower or slower than both of its ends allow, so a x16 card in a x8 "
+		"slot passes, and so does an idle GPU. With a title, the devices must be there "
+		"too.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "an id (10de:2330), an address (3b:00.0) or a pattern for either (15b3:*)",
+	.options = options,
+	.validate = validate,
+	.observe = observe,
+	.suggest = suggest,
+};

@@ -1,0 +1,92 @@
+/* Links that are narrower or slower than both of their ends allow. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "devices.h"
+#include "nodevet/file.h"
+
+#define WIDE_LINK 8
+
+static bool is_asleep(const char *address)
+{
+	char state[32];
+
+	file_read_value(state, sizeof(state), PCI_DEVICES "/%s/power/runtime_status", address);
+	return strcmp(state, "suspended") == 0;
+}
+
+/* An idle GPU slows its link, and so does the switch that is built into one of AMD's. */
+static bool slows_when_idle(const char *address)
+{
+	return pci_class_is_gpu(pci_read_id(address, "class")) ||
+	       pci_read_id(address, "vendor") == PCI_VENDOR_AMD_GRAPHICS;
+}
+
+/* What both ends allow; but nothing, at less cost, if the link is at this end's best. */
+static struct pci_link link_allowed(const char *address, const char *port, struct pci_link now)
+{
+	struct pci_link own = pci_link_best(address);
+
+	if (!*port || (now.width >= own.width && now.speed >= own.speed) || is_asleep(address))
+		return (struct pci_link){0};
+	struct pci_link other = pci_link_best(port);
+	return (struct pci_link){MIN(own.width, other.width),
+				 slows_when_idle(address) ? 0 : MIN(own.speed, other.speed)};
+}
+
+static bool link_is_ignored(const struct probe *probe, const char *address)
+{
+	const struct strings *ignored = section_list(probe->options, "ignore_links");
+
+	for (size_t i = 0; i < ignored->count; i++)
+		if (device_matches(ignored->items[i], address))
+			return true;
+	return false;
+}
+
+void pcie_link_judge(struct probe *probe, const char *address, const char *port)
+{
+	struct pci_link now = pci_link_now(address);
+	struct pci_link wanted = link_allowed(address, port, now);
+	bool width_set = section_has(probe->options, "width");
+	bool speed_set = section_has(probe->options, "speed");
+
+	if (width_set)
+		wanted.width = (unsigned)section_count(probe->options, "width");
+	if (speed_set)
+		wanted.speed = section_number(probe->options, "speed");
+	bool narrow = now.width && now.width < wanted.width;
+	bool slow = now.speed && now.speed < wanted.speed;
+
+	if ((width_set && !now.width) || (speed_set && !now.speed))
+		probe_warn(probe, "%s: the kernel does not show its link", address);
+	if ((!narrow && !slow && now.width != PCI_WIDTH_NO_ANSWER) ||
+	    link_is_ignored(probe, address))
+		return;
+
+	/* Small chips on the board are often wired with fewer lanes than they have. */
+	bool matters = probe->title || wanted.width >= WIDE_LINK ||
+		       pci_read_id(address, "class") == PCI_CLASS_NVME;
+	enum status status = matters ? STATUS_FAIL : STATUS_WARN;
+	struct device_id id = device_id(address);
+
+	if (now.width == PCI_WIDTH_NO_ANSWER)
+		probe_fail(probe, "%s (%s): fallen off the bus", address, id.text);
+	else if (narrow)
+		probe_report(probe, status, "%s (%s): link is x%u, wanted x%u", address, id.text,
+			     now.width, wanted.width);
+	else
+		probe_report(probe, status, "%s (%s): link is %g GT/s, wanted %g GT/s", address,
+			     id.text, now.speed, wanted.speed);
+}
+
+bool pcie_link_is_reduced(const char *address)
+{
+	char port[PCI_NAME_SIZE];
+
+	if (!pci_find_port(address, port))
+		return false;
+	struct pci_link now = pci_link_now(address);
+	struct pci_link allowed = link_allowed(address, port, now);
+	return (now.width && now.width < allowed.width) || (now.speed && now.speed < allowed.speed);
+}

@@ -1,0 +1,111 @@
+/* PCI devices and their links.  libpci would add a millisecond to every run for the same reads. */
+#include "nodevet/pci.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/file.h"
+#include "nodevet/text.h"
+
+#define PCI_BASE_CLASS_DISPLAY 0x03
+#define MAX_LANES 32
+
+int pci_list(struct strings *addresses, struct error *error)
+{
+	if (file_list(addresses, PCI_DEVICES) < 0 && errno != ENOENT)
+		return error_set(error, "cannot list " PCI_DEVICES ": %m");
+	return 0;
+}
+
+unsigned pci_read_id(const char *address, const char *name)
+{
+	uint64_t id = 0;
+
+	file_read_number(&id, PCI_DEVICES "/%s/%s", address, name);
+	return (unsigned)(strcmp(name, "class") == 0 ? id >> 8 : id);
+}
+
+bool pci_class_is_gpu(unsigned class)
+{
+	return class >> 8 == PCI_BASE_CLASS_DISPLAY || class == PCI_CLASS_ACCELERATOR;
+}
+
+/* Leaves "" in `target` if there is no such link. */
+static void follow(const char *address, const char *suffix, char target[PATH_MAX])
+{
+	char path[sizeof(PCI_DEVICES) + NAME_MAX + 16];
+
+	snprintf(path, sizeof(path), PCI_DEVICES "/%s%s", address, suffix);
+	ssize_t length = readlink(path, target, PATH_MAX - 1);
+	target[length < 0 ? 0 : length] = '\0';
+}
+
+bool pci_is_virtual_function(const char *address)
+{
+	char target[PATH_MAX];
+
+	follow(address, "/physfn", target);
+	return *target;
+}
+
+const char *pci_driver(const char *address, char name[PCI_NAME_SIZE])
+{
+	char target[PATH_MAX];
+
+	follow(address, "/driver", target);
+	text_copy(name, PCI_NAME_SIZE, basename(target));
+	return name;
+}
+
+/*
+ * Below a root bus (pci0000:17) the path alternates: a port, what its link leads to, and if that
+ * is a switch, a port again.  The port's type would say the same, but only root may read it.
+ */
+bool pci_find_port(const char *address, char port[PCI_NAME_SIZE])
+{
+	char target[PATH_MAX];
+	const char *above = "";
+	const char *last = "";
+	int depth = -1;
+
+	follow(address, "", target);
+	for (char *rest = target; rest;) {
+		above = last;
+		last = strsep(&rest, "/");
+		if (text_after(last, "pci") && strchr(last, ':'))
+			depth = 0;
+		else if (depth >= 0)
+			depth++;
+	}
+	bool found = depth > 0 && depth % 2 == 0;
+	text_copy(port, PCI_NAME_SIZE, found ? above : "");
+	return found;
+}
+
+/* A speed reads "16.0 GT/s PCIe", "8 GT/s" or "Unknown". */
+static struct pci_link read_link(const char *address, const char *which)
+{
+	uint64_t width = 0;
+	char speed[32];
+
+	if (file_read_number(&width, PCI_DEVICES "/%s/%s_link_width", address, which) < 0)
+		return (struct pci_link){0};
+	file_read_value(speed, sizeof(speed), PCI_DEVICES "/%s/%s_link_speed", address, which);
+	return (struct pci_link){(unsigned)width, strtod(speed, NULL)};
+}
+
+struct pci_link pci_link_now(const char *address)
+{
+	return read_link(address, "current");
+}
+
+struct pci_link pci_link_best(const char *address)
+{
+	struct pci_link best = read_link(address, "max");
+
+	return best.width > MAX_LANES ? (struct pci_link){0} : best;
+}
