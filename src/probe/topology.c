@@ -8,14 +8,40 @@
 #include <unistd.h>
 
 #include "nodevet/file.h"
+#include "nodevet/library.h"
 #include "nodevet/text.h"
 
 #define SYSTEM "/sys/devices/system/"
 
+#define HWLOC_FUNCTIONS(NEEDED, OPTIONAL) \
+	NEEDED(hwloc_topology_init) \
+	NEEDED(hwloc_topology_set_all_types_filter) \
+	NEEDED(hwloc_topology_set_type_filter) \
+	NEEDED(hwloc_topology_set_flags) \
+	NEEDED(hwloc_topology_load) \
+	NEEDED(hwloc_topology_destroy) \
+	NEEDED(hwloc_get_type_depth) \
+	NEEDED(hwloc_get_nbobjs_by_depth) \
+	NEEDED(hwloc_get_obj_by_depth) \
+	NEEDED(hwloc_bitmap_next) \
+	NEEDED(hwloc_bitmap_weight)
+LIBRARY(hwloc, "libhwloc.so.15", HWLOC_FUNCTIONS)
+
+static int count_of(hwloc_topology_t machine, hwloc_obj_type_t type)
+{
+	return (int)hwloc.hwloc_get_nbobjs_by_depth(machine,
+						    hwloc.hwloc_get_type_depth(machine, type));
+}
+
+static hwloc_obj_t first_of(hwloc_topology_t machine, hwloc_obj_type_t type)
+{
+	return hwloc.hwloc_get_obj_by_depth(machine, hwloc.hwloc_get_type_depth(machine, type), 0);
+}
+
 static void find_model(hwloc_topology_t machine, struct topology *topology)
 {
-	hwloc_obj_t socket = hwloc_get_obj_by_type(machine, HWLOC_OBJ_PACKAGE, 0);
-	hwloc_obj_t holder = socket ? socket : hwloc_get_root_obj(machine);
+	hwloc_obj_t socket = first_of(machine, HWLOC_OBJ_PACKAGE);
+	hwloc_obj_t holder = socket ? socket : first_of(machine, HWLOC_OBJ_MACHINE);
 	const char *model = hwloc_obj_get_info_by_name(holder, "CPUModel");
 	const char *maker = hwloc_obj_get_info_by_name(holder, "CPUImplementer");
 	const char *part = hwloc_obj_get_info_by_name(holder, "CPUPart");
@@ -30,10 +56,10 @@ static void find_model(hwloc_topology_t machine, struct topology *topology)
 /* hwloc lends a node without CPUs those of its neighbour, so this asks the kernel. */
 static void find_cpu_nodes(hwloc_topology_t machine, struct topology *topology)
 {
-	hwloc_const_nodeset_t nodes = hwloc_topology_get_topology_nodeset(machine);
+	hwloc_const_nodeset_t nodes = first_of(machine, HWLOC_OBJ_MACHINE)->nodeset;
 	char mask[4096];
 
-	for (int node = hwloc_bitmap_first(nodes); node >= 0; node = hwloc_bitmap_next(nodes, node))
+	for (int node = -1; (node = hwloc.hwloc_bitmap_next(nodes, node)) >= 0;)
 		if (file_read_value(mask, sizeof(mask), SYSTEM "node/node%d/cpumap", node) == 0 &&
 		    mask[strspn(mask, "0,")])
 			*ARRAY_APPEND(topology->cpu_nodes, topology->cpu_node_count) = node;
@@ -41,12 +67,13 @@ static void find_cpu_nodes(hwloc_topology_t machine, struct topology *topology)
 
 static void count(hwloc_topology_t machine, struct topology *topology)
 {
-	topology->sockets = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PACKAGE);
-	topology->cores = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE);
-	topology->threads = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU);
-	topology->numa_nodes = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_NUMANODE);
-	topology->offline = hwloc_bitmap_weight(hwloc_topology_get_complete_cpuset(machine)) -
-			    topology->threads;
+	topology->sockets = count_of(machine, HWLOC_OBJ_PACKAGE);
+	topology->cores = count_of(machine, HWLOC_OBJ_CORE);
+	topology->threads = count_of(machine, HWLOC_OBJ_PU);
+	topology->numa_nodes = count_of(machine, HWLOC_OBJ_NUMANODE);
+	topology->offline =
+		hwloc.hwloc_bitmap_weight(first_of(machine, HWLOC_OBJ_MACHINE)->complete_cpuset) -
+		topology->threads;
 	find_model(machine, topology);
 	find_cpu_nodes(machine, topology);
 }
@@ -60,16 +87,18 @@ static int ask_hwloc(struct topology *topology)
 	flags |= HWLOC_TOPOLOGY_FLAG_NO_DISTANCES | HWLOC_TOPOLOGY_FLAG_NO_MEMATTRS |
 		 HWLOC_TOPOLOGY_FLAG_NO_CPUKINDS;
 #endif
-	if (hwloc_topology_init(&machine) < 0)
+	if (hwloc.hwloc_topology_init(&machine) < 0)
 		return -1;
-	hwloc_topology_set_all_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
-	hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
-	hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
-	int status =
-		hwloc_topology_set_flags(machine, flags) < 0 ? -1 : hwloc_topology_load(machine);
+	hwloc.hwloc_topology_set_all_types_filter(machine, HWLOC_TYPE_FILTER_KEEP_NONE);
+	hwloc.hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PACKAGE,
+					     HWLOC_TYPE_FILTER_KEEP_ALL);
+	hwloc.hwloc_topology_set_type_filter(machine, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
+	int status = hwloc.hwloc_topology_set_flags(machine, flags) < 0
+			     ? -1
+			     : hwloc.hwloc_topology_load(machine);
 	if (status == 0)
 		count(machine, topology);
-	hwloc_topology_destroy(machine);
+	hwloc.hwloc_topology_destroy(machine);
 	return status;
 }
 
@@ -85,6 +114,8 @@ int topology_load(struct topology *topology, struct error *error)
 	char **inherited = environ;
 
 	*topology = (struct topology){0};
+	if (hwloc_load(error) < 0)
+		return -1;
 	environ = (char **)settings;
 	int status = ask_hwloc(topology);
 	environ = inherited;
