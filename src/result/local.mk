@@ -1,1 +1,4 @@
 libcore_a_SOURCES += src/result/finding.c
+libcore_a_SOURCES += src/result/head.c
+libcore_a_SOURCES += src/result/published.c
+libcore_a_SOURCES += src/result/result.c

@@ -1,0 +1,30 @@
+/*
+ * The published result: one copy in /dev/shm, which belongs to the jobs, and one in the state
+ * folder.  Reading never blocks, and only a sound, trusted, fresh copy of this boot is a verdict.
+ */
+#ifndef NODEVET_PUBLISHED_H
+#define NODEVET_PUBLISHED_H
+
+#include "nodevet/head.h"
+
+struct published {
+	struct head head;
+	char text[HEAD_SIZE_LIMIT]; /* what the head's strings point into */
+};
+
+/*
+ * Reads the head, and the body too unless `body` is NULL.  With no verdict the reason says why,
+ * and the scheduler's settings are still the last that were published, in any boot.
+ */
+void published_read(struct published *published, struct buffer *body);
+
+/* The caller's own latest copy of this boot, however old.  Without one, as above, and false. */
+bool published_read_own(struct published *published, struct buffer *body);
+
+/*
+ * Replaces both copies, and removes one that cannot be replaced, so that it hides nothing.  Fails
+ * only if neither was written.  The caller holds the runner's lock.
+ */
+int published_write(const struct head *head, const struct buffer *body, struct error *error);
+
+#endif

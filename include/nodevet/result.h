@@ -1,0 +1,62 @@
+/*
+ * A whole result: the head, and a record for each check.  The records are also all that the runner
+ * remembers, so a verdict and the history behind it change in one atomic step.
+ */
+#ifndef NODEVET_RESULT_H
+#define NODEVET_RESULT_H
+
+#include "nodevet/finding.h"
+#include "nodevet/published.h"
+
+/* A check's history.  Times are on the boot clock, and 0 is never. */
+struct track {
+	int64_t fingerprint; /* of its options when it last ran */
+	int64_t ran_ms;
+	int64_t failing;
+	int64_t warn_only;
+	int64_t bad_runs; /* these three are runs in a row */
+	int64_t good_runs;
+	int64_t unknown_runs;
+	int64_t good_since_ms;
+	int64_t recovered_ms;
+	int64_t failures; /* how often it has begun to fail since it was last steady */
+	int64_t repairs;
+	int64_t repaired_ms;
+};
+
+struct record {
+	char *id;
+	enum status status; /* as shown: after history, severity and silence */
+	bool silenced;
+	struct buffer note;     /* what history adds, such as "bad run 1 of 3" */
+	struct finding finding; /* while it recovers, its words are still the fault's */
+	struct track track;
+};
+
+/* Start from {0}, and do not copy: the head may point into the struct itself. */
+struct result {
+	struct published published;
+	struct record *records;
+	size_t count;
+	struct strings owned; /* what result_keep has copied */
+};
+
+struct record *result_add(struct result *result, const char *id);
+
+/* A copy that lasts as long as the result, for a field of its head. */
+const char *result_keep(struct result *result, const char *text);
+void result_free(struct result *result);
+
+/* The detail, the note and the silence as one text, for the caller to free. */
+char *record_detail(const struct record *record);
+
+/* As published_read, published_read_own and published_write. */
+void result_load(struct result *result);
+bool result_load_own(struct result *result);
+int result_publish(const struct result *result, struct error *error);
+
+/* The records as a result's body, and back.  Parsing changes the text. */
+void result_write_body(const struct result *result, struct buffer *body);
+int result_parse_body(struct result *result, char *body);
+
+#endif

@@ -1,0 +1,206 @@
+/* Finding, trusting and replacing the copies of the result. */
+#include "nodevet/published.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/paths.h"
+#include "nodevet/text.h"
+
+enum copy {
+	COPY_FIRST,
+	COPY_SECOND,
+	COPY_SYSTEM_FIRST, /* an ordinary user falls back on these two */
+	COPY_SYSTEM_SECOND,
+	COPY_WIRING, /* on disk and with no verdict: only how to reach the scheduler */
+};
+
+/* From least to most telling.  From FROM_ANOTHER_BOOT on, the head was understood. */
+enum condition {
+	MISSING,
+	UNTRUSTED,
+	DAMAGED,
+	FROM_ANOTHER_BOOT,
+	STALE,
+	FRESH,
+};
+
+static const char *const no_verdict_reasons[] = {
+	[MISSING] = "no verdict: no result; is cron running nodevet?",
+	[UNTRUSTED] = "no verdict: the result is not a file that only root can write",
+	[DAMAGED] = "no verdict: the result is damaged or cut off",
+	[FROM_ANOTHER_BOOT] = "no verdict: the result is from another boot",
+	[STALE] = "no verdict: the result is stale; is cron running nodevet?",
+};
+
+static const char *copy_path(struct path *path, enum copy copy)
+{
+	switch (copy) {
+	case COPY_FIRST:
+		return path_result(path);
+	case COPY_SECOND:
+		return path_in_state(path, "result");
+	case COPY_SYSTEM_FIRST:
+		return SYSTEM_RESULT;
+	case COPY_SYSTEM_SECOND:
+		return SYSTEM_STATE_DIR "/result";
+	default:
+		return path_in_keep(path, "wiring");
+	}
+}
+
+static bool read_body(int fd, const struct body_seal *seal, struct buffer *body)
+{
+	buffer_free(body);
+	return lseek(fd, (off_t)seal->offset, SEEK_SET) >= 0 &&
+	       file_read_fd(fd, seal->length, body) == 0 &&
+	       text_hash(body->data, body->length) == seal->hash;
+}
+
+static enum condition read_open_copy(int fd, struct published *published, struct buffer *body)
+{
+	const struct head *head = &published->head;
+	struct body_seal seal;
+	struct stat status;
+
+	/* A second name would let a user put an old result of root's back. */
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || !file_is_trusted(&status) ||
+	    status.st_nlink > 1)
+		return UNTRUSTED;
+
+	ssize_t length = read(fd, published->text, sizeof(published->text) - 1);
+	if (length < 0)
+		return DAMAGED;
+	published->text[length] = '\0';
+	if (head_parse(published->text, (size_t)length, &published->head, &seal) < 0 ||
+	    seal.offset + seal.length != (uint64_t)status.st_size ||
+	    (body && !read_body(fd, &seal, body)))
+		return DAMAGED;
+
+	if (!head->boot || !*head->boot || strcmp(head->boot, clock_boot_id()) != 0)
+		return FROM_ANOTHER_BOOT;
+	int64_t age_ms = clock_now_ms() - head->published_ms;
+	return age_ms < 0 || age_ms > head->max_age_ms ? STALE : FRESH;
+}
+
+static enum condition read_copy(enum copy copy, struct published *published, struct buffer *body)
+{
+	struct path path;
+	int fd = open(copy_path(&path, copy),
+		      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	if (fd < 0)
+		return errno == ENOENT ? MISSING : UNTRUSTED;
+	enum condition condition = read_open_copy(fd, published, body);
+	close(fd);
+	return condition;
+}
+
+/* Keeps only what is still true of a result that is no verdict: how this node is set up. */
+static void void_verdict(struct published *published, enum copy copy, enum condition condition)
+{
+	struct head *head = &published->head;
+	bool understood = condition >= FROM_ANOTHER_BOOT &&
+			  read_copy(copy, published, NULL) >= FROM_ANOTHER_BOOT;
+
+	if (!understood && read_copy(COPY_WIRING, published, NULL) < FROM_ANOTHER_BOOT)
+		*head = (struct head){0};
+	*head = (struct head){
+		.verdict = VERDICT_NONE,
+		.reason = no_verdict_reasons[condition],
+		.node = condition == STALE ? head->node : NULL,
+		.published_ms = condition == STALE ? head->published_ms : 0,
+		.published_wall_ms = condition == STALE ? head->published_wall_ms : 0,
+		.config = head->config,
+		.scheduler = head->scheduler,
+	};
+}
+
+static bool read_best(const enum copy *copies, size_t count, enum condition enough,
+		      struct published *published, struct buffer *body)
+{
+	enum condition best = MISSING;
+	enum copy best_copy = COPY_FIRST;
+
+	for (size_t i = 0; i < count; i++) {
+		if (copies[i] >= COPY_SYSTEM_FIRST && !paths_are_personal())
+			break;
+		enum condition condition = read_copy(copies[i], published, body);
+		if (condition >= enough)
+			return true;
+		if (condition > best) {
+			best = condition;
+			best_copy = copies[i];
+		}
+	}
+	void_verdict(published, best_copy, best);
+	if (body)
+		buffer_free(body);
+	return false;
+}
+
+void published_read(struct published *published, struct buffer *body)
+{
+	static const enum copy order[] = {COPY_FIRST, COPY_SECOND, COPY_SYSTEM_FIRST,
+					  COPY_SYSTEM_SECOND};
+
+	read_best(order, COUNT_OF(order), FRESH, published, body);
+}
+
+bool published_read_own(struct published *published, struct buffer *body)
+{
+	/* The second copy is written first, so it is never the older. */
+	static const enum copy order[] = {COPY_SECOND, COPY_FIRST};
+
+	return read_best(order, COUNT_OF(order), STALE, published, body);
+}
+
+static int replace_copy(enum copy copy, const struct buffer *contents, struct error *error)
+{
+	struct path path;
+
+	if (file_replace(copy_path(&path, copy), contents, 0644, FILE_VOLATILE) == 0)
+		return 0;
+	error_set(error, "cannot write %s: %m", path.text);
+	if (unlink(path.text) < 0)
+		rmdir(path.text);
+	return -1;
+}
+
+/* Lets the gate drain a node whose runner cannot start after a reboot.  Written on change only. */
+static void keep_wiring(const struct head *head)
+{
+	const struct head wiring = {VERDICT_NONE, .config = head->config,
+				    .scheduler = head->scheduler};
+	struct buffer wanted = {0};
+	struct buffer found = {0};
+	struct error ignored;
+	struct path path;
+
+	head_write(&wiring, &(struct buffer){0}, &wanted, &ignored);
+	file_read(copy_path(&path, COPY_WIRING), HEAD_SIZE_LIMIT, &found);
+	if (strcmp(buffer_text(&found), wanted.data) != 0 && paths_prepare_keep(&ignored) == 0)
+		file_replace(path.text, &wanted, 0644, FILE_VOLATILE);
+	buffer_free(&wanted);
+	buffer_free(&found);
+}
+
+int published_write(const struct head *head, const struct buffer *body, struct error *error)
+{
+	struct buffer contents = {0};
+	int status = head_write(head, body, &contents, error);
+
+	if (status == 0) {
+		int second = replace_copy(COPY_SECOND, &contents, error);
+		int first = replace_copy(COPY_FIRST, &contents, error);
+
+		status = first < 0 && second < 0 ? -1 : 0;
+		keep_wiring(head);
+	}
+	buffer_free(&contents);
+	return status;
+}
