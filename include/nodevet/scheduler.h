@@ -1,0 +1,92 @@
+/* The schedulers, behind one interface: read a node's state, and change it. */
+#ifndef NODEVET_SCHEDULER_H
+#define NODEVET_SCHEDULER_H
+
+#include "nodevet/child.h"
+#include "nodevet/head.h"
+
+#define REASON_PREFIX "nodevet: "
+#define HOLD_PREFIX "nodevet-hold: "
+#define ROLLOUT_PREFIX "nodevet-rollout: "
+
+/* In Slurm's terms, which are the richest.  Offline in PBS and Torque is NODE_DRAIN. */
+enum node_flag {
+	NODE_DRAIN = 1 << 0,
+	NODE_DOWN = 1 << 1, /* and it stays so until somebody resumes it */
+	NODE_OFF_LIMITS = 1 << 2,
+	NODE_POWERED_OFF = 1 << 3, /* or on its way there */
+	NODE_POWERING_UP = 1 << 4,
+	NODE_UNREGISTERED = 1 << 5,
+	NODE_NOT_RESPONDING = 1 << 6,
+	NODE_REBOOT_REQUESTED = 1 << 7,
+	NODE_REBOOT_ISSUED = 1 << 8,
+	NODE_COMPLETING = 1 << 9,
+	NODE_BUSY = 1 << 10,
+	NODE_MAINTENANCE = 1 << 11,
+	NODE_UNFAMILIAR = 1 << 12, /* a state from a scheduler newer than we are */
+};
+
+struct node_state {
+	char name[128];
+	unsigned flags;
+	char reason[384]; /* "" for none */
+};
+
+struct node_states {
+	struct node_state *items; /* for the caller to free */
+	size_t count;
+};
+
+enum action {
+	ACTION_NONE,
+	ACTION_WAIT, /* nothing now, but it is worth asking again soon */
+	ACTION_DRAIN,
+	ACTION_UNDRAIN,
+	ACTION_RESUME, /* from DOWN */
+};
+
+/* Every function has a deadline.  A change that failed may still take effect later. */
+struct scheduler {
+	const char *name;
+
+	/* The state's name is the scheduler's own, which may differ from a host name. */
+	int (*read)(const struct scheduler_settings *settings, const char *node,
+		    struct node_state *state, struct error *error);
+
+	/* Appends every node of the cluster, once each. */
+	int (*list)(const struct scheduler_settings *settings, struct node_states *states,
+		    struct error *error);
+
+	/* Drains, undrains or resumes.  Only a drain uses the reason. */
+	int (*change)(const struct scheduler_settings *settings, const char *node,
+		      enum action action, const char *reason, struct error *error);
+
+	/* Optional: whether this node has booted, and the controller has yet to hear of it. */
+	bool (*awaits_registration)(void);
+};
+
+extern const struct scheduler slurm_scheduler;
+
+/* NULL for NULL, "none" or an unknown name. */
+const struct scheduler *scheduler_find(const char *type);
+
+/* A read that takes longer is too old to act on; a change or a listing may take longer. */
+#define SCHEDULER_READ_MS 3000
+#define SCHEDULER_CHANGE_MS 10000
+#define SCHEDULER_LIST_MS 30000
+
+/* Runs one of the scheduler's commands in a clean environment, as child_run_checked does. */
+int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
+		  int64_t timeout_ms, struct child_result *result, struct error *error);
+
+/* Parses a line that our sinfo query prints, changing it.  -1 if it is no such line. */
+int slurm_parse_sinfo(char *line, struct node_state *state);
+
+/* The same for what `scontrol show node` prints. */
+int slurm_parse_scontrol(char *text, struct node_state *state);
+
+/* Whether slurmd is running this process as it starts, before it has registered. */
+bool slurmd_is_calling_at_start(void);
+bool slurmd_awaits_registration(void);
+
+#endif

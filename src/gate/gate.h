@@ -1,0 +1,13 @@
+/* The gate's ways of acting on a result. */
+#ifndef NODEVET_GATE_H
+#define NODEVET_GATE_H
+
+#include "nodevet/published.h"
+
+/* Prints the ERROR line unless the node is healthy, and returns the exit code. */
+int gate_answer(const struct head *head);
+
+/* As Slurm's HealthCheckProgram, Prolog or Epilog for `node`.  Returns the exit code. */
+int gate_serve_slurmd(const char *node, struct published *published);
+
+#endif

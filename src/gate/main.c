@@ -1,0 +1,112 @@
+/*
+ * nodevet-gate: tells a scheduler at once whether this node is healthy.  It links libc alone and
+ * reads no config.  On a healthy node it allocates nothing and prints nothing.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gate.h"
+#include "nodevet/sync.h"
+#include "nodevet/text.h"
+
+#define EXIT_WRONG_CALL VERDICT_NONE
+
+static const char usage[] =
+	"Usage: nodevet-gate [--report | --sync [--dry-run]]\n"
+	"Tell a scheduler whether this node is healthy, from the result that nodevet published.\n"
+	"\n"
+	"Healthy: no output, exit 0.  Otherwise one ERROR line, and exit 2, or 3 for no verdict.\n"
+	"Called by slurmd, it also drains or releases the node.\n"
+	"\n"
+	"  --report   answer, and never act\n"
+	"  --sync     bring the configured scheduler in line now, and say what was done\n"
+	"  --dry-run  with --sync, only say what would be done\n"
+	"  --help, --version\n";
+
+static int complain(const char *text)
+{
+	char *line = text_printable(text, CHARSET_ASCII);
+
+	fprintf(stderr, "nodevet-gate: %s\n", line);
+	free(line);
+	return EXIT_WRONG_CALL;
+}
+
+static int sync_now(bool dry_run)
+{
+	const char *slurm_node = getenv("SLURMD_NODENAME");
+	struct published published;
+	struct buffer outcome = {0};
+	struct error error;
+
+	published_read(&published, NULL);
+	char *node = xstrdup(slurm_node ? slurm_node : sync_node_name(&published.head));
+	const struct sync_request request = {
+		.scheduler = slurm_node ? &slurm_scheduler
+					: scheduler_find(published.head.scheduler.type),
+		.node = node,
+		.dry_run = dry_run,
+	};
+
+	int status = 0;
+	if (!request.scheduler)
+		status = error_set(&error, "no scheduler: add a scheduler section to the config, "
+					   "then run \"nodevet run\"");
+	else if (!dry_run && sync_lock(node, SCHEDULER_READ_MS, &error) < 0)
+		status = -1;
+
+	/* Again, since the result may have changed while we waited for the lock. */
+	published_read(&published, NULL);
+	if (status == 0 && (status = sync_node(&request, &published.head, &outcome, &error)) == 0)
+		puts(buffer_text(&outcome));
+	buffer_free(&outcome);
+	free(node);
+	return status == 0 ? 0 : complain(error.text);
+}
+
+static bool has_option(char **argv, const char *option)
+{
+	while (*++argv)
+		if (strcmp(*argv, option) == 0)
+			return true;
+	return false;
+}
+
+static int serve_options(int argc, char **argv)
+{
+	bool dry_run = has_option(argv, "--dry-run");
+	struct published published;
+
+	if (has_option(argv, "--help") || has_option(argv, "-h"))
+		return fputs(usage, stdout) < 0;
+	if (has_option(argv, "--version"))
+		return puts("nodevet-gate " PACKAGE_VERSION) < 0;
+	if (has_option(argv, "--sync") && argc == 2 + dry_run)
+		return sync_now(dry_run);
+	if (has_option(argv, "--report") && argc == 2) {
+		published_read(&published, NULL);
+		return gate_answer(&published.head);
+	}
+	fputs(usage, stderr);
+	return EXIT_WRONG_CALL;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1)
+		return serve_options(argc, argv);
+
+	const char *slurm_node = getenv("SLURMD_NODENAME");
+	struct published published;
+
+	published_read(&published, NULL);
+	if (slurm_node && *slurm_node)
+		return gate_serve_slurmd(slurm_node, &published);
+
+	/* A PBS hook offlines the node on this answer, so the next sync must look. */
+	if (!verdict_is_healthy(published.head.verdict))
+		sync_unsettle();
+	return gate_answer(&published.head);
+}

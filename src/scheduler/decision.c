@@ -1,0 +1,156 @@
+/*
+ * The one decision to drain or release a node.  The numbers are the rows of the table in
+ * docs/slurm.md, where the first that matches wins.
+ */
+#include "nodevet/decision.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "nodevet/text.h"
+
+void health_from_head(struct health *health, const struct head *head)
+{
+	const char *reason = head->hold ? head->hold : head->reason;
+
+	*health = (struct health){.verdict = head->verdict, .may_release = head->releases};
+	snprintf(health->reason, sizeof(health->reason), "%s%s",
+		 head->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
+}
+
+/* Slurm appends to a reason, as in "TEXT : reboot issued". */
+static bool reason_is(const char *reason, const char *text)
+{
+	const char *rest = text_after(reason, text);
+
+	return rest &&
+	       (!*rest || text_after(rest, " : reboot ") || text_after(rest, " : Not responding"));
+}
+
+bool reason_is_ours(const char *reason, const struct scheduler_settings *settings)
+{
+	/* Whatever is adopted, these two are not ours to release. */
+	if (text_after(reason, HOLD_PREFIX) || text_after(reason, ROLLOUT_PREFIX))
+		return false;
+	for (size_t i = 0; i < settings->adopt_count; i++)
+		if (text_after(reason, settings->adopt[i]))
+			return true;
+	return text_after(reason, "nodevet:");
+}
+
+static bool is_hold(const char *reason)
+{
+	return text_after(reason, HOLD_PREFIX);
+}
+
+static bool is_for_version(const char *reason)
+{
+	return text_after(reason, REASON_PREFIX "version ");
+}
+
+static bool owns(const struct node_state *node, const struct health *health,
+		 const struct scheduler_settings *settings)
+{
+	if (is_hold(node->reason))
+		return health->hold_released || is_hold(health->reason);
+	if (reason_is(node->reason, "Prolog error") && health->caused_prolog_error)
+		return true;
+	return reason_is_ours(node->reason, settings);
+}
+
+static struct decision while_rebooting(const struct node_state *node, const struct health *health,
+				       bool ours)
+{
+	bool unclaimed = ours || !*node->reason || reason_is(node->reason, "reboot requested") ||
+			 reason_is(node->reason, "Reboot ASAP");
+
+	if (health->before_registration && unclaimed) /* 4 */
+		return (struct decision){ACTION_DRAIN, "it came back from a reboot unhealthy"};
+	return (struct decision){ACTION_NONE, "it is rebooting"}; /* 5 */
+}
+
+static struct decision when_drained_and_unhealthy(const struct node_state *node,
+						  const struct health *health)
+{
+	const struct decision stay = {ACTION_NONE, "it is already drained"};
+
+	if (reason_is(node->reason, health->reason) || node->flags & NODE_DOWN) /* 8, 9 */
+		return stay;
+	if (node->flags & (NODE_UNREGISTERED | NODE_POWERING_UP)) /* 10 */
+		return stay;
+
+	/* Only the scheduler can carry a hold over a diskless reboot, so it cannot wait for one. */
+	if (is_hold(health->reason))
+		return (struct decision){ACTION_DRAIN, "it is held"};
+	if (node->flags & NODE_REBOOT_REQUESTED) /* 7 */
+		return stay;
+
+	/* Registering may set the node DOWN, and only this reason would bring it back from there.
+	 */
+	if (health->before_registration && is_for_version(node->reason))
+		return stay;
+	return (struct decision){ACTION_DRAIN, "its fault has changed"}; /* 11 */
+}
+
+static struct decision when_unhealthy(const struct node_state *node, const struct health *health,
+				      bool ours)
+{
+	if (node->flags & (NODE_OFF_LIMITS | NODE_POWERED_OFF)) /* 2, 3 */
+		return (struct decision){ACTION_NONE, "it is not in use"};
+	if (node->flags & NODE_REBOOT_ISSUED)
+		return while_rebooting(node, health, ours);
+	if (node->flags & (NODE_DRAIN | NODE_DOWN)) {
+		if (!ours) /* 6 */
+			return (struct decision){ACTION_NONE, "it is out for another's reason"};
+		return when_drained_and_unhealthy(node, health);
+	}
+	if (node->flags & NODE_POWERING_UP && health->verdict == VERDICT_NONE) /* 12 */
+		return (struct decision){ACTION_WAIT, "it is powering up for a job"};
+	return (struct decision){ACTION_DRAIN, "it is unhealthy"}; /* 13 */
+}
+
+static bool may_resume(const struct node_state *node, const struct scheduler_settings *settings)
+{
+	const char *when = settings->resume_down ? settings->resume_down : "version";
+
+	if (strcmp(when, "version") == 0)
+		return is_for_version(node->reason);
+	return strcmp(when, "always") == 0;
+}
+
+static struct decision when_healthy(const struct node_state *node, const struct health *health,
+				    bool ours, const struct scheduler_settings *settings)
+{
+	if (!(node->flags & (NODE_DRAIN | NODE_DOWN))) /* 12, 13 */
+		return (struct decision){ACTION_NONE, "it is in service"};
+	if (!ours) /* 6 */
+		return (struct decision){ACTION_NONE, "it is out for another's reason"};
+	if (node->flags & (NODE_OFF_LIMITS | NODE_POWERED_OFF)) /* 2, 3 */
+		return (struct decision){ACTION_WAIT, "it is not in use"};
+	if (node->flags & (NODE_REBOOT_ISSUED | NODE_REBOOT_REQUESTED)) /* 4, 5, 7 */
+		return (struct decision){ACTION_WAIT, "it is to reboot first"};
+	if (node->flags & NODE_DOWN && !(node->flags & NODE_DRAIN && may_resume(node, settings)))
+		return (struct decision){ACTION_NONE, "it is down, for an admin to resume"}; /* 9 */
+	if (health->before_registration || node->flags & (NODE_UNREGISTERED | NODE_POWERING_UP) ||
+	    (node->flags & NODE_DOWN && node->flags & NODE_NOT_RESPONDING)) /* 8, 10 */
+		return (struct decision){ACTION_WAIT, "it has not registered yet"};
+	if (node->flags & NODE_COMPLETING)
+		return (struct decision){ACTION_WAIT, "a job is still completing"};
+	if (node->flags & NODE_UNFAMILIAR)
+		return (struct decision){ACTION_WAIT, "nodevet does not know its state"};
+	if (!health->may_release)
+		return (struct decision){ACTION_WAIT, "this result releases nothing"};
+	return (struct decision){node->flags & NODE_DOWN ? ACTION_RESUME
+							 : ACTION_UNDRAIN, /* 8, 11 */
+				 "it is healthy again"};
+}
+
+struct decision decide(const struct node_state *node, const struct health *health,
+		       const struct scheduler_settings *settings)
+{
+	bool ours = owns(node, health, settings);
+
+	if (verdict_is_healthy(health->verdict))
+		return when_healthy(node, health, ours, settings);
+	return when_unhealthy(node, health, ours);
+}

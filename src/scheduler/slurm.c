@@ -1,0 +1,218 @@
+/* Slurm, through sinfo and scontrol: libslurm changes its ABI in the very upgrades that we gate. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/host.h"
+#include "nodevet/hostlist.h"
+#include "nodevet/scheduler.h"
+#include "nodevet/text.h"
+
+/* The short forms of the state lose flags.  The reason is last since it may hold anything. */
+#define SINFO_FIELDS "NodeList:0|,StateComplete:0|,Version:0|,Reason:0"
+
+static const struct {
+	char word[20];
+	unsigned flag;
+} state_words[] = {
+	{"idle", 0},
+	{"allocated", NODE_BUSY},
+	{"mixed", NODE_BUSY},
+	{"down", NODE_DOWN},
+	{"unknown", NODE_UNREGISTERED},
+	{"future", NODE_OFF_LIMITS},
+	{"drain", NODE_DRAIN},
+	{"completing", NODE_COMPLETING},
+	{"not_responding", NODE_NOT_RESPONDING},
+	{"external", NODE_OFF_LIMITS},
+	{"invalid_reg", NODE_OFF_LIMITS},
+	{"fail", NODE_OFF_LIMITS},
+	{"power_down", NODE_POWERED_OFF},
+	{"powering_down", NODE_POWERED_OFF},
+	{"powered_down", NODE_POWERED_OFF},
+	{"power_up", NODE_POWERING_UP},
+	{"powering_up", NODE_POWERING_UP},
+	{"reboot_requested", NODE_REBOOT_REQUESTED},
+	{"reboot_issued", NODE_REBOOT_ISSUED},
+	{"maintenance", NODE_MAINTENANCE},
+	{"reserved", 0},
+	{"planned", 0},
+	{"blocked", 0},
+	{"cloud", 0},
+	{"dynamic_future", 0},
+	{"dynamic_norm", 0},
+};
+
+static unsigned parse_flags(char *words)
+{
+	unsigned flags = 0;
+
+	for (const char *word; (word = strsep(&words, "+"));) {
+		size_t i = 0;
+
+		while (i < COUNT_OF(state_words) && strcasecmp(word, state_words[i].word) != 0)
+			i++;
+		flags |= i < COUNT_OF(state_words) ? state_words[i].flag : NODE_UNFAMILIAR;
+	}
+	return flags;
+}
+
+static int fill_state(struct node_state *state, const char *name, char *flags, const char *reason)
+{
+	if (!hostlist_is_name(name) || !*flags)
+		return -1;
+	text_copy(state->name, sizeof(state->name), name);
+	state->flags = parse_flags(flags);
+	text_copy(state->reason, sizeof(state->reason), strcmp(reason, "none") == 0 ? "" : reason);
+	return 0;
+}
+
+int slurm_parse_sinfo(char *line, struct node_state *state)
+{
+	const char *name = strsep(&line, "|");
+	char *flags = strsep(&line, "|");
+
+	strsep(&line, "|");
+	return line ? fill_state(state, name, flags, line) : -1;
+}
+
+/* The first of each field is the true one: free text, which comes later, can imitate them. */
+int slurm_parse_scontrol(char *text, struct node_state *state)
+{
+	char *name = NULL;
+	char *flags = NULL;
+	char *reason = NULL;
+
+	for (char *line; !reason && (line = text_next_line(&text));) {
+		if (text_after(line, "   Comment=") || text_after(line, "   Extra="))
+			break;
+		name = name ? name : (char *)text_after(line, "NodeName=");
+		flags = flags ? flags : (char *)text_after(line, "   State=");
+		reason = (char *)text_after(line, "   Reason=");
+	}
+	if (!name || !flags)
+		return -1;
+
+	char *stamp = reason ? strrchr(reason, '[') : NULL;
+	if (stamp && strchr(stamp, '@'))
+		*stamp = '\0';
+	return fill_state(state, strsep(&name, " "), strsep(&flags, " "),
+			  reason ? text_trim(reason) : "");
+}
+
+/* 1 if sinfo lists the node, 0 if it does not, and -1 on failure. */
+static int ask_sinfo(const struct scheduler_settings *settings, const char *node,
+		     struct node_state *state, struct error *error)
+{
+	const char *argv[] = {"sinfo", "-h", "-a", "-N", "-n", node, "-O", SINFO_FIELDS, NULL};
+	struct child_result answer;
+	int found = scheduler_run(settings, argv, SCHEDULER_READ_MS, &answer, error);
+	char *cursor = answer.output.data;
+	char *line = text_next_line(&cursor);
+
+	if (found == 0 && line) {
+		bool understood =
+			slurm_parse_sinfo(line, state) == 0 && strcmp(state->name, node) == 0;
+
+		found = understood ? 1 : error_set(error, "sinfo's answer was not understood");
+	}
+	child_result_free(&answer);
+	return found;
+}
+
+/* slurm.conf may give this host a node name of its own.  This costs the controller nothing. */
+static void resolve_alias(const struct scheduler_settings *settings, char *node, size_t size)
+{
+	const char *argv[] = {"scontrol", "show", "aliases", node, NULL};
+	struct child_result answer;
+	struct error ignored;
+
+	if (scheduler_run(settings, argv, SCHEDULER_READ_MS, &answer, &ignored) == 0 &&
+	    answer.output.data) {
+		const char *alias = text_trim(answer.output.data);
+
+		if (hostlist_is_name(alias))
+			text_copy(node, size, alias);
+	}
+	child_result_free(&answer);
+}
+
+/* Finds a node that is in no partition, at the price of the whole cluster's table. */
+static int ask_scontrol(const struct scheduler_settings *settings, const char *node,
+			struct node_state *state, struct error *error)
+{
+	const char *argv[] = {"scontrol", "show", "node", node, NULL};
+	struct child_result answer;
+	int status = scheduler_run(settings, argv, SCHEDULER_READ_MS, &answer, error);
+
+	if (status == 0 && slurm_parse_scontrol(answer.output.data, state) < 0)
+		status = error_set(error, "scontrol's answer was not understood");
+	child_result_free(&answer);
+	return status;
+}
+
+static int read_node(const struct scheduler_settings *settings, const char *node,
+		     struct node_state *state, struct error *error)
+{
+	char name[sizeof(state->name)];
+	int found = ask_sinfo(settings, node, state, error);
+
+	text_copy(name, sizeof(name), node);
+	if (found == 0 && strcmp(node, host_short_name()) == 0) {
+		resolve_alias(settings, name, sizeof(name));
+		if (strcmp(name, node) != 0)
+			found = ask_sinfo(settings, name, state, error);
+	}
+	if (found == 0)
+		return ask_scontrol(settings, name, state, error);
+	return found < 0 ? -1 : 0;
+}
+
+static int list_nodes(const struct scheduler_settings *settings, struct node_states *states,
+		      struct error *error)
+{
+	const char *argv[] = {"sinfo", "-h", "-a", "-N", "-O", SINFO_FIELDS, NULL};
+	struct child_result answer;
+	struct node_state state;
+	int status = scheduler_run(settings, argv, SCHEDULER_LIST_MS, &answer, error);
+	char *cursor = answer.output.data;
+
+	/* A node has a line for each of its partitions, and a reason may run over several. */
+	for (char *line; status == 0 && (line = text_next_line(&cursor));) {
+		if (slurm_parse_sinfo(line, &state) == 0 &&
+		    (!states->count ||
+		     strcmp(states->items[states->count - 1].name, state.name) != 0))
+			*ARRAY_APPEND(states->items, states->count) = state;
+	}
+	child_result_free(&answer);
+	return status;
+}
+
+static int change_node(const struct scheduler_settings *settings, const char *node,
+		       enum action action, const char *reason, struct error *error)
+{
+	static const char *const verbs[] = {
+		[ACTION_DRAIN] = "state=drain",
+		[ACTION_UNDRAIN] = "state=undrain",
+		[ACTION_RESUME] = "state=resume",
+	};
+	char *which = xformat("nodename=%s", node);
+
+	/* scontrol takes one quote from each end, so the reason's own must not be there. */
+	char *why = action == ACTION_DRAIN ? xformat("reason=\"%s\"", reason) : NULL;
+	const char *argv[] = {"scontrol", "update", which, verbs[action], why, NULL};
+	struct child_result answer;
+	int status = scheduler_run(settings, argv, SCHEDULER_CHANGE_MS, &answer, error);
+
+	child_result_free(&answer);
+	free(which);
+	free(why);
+	return status;
+}
+
+const struct scheduler slurm_scheduler = {
+	.name = "slurm",
+	.read = read_node,
+	.list = list_nodes,
+	.change = change_node,
+	.awaits_registration = slurmd_awaits_registration,
+};

@@ -1,0 +1,68 @@
+/*
+ * Whether this node's slurmd has registered.  Until it has, the controller describes the node as
+ * it was before the reboot, and a release would be undone by "Node unexpectedly rebooted".
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/process.h"
+#include "nodevet/scheduler.h"
+
+/* A site's own scripts may stand between slurmd and the gate. */
+#define ANCESTOR_LIMIT 4
+
+/* By SlurmdTimeout's default, the controller has noticed a reboot by now. */
+#define RECENT_BOOT_MS (5 * MINUTE_MS)
+#define REGISTRATION_MS (10 * SECOND_MS)
+
+static bool is_slurmd(const struct process *process)
+{
+	return strcmp(process->name, "slurmd") == 0 || strcmp(process->name, "slurmd-wlm") == 0;
+}
+
+static bool is_child_of_main_thread(pid_t parent, pid_t child)
+{
+	char children[4096];
+
+	file_read_value(children, sizeof(children), "/proc/%d/task/%d/children", parent, parent);
+	for (char *rest = children; rest;)
+		if (strtol(strsep(&rest, " "), NULL, 10) == child)
+			return true;
+	return false;
+}
+
+/* The run at start-up comes from slurmd's main thread, and every later one from another. */
+bool slurmd_is_calling_at_start(void)
+{
+	struct process ancestor = {.pid = getpid(), .parent = getppid()};
+
+	for (int i = 0; i < ANCESTOR_LIMIT; i++) {
+		pid_t child = ancestor.pid;
+
+		if (process_read(ancestor.parent, &ancestor) < 0)
+			break;
+		if (is_slurmd(&ancestor))
+			return is_child_of_main_thread(ancestor.pid, child);
+	}
+	return false;
+}
+
+bool slurmd_awaits_registration(void)
+{
+	int64_t now_ms = clock_now_ms();
+	struct process process;
+	bool settled = false;
+	size_t count;
+
+	if (now_ms > RECENT_BOOT_MS)
+		return false;
+	pid_t *pids = process_list(&count);
+	for (size_t i = 0; i < count && !settled; i++)
+		settled = process_read(pids[i], &process) == 0 && is_slurmd(&process) &&
+			  now_ms - process.started_ms > REGISTRATION_MS;
+	free(pids);
+	return !settled;
+}
