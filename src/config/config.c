@@ -1,0 +1,214 @@
+/*
+ * Merging statements into one node's config.  The same id overrides key by key: later files over
+ * earlier ones, and then each `nodes` block that holds the node, in the order written.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/host.h"
+#include "nodevet/hostlist.h"
+#include "nodevet/index.h"
+#include "nodevet/text.h"
+#include "private.h"
+
+static const char built_in_default[] = "cpu {}\nmemory {}\nmount \"/\" {}\n";
+
+/* The first statement of each id, which the later ones have been merged into. */
+struct merged {
+	struct index by_id;
+	struct statement **firsts;
+	size_t count;
+};
+
+static void merge(struct merged *merged, struct statement *statement)
+{
+	struct statement *first = index_add(&merged->by_id, statement->id, statement);
+
+	if (first)
+		section_override(first->options, statement->options);
+	else
+		merged->firsts[merged->count++] = statement;
+}
+
+static bool block_applies(const char *hostlist, const char *node)
+{
+	return hostlist_contains(hostlist, node) || (strcmp(node, host_short_name()) == 0 &&
+						     hostlist_contains(hostlist, host_full_name()));
+}
+
+static const char *default_node_name(const struct merged *merged)
+{
+	const struct statement *scheduler = index_find(&merged->by_id, "scheduler");
+	const char *node = scheduler ? section_text(scheduler->options, "node") : NULL;
+
+	return node ? node : host_short_name();
+}
+
+static void merge_for_node(struct config *config, const struct statements *statements,
+			   const char *node, struct merged *merged)
+{
+	bool applies = false;
+
+	merged->firsts = xcalloc(statements->count, sizeof(void *));
+	for (size_t i = 0; i < statements->count; i++)
+		if (!statements->items[i].nodes)
+			merge(merged, &statements->items[i]);
+
+	config->node = xstrdup(node ? node : default_node_name(merged));
+	for (size_t i = 0; i < statements->count; i++) {
+		struct statement *statement = &statements->items[i];
+
+		/* Each block starts with the statement that has no id. */
+		if (!*statement->id)
+			applies = statement->nodes && block_applies(statement->nodes, config->node);
+		if (applies)
+			merge(merged, statement);
+	}
+}
+
+/* The check's own setting, or its kind's default, or else the one at the top. */
+static const struct section *source_of(const struct config *config, const struct section *options,
+				       const char *name)
+{
+	return section_has(options, name) ? options : config->top;
+}
+
+static void add_check(struct config *config, const struct statement *statement)
+{
+	const struct section *options = statement->options;
+
+	*ARRAY_APPEND(config->checks, config->check_count) = (struct check){
+		.kind = statement->check,
+		.id = xstrdup(statement->id),
+		.title = statement->title ? xstrdup(statement->title) : NULL,
+		.options = statement->options,
+		.timeout_ms = section_duration(source_of(config, options, "timeout"), "timeout"),
+		.every_ms = section_duration(options, "every"),
+		.fail_after = (int64_t)section_count(source_of(config, options, "fail_after"),
+						     "fail_after"),
+		.recover_after = (int64_t)section_count(source_of(config, options, "recover_after"),
+							"recover_after"),
+		.warn_only = section_is(options, "severity", "warn"),
+		.only_when_idle = section_is(options, "when", "idle"),
+	};
+}
+
+static int validate(const struct statement *statement, struct error *error)
+{
+	const struct check_kind *check = statement->check;
+	int (*validate_kind)(const char *, const struct section *, struct error *) =
+		check ? check->validate : statement->settings->validate;
+
+	if (check && check->missing_library)
+		return error_set(error, "this nodevet was built without %s",
+				 check->missing_library);
+	if (section_check_required(statement->options, error) < 0)
+		return -1;
+	return validate_kind ? validate_kind(statement->title, statement->options, error) : 0;
+}
+
+/* Moves the statement's options into the config. */
+static int adopt(struct config *config, struct statement *statement, struct error *error)
+{
+	if (statement->check && !section_bool(statement->options, "enabled")) {
+		config->disabled_count++;
+		return 0;
+	}
+	if (*statement->id && validate(statement, error) < 0) {
+		error_prefix(error, "%s", statement->id);
+		return error_at(error, statement->place);
+	}
+	if (statement->check && config->check_count == CONFIG_CHECK_LIMIT) {
+		error_set(error, "more than %d checks for one node", CONFIG_CHECK_LIMIT);
+		return error_at(error, statement->place);
+	}
+
+	if (statement->check)
+		add_check(config, statement);
+	else if (statement->settings)
+		*ARRAY_APPEND(config->settings, config->settings_count) = (struct settings_section){
+			statement->settings, statement->title ? xstrdup(statement->title) : NULL,
+			statement->options};
+	else
+		config->top = statement->options;
+	statement->options = NULL;
+	return 0;
+}
+
+struct config *config_parse(struct pairs *files, const char *node, struct error *error)
+{
+	struct config *config = xcalloc(1, sizeof(*config));
+	struct statements statements = {0};
+	struct merged merged = {0};
+	int status = 0;
+
+	config->files = *files;
+	*files = (struct pairs){0};
+	for (size_t i = 0; status == 0 && i < config->files.count; i++)
+		status = config_parse_file(&config->files.items[i], &statements, error);
+	if (status == 0)
+		merge_for_node(config, &statements, node, &merged);
+
+	/* The first is the settings at the top, from which the checks take their defaults. */
+	for (size_t i = 0; status == 0 && i < merged.count; i++)
+		status = adopt(config, merged.firsts[i], error);
+
+	index_free(&merged.by_id);
+	free(merged.firsts);
+	statements_free(&statements);
+	if (status == 0)
+		return config;
+	config_destroy(config);
+	return NULL;
+}
+
+struct config *config_parse_or_default(struct pairs *files, const char *node, struct error *error)
+{
+	bool built_in = !files->count;
+
+	if (built_in)
+		pairs_add(files, "the built-in default", built_in_default);
+	struct config *config = config_parse(files, node, error);
+	if (config)
+		config->built_in = built_in;
+	return config;
+}
+
+struct config *config_load(const struct config_request *request, struct error *error)
+{
+	struct pairs files = {0};
+
+	if (config_read_files(request, &files, error) == 0)
+		return config_parse_or_default(&files, request->node, error);
+	pairs_free(&files);
+	return NULL;
+}
+
+int config_require_checks(const struct config *config, struct error *error)
+{
+	if (config->check_count || config->disabled_count)
+		return 0;
+	return error_set(error, "%s: no check applies to %s", config->files.items[0].name,
+			 config->node);
+}
+
+void config_destroy(struct config *config)
+{
+	if (!config)
+		return;
+	for (size_t i = 0; i < config->check_count; i++) {
+		free(config->checks[i].id);
+		free(config->checks[i].title);
+		section_destroy(config->checks[i].options);
+	}
+	for (size_t i = 0; i < config->settings_count; i++) {
+		free(config->settings[i].title);
+		section_destroy(config->settings[i].options);
+	}
+	free(config->checks);
+	free(config->settings);
+	section_destroy(config->top);
+	pairs_free(&config->files);
+	free(config->node);
+	free(config);
+}

@@ -1,0 +1,109 @@
+/* The options that belong to no check. */
+#include <string.h>
+
+#include "nodevet/config.h"
+#include "nodevet/hostlist.h"
+
+const struct option_spec config_top_options[] = {
+	{"max_age", OPTION_DURATION, "an older result is no verdict", "5m", .positive = true},
+	{"timeout", OPTION_DURATION, "how long each check may take", "10s", .positive = true},
+	{"fail_after", OPTION_COUNT,
+	 "bad runs in a row before a check fails; a time-out needs one more", "1",
+	 .positive = true},
+	{"recover_after", OPTION_COUNT, "good runs in a row before a check passes again", "2",
+	 .positive = true},
+	{"boot_wait", OPTION_DURATION, "how long `nodevet run --boot` waits for the node to pass",
+	 "2m"},
+	{0},
+};
+
+static const struct option_spec scheduler_options[] = {
+	{"type", OPTION_CHOICE,
+	 "the scheduler to tell after each run; none only sets the paths below",
+	 .choices = "slurm|none", .required = true},
+	{"node", OPTION_TEXT, "this node's name there, if it is not the short host name"},
+	{"bin_dir", OPTION_PATH, "where its commands are, if not in a system folder"},
+	{"conf", OPTION_PATH, "its config file, if not in the usual place"},
+	{"adopt", OPTION_TEXT, "treat drains whose reason starts like this as our own",
+	 .list = true},
+	{"resume_down", OPTION_CHOICE,
+	 "when to resume a node that we drained and that Slurm then set DOWN; version is for a "
+	 "drain "
+	 "by a version check",
+	 "version", .choices = "version|always|never"},
+	{0},
+};
+
+/* Together these keep the section within a result's head. */
+#define PATH_LIMIT 255
+#define PREFIX_LIMIT 64
+
+static int validate_scheduler(const char *title, const struct section *options, struct error *error)
+{
+	static const char *const paths[] = {"bin_dir", "conf"};
+	const struct strings *adopt = section_list(options, "adopt");
+	const char *node = section_text(options, "node");
+
+	(void)title;
+	if (node && !hostlist_is_name(node))
+		return error_set(error, "node: \"%s\" is not one node's name", node);
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		if (section_has(options, paths[i]) &&
+		    strlen(section_text(options, paths[i])) > PATH_LIMIT)
+			return error_set(error, "%s is longer than %d bytes", paths[i], PATH_LIMIT);
+	if (adopt->count > ADOPT_LIMIT)
+		return error_set(error, "adopt takes at most %d prefixes", ADOPT_LIMIT);
+
+	/* An empty prefix would adopt every admin's drain. */
+	for (size_t i = 0; i < adopt->count; i++)
+		if (!*adopt->items[i] || strlen(adopt->items[i]) > PREFIX_LIMIT)
+			return error_set(error, "adopt: a prefix has 1 to %d bytes", PREFIX_LIMIT);
+	return 0;
+}
+
+const struct settings_kind settings_kinds[] = {
+	{"scheduler", "how to drain and release this node", TITLE_NONE, scheduler_options,
+	 validate_scheduler},
+	{0},
+};
+
+const struct settings_kind *settings_kind_find(const char *name)
+{
+	for (const struct settings_kind *kind = settings_kinds; kind->name; kind++)
+		if (strcasecmp(kind->name, name) == 0)
+			return kind;
+	return NULL;
+}
+
+const struct section *config_section(const struct config *config, const char *name,
+				     const char *title)
+{
+	for (size_t i = 0; i < config->settings_count; i++) {
+		const struct settings_section *section = &config->settings[i];
+
+		if (strcmp(section->kind->name, name) == 0 &&
+		    strcmp(section->title ? section->title : "", title ? title : "") == 0)
+			return section->options;
+	}
+	return NULL;
+}
+
+struct scheduler_settings config_scheduler(const struct config *config)
+{
+	const struct section *section = config_section(config, "scheduler", NULL);
+
+	if (!section)
+		return (struct scheduler_settings){0};
+
+	const struct strings *adopt = section_list(section, "adopt");
+	struct scheduler_settings settings = {
+		.type = section_text(section, "type"),
+		.node = section_text(section, "node"),
+		.bin_dir = section_text(section, "bin_dir"),
+		.conf = section_text(section, "conf"),
+		.resume_down = section_text(section, "resume_down"),
+	};
+	for (size_t i = 0; i < adopt->count; i++)
+		settings.adopt[settings.adopt_count++] = adopt->items[i];
+	return settings;
+}
