@@ -23,6 +23,12 @@ EXTRA_DIST = LICENSE include
 
 include src/base/local.mk
 include src/result/local.mk
+include src/scheduler/local.mk
+include src/gate/local.mk
 include src/probe/local.mk
 include src/checks/local.mk
+include src/config/local.mk
+include src/runner/local.mk
+include src/report/local.mk
+include src/cli/local.mk
 include tests/unit/local.mk

@@ -1,0 +1,42 @@
+/* From findings over time to a check's state, and from those to the node's verdict.  Pure. */
+#ifndef NODEVET_JUDGE_H
+#define NODEVET_JUDGE_H
+
+#include "nodevet/check.h"
+#include "nodevet/result.h"
+
+/* How many runs in a row a check may fail to tell before it fails. */
+#define UNKNOWN_RUNS_LIMIT 3
+
+bool judge_is_due(const struct record *record, const struct check *check, const char *node,
+		  int64_t now_ms);
+
+/* Folds a finding into the record, and leaves the finding empty. */
+void judge_finding(struct record *record, const struct check *check, struct finding *finding,
+		   int64_t now_ms);
+
+/* The same without patience: what it finds now stands, but for a latched fault. */
+void judge_at_once(struct record *record, const struct check *check, struct finding *finding);
+
+/* Forgets everything but the check's own memory, so that old events stay read. */
+void judge_forget(struct record *record);
+
+/* Whether to start the repair now.  If so, counts it. */
+bool judge_wants_repair(struct record *record, int64_t repair_timeout_ms, int64_t now_ms);
+
+/*
+ * Whether the check stands against a release: it fails, or has not been seen to pass, as on a sick
+ * node just after a reboot.
+ */
+bool judge_keeps_node_out(const struct record *record);
+
+/*
+ * Sets each record's shown status, and the head's verdict, reason and `releases`.  `hold` is NULL
+ * unless the node is held.
+ */
+void judge_node(struct result *result, const char *hold);
+
+/* The reason that names this record, and counts the others that are as bad.  The result owns it. */
+const char *judge_blame(struct result *result, const struct record *record, size_t others);
+
+#endif

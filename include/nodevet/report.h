@@ -1,0 +1,37 @@
+/* A result, for people and for other programs. */
+#ifndef NODEVET_REPORT_H
+#define NODEVET_REPORT_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "nodevet/result.h"
+
+enum format {
+	FORMAT_TABLE,
+	FORMAT_JSON,
+};
+
+int format_parse(const char *name, enum format *format, struct error *error);
+
+/* `just_run` is for a result that was made now and not published, so has no age. */
+void report_print(FILE *out, enum format format, const struct result *result, bool just_run);
+void report_table(FILE *out, const struct result *result, bool just_run);
+json_t *report_json(const struct result *result);
+
+/* A JSON string from any bytes; NULL gives "". */
+json_t *json_text(const char *text);
+
+/* Prints the value and frees it: indented on a terminal, and otherwise on one line. */
+void json_print(FILE *out, json_t *value);
+
+/* Prints text from outside safely, padded to `width`. */
+void terminal_print(FILE *out, const char *text, int width);
+
+/* Whether `out` is a terminal and NO_COLOR is not set. */
+bool terminal_has_colour(FILE *out);
+
+/* Prints our own words in the colour of a status, where there is colour. */
+void terminal_print_coloured(FILE *out, enum status status, const char *text, int width);
+
+#endif

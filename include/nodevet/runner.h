@@ -1,0 +1,41 @@
+/* Running this node's checks: to publish a result, or only to look. */
+#ifndef NODEVET_RUNNER_H
+#define NODEVET_RUNNER_H
+
+#include "nodevet/config.h"
+#include "nodevet/result.h"
+
+struct run_request {
+	struct config_request config;
+	bool all;          /* also the checks that are not due */
+	bool booting;      /* one good run is enough to recover, and nothing counts as flapping */
+	bool rescue;       /* the gate started this run, since cron had not */
+	const char *clear; /* a pattern: these checks lose their history first */
+};
+
+/*
+ * Runs the checks that are due, publishes the result and fills `result` with it.  Overlapping
+ * calls take turns.  Fails only if nothing was published.
+ */
+int runner_run(const struct run_request *request, struct result *result, struct error *error);
+
+/* Runs the checks that match `ids` (all, if there are none) and changes nothing. */
+int runner_inspect(const struct config *config, const struct strings *ids, struct result *result,
+		   struct error *error);
+
+/* Whoever publishes, or changes a hold or a silence, holds this.  Close it afterwards. */
+int runner_lock(struct error *error);
+
+/*
+ * With the lock held, applies the holds and silences as they are now to the published result,
+ * which gets no younger.  With no result, does nothing.
+ */
+int runner_republish(struct error *error);
+
+/* Has the gate bring the scheduler in line, if there is one and a need.  Adds what it said. */
+int runner_sync(const struct head *head, struct buffer *said, struct error *error);
+
+/* Whether what an admin typed means this check: its id, its kind, or a pattern for its id. */
+bool check_id_matches(const char *typed, const char *id);
+
+#endif

@@ -1,0 +1,22 @@
+/*
+ * Checks run in worker processes, so that the caller touches nothing that can hang.  One worker
+ * takes them in turn; when it lingers or dies, others take the rest.
+ */
+#ifndef NODEVET_WORKERS_H
+#define NODEVET_WORKERS_H
+
+#include "nodevet/check.h"
+
+struct task {
+	const struct check *check;
+	const struct pairs *recalled; /* the check's memory; may be NULL */
+	bool background;              /* not waited for: a later run collects its answer */
+
+	bool answered; /* always, unless it is in the background */
+	struct finding finding;
+};
+
+/* Returns by the longest foreground timeout.  With `read_only` it leaves no file behind. */
+void workers_run(struct task *tasks, size_t count, bool read_only);
+
+#endif

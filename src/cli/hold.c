@@ -1,0 +1,59 @@
+/* nodevet hold, and nodevet release */
+#include <stdlib.h>
+
+#include "cli.h"
+#include "nodevet/journal.h"
+#include "nodevet/overrides.h"
+#include "nodevet/sync.h"
+#include "nodevet/text.h"
+
+static int begin_hold(const struct invocation *call, struct error *error)
+{
+	char *words = strings_join(&call->arguments, " ");
+	const char *text = text_trim(words);
+	int status = *text ? sync_set_flag(SYNC_HOLD_RELEASED, false, error)
+			   : error_set(error, "say why the node is held");
+
+	if (status == 0 && (status = hold_write(text, error)) == 0) {
+		journal_event(LOG_NOTICE, "held: %s", text);
+		puts("held until nodevet release");
+	}
+	free(words);
+	return status;
+}
+
+/* Even with no hold here: after a diskless reboot only the scheduler still knows of it. */
+static int end_hold(const struct invocation *call, struct error *error)
+{
+	(void)call;
+	if (hold_write(NULL, error) < 0 || sync_set_flag(SYNC_HOLD_RELEASED, true, error) < 0)
+		return -1;
+	journal_event(LOG_NOTICE, "hold ended");
+	puts("not held any more");
+	return 0;
+}
+
+static int hold(const struct invocation *call, struct error *error)
+{
+	return cli_override(begin_hold, call, error);
+}
+
+static int release(const struct invocation *call, struct error *error)
+{
+	return cli_override(end_hold, call, error);
+}
+
+const struct command hold_command = {
+	.name = "hold",
+	.arguments = "TEXT",
+	.help = "keep this node out of service, across reboots",
+	.min_arguments = 1,
+	.max_arguments = ANY_NUMBER,
+	.run = hold,
+};
+
+const struct command release_command = {
+	.name = "release",
+	.help = "end a hold; the node returns if it is healthy",
+	.run = release,
+};

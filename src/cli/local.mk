@@ -1,0 +1,17 @@
+bin_PROGRAMS += nodevet
+nodevet_LDADD = $(NODEVET_LIBS)
+nodevet_SOURCES =
+nodevet_SOURCES += src/cli/check.c
+nodevet_SOURCES += src/cli/clear.c
+nodevet_SOURCES += src/cli/cli.h
+nodevet_SOURCES += src/cli/commands.def
+nodevet_SOURCES += src/cli/describe.c
+nodevet_SOURCES += src/cli/help.c
+nodevet_SOURCES += src/cli/history.c
+nodevet_SOURCES += src/cli/hold.c
+nodevet_SOURCES += src/cli/main.c
+nodevet_SOURCES += src/cli/override.c
+nodevet_SOURCES += src/cli/run.c
+nodevet_SOURCES += src/cli/silence.c
+nodevet_SOURCES += src/cli/status.c
+nodevet_SOURCES += src/cli/validate.c

@@ -1,0 +1,25 @@
+/* nodevet status */
+#include "cli.h"
+#include "nodevet/sync.h"
+
+static int run(const struct invocation *call, struct error *error)
+{
+	struct result result = {0};
+	struct head *head = &result.published.head;
+
+	(void)error;
+	result_load(&result);
+	if (!head->node)
+		head->node = sync_node_name(head);
+	report_print(stdout, call->format, &result, false);
+
+	int status = (int)head->verdict;
+	result_free(&result);
+	return status;
+}
+
+const struct command status_command = {
+	.name = "status",
+	.help = "print the published result, with its age",
+	.run = run,
+};

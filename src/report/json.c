@@ -1,0 +1,89 @@
+/* A result as JSON. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/report.h"
+#include "nodevet/text.h"
+
+json_t *json_text(const char *text)
+{
+	char *printable = text_printable(text ? text : "", CHARSET_UTF8);
+	json_t *string = json_string(printable);
+
+	free(printable);
+	return string;
+}
+
+void json_print(FILE *out, json_t *value)
+{
+	size_t layout = isatty(fileno(out)) ? JSON_INDENT(2) : JSON_COMPACT;
+
+	json_dumpf(value, out, layout | JSON_REAL_PRECISION(15));
+	fputc('\n', out);
+	json_decref(value);
+}
+
+static json_t *measurements_json(const struct finding *finding)
+{
+	json_t *measurements = json_array();
+
+	for (size_t i = 0; i < finding->measurement_count; i++) {
+		const struct measurement *measurement = &finding->measurements[i];
+
+		json_array_append_new(measurements,
+				      json_pack("{so so sf}", "name", json_text(measurement->name),
+						"item", json_text(measurement->item), "value",
+						measurement->value));
+	}
+	return measurements;
+}
+
+static json_t *facts_json(const struct pairs *facts)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < facts->count; i++) {
+		char *name = text_printable(facts->items[i].name, CHARSET_UTF8);
+
+		json_object_set_new(object, name, json_text(facts->items[i].value));
+		free(name);
+	}
+	return object;
+}
+
+static json_t *record_json(const struct record *record)
+{
+	const struct finding *finding = &record->finding;
+	char *detail = record_detail(record);
+	json_t *object = json_pack(
+		"{so ss so so sb sb sf so so}", "id", json_text(record->id), "status",
+		status_name(record->status), "summary", json_text(finding->summary.data), "detail",
+		json_text(detail), "silenced", record->silenced, "latched", finding->latch,
+		"duration_seconds", (double)finding->duration_us / 1e6, "measurements",
+		measurements_json(finding), "facts", facts_json(&finding->facts));
+
+	free(detail);
+	return object;
+}
+
+json_t *report_json(const struct result *result)
+{
+	const struct head *head = &result->published.head;
+	json_t *checks = json_array();
+	json_t *object = json_pack("{so ss so so sb}", "node", json_text(head->node), "verdict",
+				   verdict_name(head->verdict), "reason", json_text(head->reason),
+				   "hold", head->hold ? json_text(head->hold) : json_null(),
+				   "releases", head->releases);
+
+	if (head->published_ms) {
+		json_object_set_new(object, "time",
+				    json_integer(head->published_wall_ms / SECOND_MS));
+		json_object_set_new(object, "age_seconds",
+				    json_real((double)(clock_now_ms() - head->published_ms) / 1e3));
+	}
+	for (size_t i = 0; i < result->count; i++)
+		json_array_append_new(checks, record_json(&result->records[i]));
+	json_object_set_new(object, "checks", checks);
+	return object;
+}

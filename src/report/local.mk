@@ -1,0 +1,4 @@
+libnodevet_a_SOURCES += src/report/json.c
+libnodevet_a_SOURCES += src/report/report.c
+libnodevet_a_SOURCES += src/report/table.c
+libnodevet_a_SOURCES += src/report/terminal.c

@@ -1,0 +1,32 @@
+/* Choosing a format. */
+#include "nodevet/report.h"
+
+#include <string.h>
+
+static const char *const format_names[] = {
+	[FORMAT_TABLE] = "table",
+	[FORMAT_JSON] = "json",
+};
+
+int format_parse(const char *name, enum format *format, struct error *error)
+{
+	for (size_t i = 0; i < COUNT_OF(format_names); i++) {
+		if (strcasecmp(name, format_names[i]) == 0) {
+			*format = (enum format)i;
+			return 0;
+		}
+	}
+	return error_set(error, "\"%s\" is not a format; use table or json", name);
+}
+
+void report_print(FILE *out, enum format format, const struct result *result, bool just_run)
+{
+	switch (format) {
+	case FORMAT_TABLE:
+		report_table(out, result, just_run);
+		break;
+	case FORMAT_JSON:
+		json_print(out, report_json(result));
+		break;
+	}
+}

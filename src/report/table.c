@@ -1,0 +1,99 @@
+/* A result as a table: a line for each check, and one for the node. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/report.h"
+#include "nodevet/text.h"
+#include "nodevet/units.h"
+
+#define ID_WIDTH_LIMIT 36
+
+static void print_record(FILE *out, const struct record *record, int status_width, int id_width)
+{
+	char *detail = record_detail(record);
+
+	terminal_print_coloured(
+		out, record->status,
+		record->status == STATUS_FAIL ? "FAIL" : status_name(record->status), status_width);
+	fputs("  ", out);
+	terminal_print(out, record->id, id_width);
+	fputs("   ", out);
+	terminal_print(out, buffer_text(&record->finding.summary), 0);
+	if (*detail) {
+		fputs(" (", out);
+		terminal_print(out, detail, 0);
+		fputc(')', out);
+	}
+	fputc('\n', out);
+	free(detail);
+}
+
+static void print_counts(FILE *out, const size_t *counts)
+{
+	if (counts[STATUS_FAIL])
+		fprintf(out, "%zu failed, ", counts[STATUS_FAIL]);
+	if (counts[STATUS_UNKNOWN])
+		fprintf(out, "%zu unknown, ", counts[STATUS_UNKNOWN]);
+	if (counts[STATUS_WARN])
+		fprintf(out, "%zu warning%s, ", counts[STATUS_WARN],
+			counts[STATUS_WARN] == 1 ? "" : "s");
+	if (counts[STATUS_SKIP])
+		fprintf(out, "%zu skipped, ", counts[STATUS_SKIP]);
+	fprintf(out, "%zu ok", counts[STATUS_OK]);
+}
+
+static void print_conclusion(FILE *out, const struct head *head, const size_t *counts,
+			     bool just_run)
+{
+	static const struct {
+		const char *words;
+		enum status colour;
+	} verdicts[] = {
+		[VERDICT_OK] = {" is healthy", STATUS_OK},
+		[VERDICT_WARN] = {" is healthy", STATUS_WARN},
+		[VERDICT_FAIL] = {" is unhealthy", STATUS_FAIL},
+		[VERDICT_NONE] = {" has no verdict", STATUS_UNKNOWN},
+	};
+	int64_t age_ms = clock_now_ms() - head->published_ms;
+	int64_t duration_ms = (head->duration_us + 999) / 1000;
+
+	terminal_print(out, head->node, 0);
+	terminal_print_coloured(out, verdicts[head->verdict].colour,
+				head->hold ? " is held" : verdicts[head->verdict].words, 0);
+	if (head->hold)
+		fprintf(out, " (%s)", head->hold);
+	fputs(": ", out);
+
+	const char *why_none = head->reason ? text_after(head->reason, "no verdict: ") : NULL;
+	if (why_none)
+		fputs(why_none, out);
+	else
+		print_counts(out, counts);
+
+	if (just_run && duration_ms < SECOND_MS)
+		fprintf(out, ", in %d ms", (int)duration_ms);
+	else if (just_run)
+		fprintf(out, ", in %s", units_duration(duration_ms).text);
+	else if (head->published_ms && age_ms >= 0)
+		fprintf(out, why_none ? " (last checked %s ago)" : ", checked %s ago",
+			units_duration(age_ms - age_ms % SECOND_MS).text);
+	fputs(head->built_in ? " (built-in default config)\n" : "\n", out);
+}
+
+void report_table(FILE *out, const struct result *result, bool just_run)
+{
+	size_t counts[STATUS_FAIL + 1] = {0};
+	size_t id_width = 0;
+
+	for (size_t i = 0; i < result->count; i++) {
+		counts[result->records[i].status]++;
+		id_width = MAX(id_width, MIN(strlen(result->records[i].id), ID_WIDTH_LIMIT));
+	}
+	for (size_t i = 0; i < result->count; i++)
+		print_record(out, &result->records[i],
+			     (int)strlen(counts[STATUS_UNKNOWN] ? "unknown" : "FAIL"),
+			     (int)id_width);
+	print_conclusion(out, &result->published.head, counts, just_run);
+}

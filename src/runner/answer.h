@@ -1,0 +1,19 @@
+/* What a worker does for one check, and how its answer travels. */
+#ifndef NODEVET_ANSWER_H
+#define NODEVET_ANSWER_H
+
+#include "nodevet/workers.h"
+
+#define ANSWERS_SIZE_LIMIT ((size_t)256 << 20)
+
+/* In a worker: observes, and appends the answer to `fd` in one write.  False after a time-out. */
+bool answer_give(const struct task *task, size_t number, int64_t deadline_ms, bool read_only,
+		 int fd);
+
+/* Takes the next whole answer from such text, passing over any that was cut short. */
+bool answer_take(char **cursor, size_t *number, struct finding *finding);
+
+/* The answer of a check that gave none in time. */
+void answer_time_out(const struct check *check, struct finding *finding);
+
+#endif

@@ -1,0 +1,101 @@
+/* Running checks only to look: nothing is published, remembered or repaired. */
+#include <stdlib.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/judge.h"
+#include "nodevet/workers.h"
+#include "private.h"
+#include "stragglers.h"
+
+/* Copies the wanted checks into `chosen`, which has room for all. */
+static int choose(const struct config *config, const struct strings *ids, struct check *chosen,
+		  size_t *count, struct error *error)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		size_t match = 0;
+
+		while (match < config->check_count &&
+		       !check_id_matches(ids->items[i], config->checks[match].id))
+			match++;
+		if (match == config->check_count)
+			return error_set(error,
+					 "no check is called \"%s\"; nodevet validate lists them",
+					 ids->items[i]);
+	}
+	for (size_t i = 0; i < config->check_count; i++) {
+		bool wanted = !ids->count;
+
+		for (size_t j = 0; j < ids->count && !wanted; j++)
+			wanted = check_id_matches(ids->items[j], config->checks[i].id);
+		if (wanted)
+			chosen[(*count)++] = config->checks[i];
+	}
+	return 0;
+}
+
+static void run_checks(const struct check *checks, struct result *result)
+{
+	struct task *tasks = xcalloc(result->count, sizeof(*tasks));
+	bool stragglers = stragglers_exist();
+	size_t count = 0;
+
+	for (size_t i = 0; i < result->count; i++) {
+		struct finding finding = {0};
+
+		if (stragglers && straggler_collect(&checks[i], true, &finding) == STRAGGLER_STUCK)
+			judge_at_once(&result->records[i], &checks[i], &finding);
+		else
+			tasks[count++] =
+				(struct task){&checks[i], &result->records[i].finding.memory};
+		finding_free(&finding);
+		result->records[i].silenced = false;
+	}
+	workers_run(tasks, count, true);
+	for (size_t i = 0; i < count; i++)
+		judge_at_once(&result->records[tasks[i].check - checks], tasks[i].check,
+			      &tasks[i].finding);
+	free(tasks);
+}
+
+/* With no history to hold, a check that cannot tell leaves the node without a verdict. */
+static void withhold_verdict(struct result *result)
+{
+	struct head *head = &result->published.head;
+
+	for (size_t i = 0; i < result->count && verdict_is_healthy(head->verdict); i++) {
+		struct record *record = &result->records[i];
+
+		if (record->status == STATUS_UNKNOWN && !record->track.warn_only) {
+			head->verdict = VERDICT_NONE;
+			head->reason = judge_blame(result, record, 0);
+		}
+	}
+}
+
+int runner_inspect(const struct config *config, const struct strings *ids, struct result *result,
+		   struct error *error)
+{
+	struct check *chosen = xcalloc(config->check_count, sizeof(*chosen));
+	int64_t started_us = clock_now_us();
+	struct result previous = {0};
+	size_t count = 0;
+	int status = choose(config, ids, chosen, &count, error);
+
+	if (status == 0) {
+		result_load_own(&previous);
+		records_carry_over(result, chosen, count, &previous);
+		run_checks(chosen, result);
+		result->published.head = (struct head){
+			.built_in = config->built_in,
+			.node = result_keep(result, config->node),
+			.published_ms = clock_now_ms(),
+			.published_wall_ms = clock_wall_ms(),
+			.duration_us = clock_now_us() - started_us,
+		};
+		judge_node(result, NULL);
+		withhold_verdict(result);
+	}
+	result_free(&previous);
+	free(chosen);
+	return status;
+}

@@ -1,0 +1,14 @@
+libnodevet_a_SOURCES += src/runner/answer.c
+libnodevet_a_SOURCES += src/runner/answer.h
+libnodevet_a_SOURCES += src/runner/inspect.c
+libnodevet_a_SOURCES += src/runner/judge.c
+libnodevet_a_SOURCES += src/runner/overrides.c
+libnodevet_a_SOURCES += src/runner/private.h
+libnodevet_a_SOURCES += src/runner/publish.c
+libnodevet_a_SOURCES += src/runner/records.c
+libnodevet_a_SOURCES += src/runner/repair.c
+libnodevet_a_SOURCES += src/runner/run.c
+libnodevet_a_SOURCES += src/runner/stragglers.c
+libnodevet_a_SOURCES += src/runner/stragglers.h
+libnodevet_a_SOURCES += src/runner/verdict.c
+libnodevet_a_SOURCES += src/runner/workers.c

@@ -1,0 +1,128 @@
+/* The last steps of a run: the admin's overrides, the verdict, the result and the log. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/journal.h"
+#include "nodevet/judge.h"
+#include "nodevet/overrides.h"
+#include "nodevet/paths.h"
+#include "nodevet/sync.h"
+#include "private.h"
+
+/* Longer than any run waits for its workers. */
+#define LOCK_WAIT_MS (50 * SECOND_MS)
+#define SYNC_MS (30 * SECOND_MS)
+
+int runner_lock(struct error *error)
+{
+	struct path path;
+
+	if (paths_prepare_state(error) < 0)
+		return -1;
+	int lock = file_lock(path_in_state(&path, "run.lock"), LOCK_WAIT_MS);
+	if (lock < 0 && errno == EWOULDBLOCK)
+		return error_set(error, "another run still holds %s", path.text);
+	return lock < 0 ? error_set(error, "cannot lock %s: %m", path.text) : lock;
+}
+
+static void apply_silences(struct result *result)
+{
+	struct pairs silences = {0};
+	struct error error;
+
+	if (silences_read(&silences, &error) < 0)
+		journal_log(LOG_WARNING, "%s", error.text);
+	for (size_t i = 0; i < result->count; i++) {
+		struct record *record = &result->records[i];
+
+		/* With no usable config nothing is checked, and no silence may pass that. */
+		record->silenced = false;
+		for (size_t j = 0; j < silences.count && strcmp(record->id, CONFIG_RECORD) != 0;
+		     j++)
+			record->silenced |= check_id_matches(silences.items[j].name, record->id);
+	}
+	pairs_free(&silences);
+}
+
+void publish_prepare(struct result *result)
+{
+	struct error error;
+	char *hold;
+
+	apply_silences(result);
+
+	/* A hold that cannot be read is still a hold. */
+	bool unreadable = hold_read(&hold, &error) < 0;
+	judge_node(result, unreadable ? error.text : hold);
+	free(hold);
+}
+
+static void log_change(const struct record *record, enum status before)
+{
+	if (record->status == before || (record->status <= STATUS_OK && before <= STATUS_OK))
+		return;
+
+	char *detail = record_detail(record);
+	int priority = record->status == STATUS_FAIL ? LOG_ERR : LOG_WARNING;
+	journal_event(record->status <= STATUS_OK ? LOG_NOTICE : priority, "%s: %s: %s%s%s%s",
+		      record->id, status_name(record->status),
+		      buffer_text(&record->finding.summary), *detail ? " (" : "", detail,
+		      *detail ? ")" : "");
+	free(detail);
+}
+
+int publish_and_log(struct result *result, const enum status *before, struct error *error)
+{
+	if (result_publish(result, error) < 0) {
+		journal_log(LOG_ERR, "%s", error->text);
+		return -1;
+	}
+	for (size_t i = 0; i < result->count; i++)
+		log_change(&result->records[i], before[i]);
+	return 0;
+}
+
+enum status *publish_snapshot(const struct result *result)
+{
+	enum status *statuses = xcalloc(result->count, sizeof(*statuses));
+
+	for (size_t i = 0; i < result->count; i++)
+		statuses[i] = result->records[i].status;
+	return statuses;
+}
+
+int runner_republish(struct error *error)
+{
+	struct result result = {0};
+	int status = 0;
+
+	if (result_load_own(&result)) {
+		enum status *before = publish_snapshot(&result);
+
+		publish_prepare(&result);
+		status = publish_and_log(&result, before, error);
+		free(before);
+	}
+	result_free(&result);
+	return status;
+}
+
+int runner_sync(const struct head *head, struct buffer *said, struct error *error)
+{
+	struct child_result answer;
+	struct path gate;
+
+	if (!scheduler_find(head->scheduler.type) || !sync_is_needed(head, sync_node_name(head)))
+		return 0;
+
+	const struct child_request request = {
+		(const char *[]){path_of_program(&gate, "nodevet-gate"), "--sync", NULL},
+		.timeout_ms = SYNC_MS, .inherit_environment = true};
+	int status = child_run_checked(&request, &answer, error);
+	buffer_add_text(said, buffer_text(&answer.output));
+	child_result_free(&answer);
+	return status;
+}

@@ -1,0 +1,184 @@
+/*
+ * Workers that may outlive their run.  A worker leads a session, so what it left stuck can be
+ * found by that session's id.  Nothing here sends a signal: a pid from a file proves too little.
+ */
+#include "stragglers.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "answer.h"
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/paths.h"
+#include "nodevet/process.h"
+#include "nodevet/text.h"
+
+#define FOLDER "workers"
+#define HEADER "nodevet-worker 1 "
+
+struct worker {
+	pid_t pid;
+	int64_t started_ms;
+	int64_t deadline_ms;
+	bool owes_answer;
+};
+
+static const char *file_of(struct path *path, const struct check *check)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), FOLDER "/%016" PRIx64,
+		 text_hash(check->id, strlen(check->id)));
+	return path_in_state(path, name);
+}
+
+static int write_header(const struct check *check, const struct worker *worker)
+{
+	struct path path;
+
+	mkdir(path_in_state(&path, FOLDER), 0755);
+	unlink(file_of(&path, check));
+	int fd = open(path.text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		dprintf(fd, HEADER "%s %d %" PRId64 " %" PRId64 " %d\n", clock_boot_id(),
+			worker->pid, worker->started_ms, worker->deadline_ms, worker->owes_answer);
+	return fd;
+}
+
+static struct worker identify(pid_t pid, int64_t deadline_ms, bool owes_answer)
+{
+	struct process process = {0};
+
+	process_read(pid, &process);
+	return (struct worker){pid, process.started_ms, deadline_ms, owes_answer};
+}
+
+static void note(const struct check *check, struct worker worker)
+{
+	worker.owes_answer = false;
+	int fd = write_header(check, &worker);
+	if (fd >= 0)
+		close(fd);
+}
+
+void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms)
+{
+	note(check, identify(worker, deadline_ms, false));
+}
+
+int straggler_enlist(const struct check *check, int64_t deadline_ms)
+{
+	const struct worker worker = identify(getpid(), deadline_ms, true);
+
+	return write_header(check, &worker);
+}
+
+void straggler_forget(const struct check *check)
+{
+	struct path path;
+
+	unlink(file_of(&path, check));
+}
+
+bool stragglers_exist(void)
+{
+	struct strings files = {0};
+	struct path path;
+
+	file_list(&files, "%s", path_in_state(&path, FOLDER));
+	bool exist = files.count;
+	strings_free(&files);
+	return exist;
+}
+
+static bool parse_header(char *text, struct worker *worker)
+{
+	char *cursor = (char *)text_after(text, HEADER);
+
+	if (!cursor || !(cursor = (char *)text_after(cursor, clock_boot_id())))
+		return false;
+	worker->pid = (pid_t)strtol(cursor, &cursor, 10);
+	worker->started_ms = strtoll(cursor, &cursor, 10);
+	worker->deadline_ms = strtoll(cursor, &cursor, 10);
+	worker->owes_answer = strtol(cursor, &cursor, 10);
+	return worker->pid > 0;
+}
+
+/* From status, since reading stat waits for a process that is stuck in exec. */
+static bool is_stuck(pid_t pid)
+{
+	char status[4096];
+
+	file_read_value(status, sizeof(status), "/proc/%d/status", pid);
+	return strstr(status, "\nState:\tD") ||
+	       (strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t") &&
+		!strstr(status, "\nThreads:\t1\n"));
+}
+
+static bool left_something_stuck(const struct worker *worker)
+{
+	size_t count;
+	pid_t *pids = process_list(&count);
+	bool stuck = false;
+
+	for (size_t i = 0; i < count && !stuck; i++)
+		stuck = getsid(pids[i]) == worker->pid && is_stuck(pids[i]);
+	free(pids);
+	return stuck;
+}
+
+static enum straggler find_state(const struct check *check, const struct worker *worker,
+				 struct finding *finding)
+{
+	struct buffer contents = {0};
+	struct process leader;
+	struct path path;
+	size_t number;
+
+	bool exists = process_read(worker->pid, &leader) == 0;
+	bool reused = exists && leader.started_ms != worker->started_ms;
+	bool alive = exists && !reused && leader.state != 'Z';
+
+	/* Read only now, so that a worker that was seen dead has written all that it will. */
+	file_read(file_of(&path, check), ANSWERS_SIZE_LIMIT, &contents);
+	char *cursor = contents.data;
+	bool answered = answer_take(&cursor, &number, finding);
+	buffer_free(&contents);
+
+	if (answered && !finding->timed_out)
+		return STRAGGLER_ANSWERED;
+	if (alive && clock_now_ms() < worker->deadline_ms + WORKER_GRACE_MS)
+		return STRAGGLER_BUSY;
+	answer_time_out(check, finding);
+	if (alive || (!reused && left_something_stuck(worker)))
+		return STRAGGLER_STUCK;
+	return worker->owes_answer ? STRAGGLER_ANSWERED : STRAGGLER_NONE;
+}
+
+enum straggler straggler_collect(const struct check *check, bool read_only, struct finding *finding)
+{
+	enum straggler state = STRAGGLER_NONE;
+	struct worker worker;
+	struct path path;
+	char header[256];
+
+	if (file_read_value(header, sizeof(header), "%s", file_of(&path, check)) < 0)
+		return STRAGGLER_NONE;
+	if (parse_header(header, &worker))
+		state = find_state(check, &worker, finding);
+	if (state == STRAGGLER_NONE || state == STRAGGLER_BUSY)
+		finding_free(finding);
+
+	if (read_only || state == STRAGGLER_BUSY)
+		return state;
+	if (state != STRAGGLER_STUCK)
+		straggler_forget(check);
+	else if (worker.owes_answer)
+		note(check, worker); /* this time-out is its answer */
+	return state;
+}

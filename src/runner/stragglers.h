@@ -1,0 +1,34 @@
+/*
+ * Workers that may outlive their run: slow ones, and stuck ones.  Each has a file in the state
+ * folder, by which later runs collect its answer and never start a second for the same check.
+ */
+#ifndef NODEVET_STRAGGLERS_H
+#define NODEVET_STRAGGLERS_H
+
+#include "nodevet/check.h"
+
+/* A worker gets this long past a check's timeout, to report a command's time-out itself. */
+#define WORKER_GRACE_MS 300
+
+/* Notes a worker of this run that is taking long. */
+void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms);
+
+/* Called by a background worker: notes it, and gives the descriptor to append its answer to. */
+int straggler_enlist(const struct check *check, int64_t deadline_ms);
+void straggler_forget(const struct check *check);
+
+/* False if there is certainly none, which spares asking about each check. */
+bool stragglers_exist(void);
+
+enum straggler {
+	STRAGGLER_NONE,
+	STRAGGLER_BUSY,
+	STRAGGLER_STUCK,    /* the finding is a time-out */
+	STRAGGLER_ANSWERED, /* the finding is its answer */
+};
+
+/* Unless `read_only`, forgets a worker that has ended. */
+enum straggler straggler_collect(const struct check *check, bool read_only,
+				 struct finding *finding);
+
+#endif

@@ -1,0 +1,93 @@
+/* From the checks' states to the node's verdict and its reason. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/judge.h"
+#include "nodevet/text.h"
+
+static bool is_muted(const struct record *record)
+{
+	return record->track.warn_only || record->silenced;
+}
+
+static enum status shown_status(const struct record *record)
+{
+	if (record->track.failing)
+		return is_muted(record) ? STATUS_WARN : STATUS_FAIL;
+	return record->finding.status == STATUS_FAIL ? STATUS_WARN : record->finding.status;
+}
+
+bool judge_keeps_node_out(const struct record *record)
+{
+	return record->finding.status >= STATUS_UNKNOWN && !is_muted(record);
+}
+
+/* One line of ASCII within the limit, and without commas, which would split Torque's status. */
+static const char *keep_as_reason(struct result *result, const char *text, const char *suffix)
+{
+	char *line = text_printable(text, CHARSET_ASCII);
+	size_t room = REASON_LIMIT - strlen(suffix);
+	bool cut = strlen(line) > room;
+
+	for (char *comma = line; (comma = strchr(comma, ','));)
+		*comma = ';';
+	char *reason = xformat("%.*s%s%s", (int)(cut ? room - strlen("...") : room),
+			       text_trim(line), cut ? "..." : "", suffix);
+	const char *kept = result_keep(result, reason);
+	free(reason);
+	free(line);
+	return kept;
+}
+
+const char *judge_blame(struct result *result, const struct record *record, size_t others)
+{
+	char *text = xformat("%s: %s", record->id, buffer_text(&record->finding.summary));
+	char *suffix = others ? xformat(" (+%zu more)", others) : xstrdup("");
+
+	if (strchr(record->id, ':'))
+		*strchr(text, ':') = ' ';
+	const char *reason = keep_as_reason(result, text, suffix);
+	free(suffix);
+	free(text);
+	return reason;
+}
+
+static enum verdict verdict_of(enum status status)
+{
+	if (status <= STATUS_OK)
+		return VERDICT_OK;
+	return status == STATUS_FAIL ? VERDICT_FAIL : VERDICT_WARN;
+}
+
+void judge_node(struct result *result, const char *hold)
+{
+	struct head *head = &result->published.head;
+	const struct record *first = NULL;
+	size_t others = 0;
+
+	head->verdict = VERDICT_OK;
+	head->releases = !head->built_in;
+	for (size_t i = 0; i < result->count; i++) {
+		struct record *record = &result->records[i];
+		enum verdict verdict = verdict_of(record->status = shown_status(record));
+
+		head->releases &= !judge_keeps_node_out(record);
+		others += verdict == head->verdict;
+		if (verdict > head->verdict) {
+			head->verdict = verdict;
+			first = record;
+			others = 0;
+		}
+	}
+	head->reason = first ? judge_blame(result, first, others) : NULL;
+
+	head->hold = hold ? keep_as_reason(result, hold, "") : NULL;
+	if (hold) {
+		char *held = xformat("held: %s", hold);
+
+		head->verdict = VERDICT_FAIL;
+		head->releases = false;
+		head->reason = keep_as_reason(result, held, "");
+		free(held);
+	}
+}

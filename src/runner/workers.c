@@ -1,0 +1,292 @@
+/*
+ * The supervisor.  Workers claim tasks on a shared board and append their answers to one file in
+ * memory, so a run of quick checks costs one fork and one wake-up.  A worker that has lingered over
+ * a check takes no other: killing it, or finding it stuck, can then only ever blame that check.
+ */
+#include "nodevet/workers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "answer.h"
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "stragglers.h"
+
+#define LINGER_MS 100
+#define BACKGROUND_WAIT_MS SECOND_MS /* a slow check that turns out quick still makes this run */
+#define CLAIM_WAIT_MS (30 * SECOND_MS)
+
+/* Shared with the workers. */
+struct slot {
+	_Atomic pid_t owner;
+	_Atomic int64_t started_ms;
+	atomic_bool done;
+	bool noted; /* as a straggler */
+};
+
+struct pool {
+	struct task *tasks;
+	struct slot *slots;
+	size_t count;
+	bool read_only;
+	int answers;
+	int64_t started_ms;
+	pid_t *workers; /* those in the foreground that are neither reaped nor given up on */
+	size_t worker_count;
+};
+
+static void give_up(struct pool *pool, size_t number, const char *summary, const char *detail)
+{
+	struct task *task = &pool->tasks[number];
+
+	task->finding.status = STATUS_UNKNOWN;
+	buffer_add_text(&task->finding.summary, summary);
+	buffer_add_text(&task->finding.detail, detail);
+	task->answered = true;
+	pool->slots[number].done = true;
+}
+
+static bool claim(struct slot *slot, pid_t self)
+{
+	pid_t nobody = 0;
+
+	return atomic_compare_exchange_strong(&slot->owner, &nobody, self);
+}
+
+static _Noreturn void work(const struct pool *pool)
+{
+	pid_t self = getpid();
+
+	for (size_t i = 0; i < pool->count; i++) {
+		if (!claim(&pool->slots[i], self))
+			continue;
+		int64_t started_ms = pool->slots[i].started_ms = clock_now_ms();
+		bool in_time = answer_give(&pool->tasks[i], i,
+					   started_ms + pool->tasks[i].check->timeout_ms,
+					   pool->read_only, pool->answers);
+		pool->slots[i].done = true;
+		if (!in_time || clock_now_ms() - started_ms >= LINGER_MS)
+			break;
+	}
+	exit(0);
+}
+
+static void start_in_background(struct pool *pool, size_t number)
+{
+	const struct task *task = &pool->tasks[number];
+	pid_t pid = child_fork_detached(-1);
+
+	if (pid == 0) {
+		int64_t deadline_ms = clock_now_ms() + task->check->timeout_ms;
+		int fd = straggler_enlist(task->check, deadline_ms);
+
+		if (fd >= 0)
+			answer_give(task, 0, deadline_ms, false, fd);
+		exit(fd < 0);
+	}
+	pool->slots[number].owner = pid;
+	if (pid < 0)
+		give_up(pool, number, "cannot start a worker", strerror(errno));
+}
+
+static void start_workers(struct pool *pool, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		pid_t pid = child_fork_detached(pool->answers);
+
+		if (pid == 0)
+			work(pool);
+		if (pid > 0)
+			pool->workers[pool->worker_count++] = pid;
+	}
+}
+
+static void drop_worker(struct pool *pool, pid_t pid)
+{
+	for (size_t i = 0; i < pool->worker_count; i++)
+		if (pool->workers[i] == pid)
+			pool->workers[i] = pool->workers[--pool->worker_count];
+}
+
+static void reap(struct pool *pool)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		drop_worker(pool, pid);
+		for (size_t i = 0; i < pool->count; i++) {
+			struct task *task = &pool->tasks[i];
+
+			if (pool->slots[i].owner != pid || pool->slots[i].done)
+				continue;
+			if (task->background && status == 0) {
+				pool->slots[i].done = true;
+			} else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+				answer_time_out(task->check, &task->finding);
+				task->answered = pool->slots[i].done = true;
+			} else {
+				pool->slots[i].noted |= task->background;
+				give_up(pool, i, "the check crashed",
+					WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "");
+			}
+		}
+	}
+}
+
+/* Watches a claimed task's clock, and says whether its worker is lingering. */
+static bool watch(struct pool *pool, size_t number, int64_t now_ms)
+{
+	struct task *task = &pool->tasks[number];
+	struct slot *slot = &pool->slots[number];
+	int64_t unset = 0;
+
+	atomic_compare_exchange_strong(&slot->started_ms, &unset, now_ms);
+	int64_t deadline_ms = slot->started_ms + task->check->timeout_ms;
+
+	/* One more than the worker allows itself, so that it is sure to take no other task. */
+	if (now_ms - slot->started_ms <= LINGER_MS || slot->done)
+		return false;
+	if (!slot->noted && !pool->read_only) {
+		straggler_note(task->check, slot->owner, deadline_ms);
+		slot->noted = true;
+	}
+	if (now_ms < deadline_ms + WORKER_GRACE_MS)
+		return true;
+
+	kill(-slot->owner, SIGKILL);
+	drop_worker(pool, slot->owner);
+	answer_time_out(task->check, &task->finding);
+	task->answered = slot->done = true;
+	return false;
+}
+
+/* One look at the board.  False once there is nothing left to wait for. */
+static bool supervise(struct pool *pool)
+{
+	int64_t now_ms = clock_now_ms();
+	size_t unclaimed = 0;
+	size_t lingering = 0;
+	bool waiting = false;
+
+	for (size_t i = 0; i < pool->count; i++) {
+		struct slot *slot = &pool->slots[i];
+
+		if (slot->done)
+			continue;
+		if (pool->tasks[i].background) {
+			waiting |= now_ms < pool->started_ms + BACKGROUND_WAIT_MS;
+			continue;
+		}
+		if (slot->owner)
+			lingering += watch(pool, i, now_ms);
+		else if (now_ms > pool->started_ms + CLAIM_WAIT_MS && claim(slot, -1))
+			give_up(pool, i, "cannot start a worker", "");
+		else
+			unclaimed++;
+		waiting |= !slot->done;
+	}
+
+	/* Doubling, so that any number of hung checks cost about one time-out. */
+	if (unclaimed && lingering >= pool->worker_count)
+		start_workers(pool, MIN(unclaimed, MAX(lingering, 1)));
+	return waiting;
+}
+
+static void gather_answers(struct pool *pool)
+{
+	struct buffer text = {0};
+	struct finding finding = {0};
+	size_t number;
+
+	lseek(pool->answers, 0, SEEK_SET);
+	file_read_fd(pool->answers, ANSWERS_SIZE_LIMIT, &text);
+	for (char *cursor = text.data; answer_take(&cursor, &number, &finding);) {
+		if (number >= pool->count)
+			continue;
+		finding_free(&pool->tasks[number].finding);
+		pool->tasks[number].finding = finding;
+		pool->tasks[number].answered = true;
+		finding = (struct finding){0};
+	}
+	buffer_free(&text);
+}
+
+static void conclude(struct pool *pool, size_t number)
+{
+	struct task *task = &pool->tasks[number];
+	struct slot *slot = &pool->slots[number];
+
+	if (task->background && !task->answered) {
+		task->answered =
+			straggler_collect(task->check, false, &task->finding) >= STRAGGLER_STUCK;
+		return;
+	}
+	if (!task->answered)
+		give_up(pool, number, "the check's answer was lost", "");
+	if (pool->read_only)
+		return;
+	if (task->finding.timed_out && !slot->noted && !task->background)
+		straggler_note(task->check, slot->owner, slot->started_ms);
+	else if (!task->finding.timed_out && slot->noted)
+		straggler_forget(task->check);
+}
+
+static void run_pool(struct pool *pool)
+{
+	const struct timespec tick = {.tv_nsec = LINGER_MS / 2 * 1000000L};
+	sigset_t child_signal;
+	sigset_t saved_mask;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&child_signal);
+	sigaddset(&child_signal, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child_signal, &saved_mask);
+	for (size_t i = 0; i < pool->count; i++)
+		if (pool->tasks[i].background)
+			start_in_background(pool, i);
+	while (supervise(pool)) {
+		sigtimedwait(&child_signal, NULL, &tick);
+		reap(pool);
+	}
+	sigprocmask(SIG_SETMASK, &saved_mask, NULL);
+
+	gather_answers(pool);
+	for (size_t i = 0; i < pool->count; i++)
+		conclude(pool, i);
+}
+
+void workers_run(struct task *tasks, size_t count, bool read_only)
+{
+	if (!count)
+		return;
+
+	size_t board_size = count * sizeof(struct slot);
+	struct pool pool = {
+		.tasks = tasks,
+		.slots = mmap(NULL, board_size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			      -1, 0),
+		.count = count,
+		.read_only = read_only,
+		.answers = memfd_create("nodevet-answers", MFD_CLOEXEC),
+		.started_ms = clock_now_ms(),
+		.workers = xcalloc(2 * count, sizeof(pid_t)),
+	};
+
+	/* Out of memory: as for any allocation, the old result stays. */
+	if (pool.slots == MAP_FAILED || pool.answers < 0 ||
+	    fcntl(pool.answers, F_SETFL, O_APPEND) < 0)
+		abort();
+	run_pool(&pool);
+	munmap(pool.slots, board_size);
+	close(pool.answers);
+	free(pool.workers);
+}
