@@ -109,7 +109,8 @@ static bool collect(struct running_child *child, size_t index)
 	}
 	if (length <= 0)
 		return false;
-	size_t kept = MIN((size_t)length, child->limit - stream->length);
+	size_t limit = index == EXEC_ERRNO ? sizeof(int) : child->limit;
+	size_t kept = MIN((size_t)length, limit - stream->length);
 	child->truncated |= kept < (size_t)length;
 	buffer_add(stream, chunk, kept);
 	return true;

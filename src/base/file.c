@@ -91,8 +91,9 @@ int file_read_number(uint64_t *number, const char *path_format, ...)
 	va_end(arguments);
 	if (status < 0)
 		return -1;
+	errno = 0;
 	uint64_t parsed = strtoull(value, &end, strncmp(value, "0x", 2) == 0 ? 16 : 10);
-	if (!isdigit((unsigned char)value[0]) || *end) {
+	if (!isdigit((unsigned char)value[0]) || *end || errno) {
 		errno = EINVAL;
 		return -1;
 	}

@@ -167,10 +167,15 @@ int section_set(struct section *section, const char *name, const struct strings 
 
 	if (!value->option->list && values->count != 1)
 		return error_set(error, "%s takes one value, not a list", name);
-	assign(value, values);
-	for (size_t i = 0; i < value->texts.count; i++)
-		if (validate(value->option, value->texts.items[i], error) < 0)
+	struct value checked = {.option = value->option};
+	assign(&checked, values);
+	for (size_t i = 0; i < checked.texts.count; i++)
+		if (validate(value->option, checked.texts.items[i], error) < 0) {
+			strings_free(&checked.texts);
 			return error_prefix(error, "%s", name);
+		}
+	strings_free(&value->texts);
+	*value = checked;
 	return 0;
 }
 

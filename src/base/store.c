@@ -18,8 +18,9 @@
 static int parse(char *text, const char *name, int version, struct pairs *entries)
 {
 	char *header = xformat("nodevet-%s %d", name, version);
+	bool complete = text && text_ends_with(text, "\n");
 	char *line = text_next_line(&text);
-	bool understood = line && strcmp(line, header) == 0;
+	bool understood = complete && line && strcmp(line, header) == 0;
 
 	free(header);
 	while (understood && (line = text_next_line(&text))) {
