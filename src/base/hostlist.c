@@ -63,7 +63,7 @@ static bool next_range(const char **cursor, struct range *range)
 		const char *high = skip(++at, SPACES);
 		size_t digits = read_number(&at, &range->high);
 
-		if (!digits || (*high == '0' && digits != range->width))
+		if (!digits || (*high == '0' && digits > 1 && digits != range->width))
 			return false;
 	}
 	if (range->low > range->high || (*at != ',' && *at != ']'))

@@ -19,3 +19,5 @@ libcore_a_SOURCES += src/base/units_format.c
 libcore_a_SOURCES += src/base/version.c
 libcore_a_SOURCES += src/base/host.c
 libcore_a_SOURCES += src/base/index.c
+libcore_a_SOURCES += src/base/version.c src/base/version_order.h
+libcore_a_SOURCES += src/base/version_rule.c

@@ -21,7 +21,7 @@ struct quantity {
 
 /* A table of these ends with {0}. */
 struct unit {
-	const char *spellings; /* with a | between them */
+	const char *spellings; /* with a | between them; one in front allows no word at all */
 	uint64_t factor;
 };
 
@@ -128,7 +128,7 @@ int units_parse_bool(const char *text, bool *value, struct error *error)
 int units_parse_count(const char *text, uint64_t *count, struct error *error)
 {
 	static const struct unit units[] = {
-		{"|k", 1000}, {"m", 1000000}, {"g", 1000000000}, {"t", 1000000000000}, {0},
+		{"|", 1}, {"k", 1000}, {"m", 1000000}, {"g", 1000000000}, {"t", 1000000000000}, {0},
 	};
 	static const char form[] = "a whole number, such as 128 or 10k";
 	struct quantity quantity;
@@ -136,12 +136,9 @@ int units_parse_count(const char *text, uint64_t *count, struct error *error)
 	if (!scan_whole_text(text, &quantity))
 		return refuse(text, form, error);
 	const struct unit *unit = find_unit(units, quantity.word, quantity.word_length);
-	if (!unit)
+	if (!unit || unit->factor < quantity.scale)
 		return refuse(text, form, error);
-	uint64_t factor = quantity.word_length ? unit->factor : 1;
-	if (factor < quantity.scale)
-		return refuse(text, form, error);
-	return multiply(&quantity, factor, count) ? 0 : refuse_as_large(text, error);
+	return multiply(&quantity, unit->factor, count) ? 0 : refuse_as_large(text, error);
 }
 
 int units_parse_number(const char *text, double *number, struct error *error)
@@ -159,7 +156,7 @@ int units_parse_number(const char *text, double *number, struct error *error)
 int units_parse_size(const char *text, uint64_t *bytes, struct error *error)
 {
 	static const struct unit units[] = {
-		{"b|byte|bytes", 1},
+		{"|b|byte|bytes", 1},
 		{"k|kb|ki|kib", UINT64_C(1) << 10},
 		{"m|mb|mi|mib", UINT64_C(1) << 20},
 		{"g|gb|gi|gib", UINT64_C(1) << 30},
@@ -175,9 +172,7 @@ int units_parse_size(const char *text, uint64_t *bytes, struct error *error)
 		return refuse(text, form, error);
 	if (!quantity.word_length && !is_zero(&quantity))
 		return error_set(error, "\"%.80s\" needs a unit: B, K, M, G or T", text);
-	const struct unit *unit = quantity.word_length
-					  ? find_unit(units, quantity.word, quantity.word_length)
-					  : units;
+	const struct unit *unit = find_unit(units, quantity.word, quantity.word_length);
 	if (!unit)
 		return refuse(text, form, error);
 	return multiply(&quantity, unit->factor, bytes) ? 0 : refuse_as_large(text, error);

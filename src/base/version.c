@@ -1,27 +1,11 @@
-/* The order of versions, which is rpm's, and the rules that they are held to. */
+/* The order of versions, which is rpm's. */
 #include "nodevet/version.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "nodevet/pattern.h"
-#include "nodevet/text.h"
-
-#define SPACES " \t\r\n"
-
-struct span {
-	const char *at;
-	const char *end;
-};
-
-/* [EPOCH:]NUMBER[-RELEASE].  A field that is absent is empty. */
-struct version {
-	struct span epoch;
-	struct span number;
-	struct span release;
-};
+#include "version_order.h"
 
 /* Oldest first. */
 enum part_kind {
@@ -43,8 +27,10 @@ static bool is_empty(struct span span)
 	return span.at == span.end;
 }
 
-static struct version split(const char *at, const char *end)
+struct version version_split(struct span text)
 {
+	const char *at = text.at;
+	const char *end = text.end;
 	struct version version = {.epoch = {at, at}, .release = {end, end}};
 	const char *colon = at;
 
@@ -64,9 +50,9 @@ static struct version split(const char *at, const char *end)
 	return version;
 }
 
-static struct version split_text(const char *text)
+struct version version_split_text(const char *text)
 {
-	return split(text, text + strlen(text));
+	return version_split((struct span){text, text + strlen(text)});
 }
 
 /* PART_END for a separator. */
@@ -109,13 +95,6 @@ static int compare_parts(struct part left, struct part right)
 	return order ? order : by_length;
 }
 
-/* What does not count as a difference. */
-enum leeway {
-	IGNORE_ZEROS = 1, /* parts that are 0, past the end of either side */
-	IGNORE_WORDS = 2, /* the left side going on with a word: .el9, -generic */
-	IGNORE_REST = 4,  /* the left side going on at all */
-};
-
 static bool is_zero(struct part part)
 {
 	return part.kind == PART_DIGITS && !part.length;
@@ -142,8 +121,8 @@ static int compare_spans(struct span left, struct span right, unsigned leeway)
 
 int version_compare(const char *left, const char *right)
 {
-	struct version ours = split_text(left);
-	struct version theirs = split_text(right);
+	struct version ours = version_split_text(left);
+	struct version theirs = version_split_text(right);
 	int order = compare_spans(ours.epoch, theirs.epoch, IGNORE_ZEROS);
 
 	if (!order)
@@ -153,9 +132,8 @@ int version_compare(const char *left, const char *right)
 	return order ? order : compare_spans(ours.release, theirs.release, 0);
 }
 
-/* As version_compare, but fields that the bound leaves out are not compared. */
-static int compare_to_bound(const struct version *version, const struct version *bound,
-			    unsigned leeway)
+int version_compare_to_bound(const struct version *version, const struct version *bound,
+			     unsigned leeway)
 {
 	bool has_release = !is_empty(bound->release);
 	int order = 0;
@@ -168,195 +146,4 @@ static int compare_to_bound(const struct version *version, const struct version 
 	if (!order && has_release)
 		order = compare_spans(version->release, bound->release, IGNORE_WORDS | leeway);
 	return order;
-}
-
-/* One comparison: on which sides of its bound a version may lie. */
-struct term {
-	bool below;
-	bool at;
-	bool above;
-	struct version bound;
-};
-
-struct terms {
-	struct term *items;
-	size_t count;
-};
-
-static bool starts_with_digit(const struct version *version)
-{
-	return isdigit((unsigned char)*version->number.at);
-}
-
-static bool term_holds(const struct term *term, const struct version *version)
-{
-	/* "unknown" is older than any number, and must not pass as that. */
-	if (starts_with_digit(&term->bound) && !starts_with_digit(version))
-		return false;
-	int order =
-		compare_to_bound(version, &term->bound, term->below && term->at ? IGNORE_REST : 0);
-	if (!order)
-		return term->at;
-	return order < 0 ? term->below : term->above;
-}
-
-static int add_term(struct terms *terms, const char *sign, struct span text, struct error *error)
-{
-	int length = (int)(text.end - text.at);
-
-	if (!length)
-		return error_set(error, "a version is missing");
-	for (const char *at = text.at; at < text.end; at++)
-		if (!isalnum((unsigned char)*at) && (at == text.at || !strchr("._-+~^:", *at)))
-			return error_set(error, "\"%.*s\" is not a version", MIN(length, 80),
-					 text.at);
-	if (memmem(text.at, (size_t)length, "..", 2) || !isalnum((unsigned char)text.end[-1]))
-		if (text.end[-1] != '~')
-			return error_set(error, "write a comparison, such as >= 1.2, or LOW..HIGH");
-	if (length > 2 && strncasecmp(text.end - 2, ".x", 2) == 0)
-		return error_set(error, "write .* for .x");
-	bool differs = *sign == '!';
-	*ARRAY_APPEND(terms->items, terms->count) = (struct term){
-		.below = differs || *sign == '<',
-		.at = !differs && strchr(sign, '='),
-		.above = differs || *sign == '>',
-		.bound = split(text.at, text.end),
-	};
-	return 0;
-}
-
-static struct span trimmed(const char *at, const char *end)
-{
-	while (at < end && isspace((unsigned char)*at))
-		at++;
-	while (at < end && isspace((unsigned char)end[-1]))
-		end--;
-	return (struct span){at, end};
-}
-
-static int read_comparisons(const char *at, struct terms *terms, struct error *error)
-{
-	static const char *const signs[] = {">=", "<=", "!=", "==", ">", "<", "="};
-
-	while (*at) {
-		size_t i = 0;
-
-		while (i < COUNT_OF(signs) && !text_after(at, signs[i]))
-			i++;
-		if (i == COUNT_OF(signs))
-			return error_set(error, "expected >=, >, <=, <, = or != at \"%.24s\"", at);
-		at += strlen(signs[i]);
-		at += strspn(at, SPACES);
-		const char *end = at + strcspn(at, "," SPACES);
-		if (add_term(terms, signs[i], (struct span){at, end}, error) < 0)
-			return -1;
-		at = end + strspn(end, "," SPACES);
-	}
-	return 0;
-}
-
-static bool is_comparison(const char *rule)
-{
-	return strspn(rule, "<>=") || text_after(rule, "!=");
-}
-
-static bool is_pattern(const char *rule)
-{
-	return !is_comparison(rule) && !pattern_is_literal(rule);
-}
-
-static int read_terms(const char *rule, struct terms *terms, struct error *error)
-{
-	const char *end = rule + strlen(rule);
-	const char *dots = strstr(rule, "..");
-
-	if (is_comparison(rule))
-		return read_comparisons(rule, terms, error);
-	if (!dots)
-		return add_term(terms, "=", trimmed(rule, end), error);
-	if (add_term(terms, ">=", trimmed(rule, dots), error) < 0)
-		return -1;
-	return add_term(terms, "<=", trimmed(dots + 2, end), error);
-}
-
-/* A rule that nothing can meet would drain every node. */
-static int check_possible(const struct terms *terms, struct error *error)
-{
-	for (const struct term *low = terms->items; low < terms->items + terms->count; low++)
-		for (const struct term *high = terms->items; high < terms->items + terms->count;
-		     high++)
-			if (low != high && !low->below && !high->above &&
-			    !term_holds(high, &low->bound) && !term_holds(low, &high->bound))
-				return error_set(error, "no version can meet it");
-	return 0;
-}
-
-static int check_rule(const char *rule, struct error *error)
-{
-	struct terms terms = {0};
-
-	if (strlen(rule) > PATTERN_SIZE_LIMIT)
-		return error_set(error, "it is longer than %d characters", PATTERN_SIZE_LIMIT);
-	if (!is_comparison(rule) && !strchr(rule, '/') && strpbrk(rule, ",|"))
-		return error_set(error, "write alternatives as a list: {\"1.2\", \"1.3\"}");
-	if (is_pattern(rule) && !strchr(rule, '/') && strstr(rule, ".."))
-		return error_set(error, "the ends of a range cannot be patterns");
-	if (is_pattern(rule))
-		return pattern_validate(rule, error);
-	int result = read_terms(rule, &terms, error) < 0 ? -1 : check_possible(&terms, error);
-	free(terms.items);
-	return result;
-}
-
-int version_rule_validate(const char *rule, struct error *error)
-{
-	char *copy = xstrdup(rule);
-	int result = check_rule(text_trim(copy), error);
-
-	free(copy);
-	return result < 0 ? error_prefix(error, "\"%.80s\" is not a version rule", rule) : 0;
-}
-
-static bool meets_pattern(const char *text, const char *rule)
-{
-	struct version version = split_text(text);
-	char *number =
-		xstrndup(version.number.at, (size_t)(version.number.end - version.number.at));
-	char *with_v = xformat("v%s", version.number.at);
-	const char *spellings[] = {text, version.number.at, number, with_v};
-	size_t count = COUNT_OF(spellings) - !starts_with_digit(&version);
-	size_t matches = 0;
-
-	for (size_t i = 0; i < count; i++)
-		matches += pattern_test(rule, spellings[i]);
-	free(number);
-	free(with_v);
-	return *rule == '!' ? matches == count : matches > 0;
-}
-
-static bool meets_terms(const char *text, const char *rule)
-{
-	struct version version = split_text(text);
-	struct terms terms = {0};
-	struct error unused;
-	bool holds = read_terms(rule, &terms, &unused) == 0;
-
-	for (size_t i = 0; holds && i < terms.count; i++)
-		holds = term_holds(&terms.items[i], &version);
-	free(terms.items);
-	return holds;
-}
-
-bool version_meets(const char *version, const struct strings *rules)
-{
-	bool met = false;
-
-	for (size_t i = 0; *version && !met && i < rules->count; i++) {
-		char *copy = xstrdup(rules->items[i]);
-		const char *rule = text_trim(copy);
-
-		met = is_pattern(rule) ? meets_pattern(version, rule) : meets_terms(version, rule);
-		free(copy);
-	}
-	return met;
 }
