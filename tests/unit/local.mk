@@ -2,7 +2,19 @@
 LDADD = $(NODEVET_LIBS) $(CMOCKA_LIBS)
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
-EXTRA_DIST += tests/unit/unit.h
+EXTRA_DIST += tests/fuzz tests/unit/scratch.h tests/unit/unit.h
+
+# For tests/system/values.bats.
+check_PROGRAMS += tests/rigs/values
 
 UNIT_TESTS =
 UNIT_TESTS += tests/unit/library
+UNIT_TESTS += tests/unit/child
+UNIT_TESTS += tests/unit/file
+UNIT_TESTS += tests/unit/hostlist
+UNIT_TESTS += tests/unit/pattern
+UNIT_TESTS += tests/unit/section
+UNIT_TESTS += tests/unit/store
+UNIT_TESTS += tests/unit/text
+UNIT_TESTS += tests/unit/units
+UNIT_TESTS += tests/unit/version
