@@ -1,0 +1,38 @@
+/* A hostlist, then | and a name.  Matching, expanding and folding must agree. */
+#include "nodevet/hostlist.h"
+#include "fuzz.h"
+
+SEEDS("n[001-064,070],login|n070", "r[1-2]n[9-10]-ib, a|R1n9-ib", "viz*[1-4]?|viz12a",
+      "n[1-999999999]|n5")
+
+/* Writing out a million names is right, but too slow to do for every input. */
+static bool is_small(const char *hostlist)
+{
+	size_t digits = 0;
+
+	for (bool inside = false; *hostlist; hostlist++) {
+		inside = *hostlist == '[' || (inside && *hostlist != ']');
+		digits += inside && *hostlist >= '0' && *hostlist <= '9';
+	}
+	return digits <= 5;
+}
+
+static void fuzz(char *text, size_t length)
+{
+	const char *hostlist = strsep(&text, "|");
+	struct strings names = {0};
+	struct error error;
+
+	if (hostlist_validate(hostlist, &error) < 0)
+		return;
+	bool contained = text && hostlist_contains(hostlist, text);
+	if (!is_small(hostlist) || hostlist_expand(hostlist, &names, &error) < 0)
+		return;
+	char *folded = hostlist_fold(&names);
+	const char *sample = names.items[length % names.count];
+	assert(hostlist_validate(folded, &error) == 0 && hostlist_is_name(sample));
+	assert(hostlist_contains(hostlist, sample) && hostlist_contains(folded, sample));
+	assert(!text || hostlist_contains(folded, text) == contained);
+	free(folded);
+	strings_free(&names);
+}

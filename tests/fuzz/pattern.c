@@ -1,0 +1,22 @@
+/* A pattern on the first line, and text to match on the others. */
+#include "nodevet/pattern.h"
+#include "fuzz.h"
+
+SEEDS("mlx5_[0-3]*\nmlx5_1", "!/I/O error|^(ro|rw)+$/\nrw\r\nsda: I/O error",
+      "/\\b([[:alpha:]]{1,4}\\s?){2}[^]a]*/\nab cd", "server:/export/\nserver:/export")
+
+static void fuzz(char *text, size_t length)
+{
+	char *source = strsep(&text, "\n");
+	struct error error;
+	char *line;
+
+	(void)length;
+	if (!text || pattern_validate(source, &error) < 0)
+		return;
+	assert(!pattern_is_literal(source) || pattern_test(source, source));
+	pattern_test(source, text);
+	if (patterns_unmet_by_lines(&(struct strings){&source, 1}, text, &line) && line)
+		assert(!pattern_test(source, line));
+	free(line);
+}
