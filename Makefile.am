@@ -32,3 +32,4 @@ include src/runner/local.mk
 include src/report/local.mk
 include src/cli/local.mk
 include tests/unit/local.mk
+include tests/rigs/local.mk

@@ -19,6 +19,8 @@ PKG_CHECK_MODULES([MOUNT], [mount])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
 	[AC_MSG_WARN([cmocka was not found, so "make check" will not build])])
+PKG_CHECK_MODULES([FUSE], [fuse3], [have_fuse=yes], [have_fuse=no])
+AM_CONDITIONAL([HAVE_FUSE], [test "$have_fuse" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "$enable_werror" = yes], [STRICT_CFLAGS="-Werror"])

@@ -44,7 +44,7 @@ common_teardown() {
 # A new folder that any user can reach, with a path short enough for Unix sockets.
 make_folder() {
 	local dir
-	dir=$(mktemp -d /tmp/nodevet-test.XXXXXX) && chmod 755 "$dir" && echo "$dir"
+	dir=$(mktemp -d "${TEST_ROOT:-/tmp}/nodevet-test.XXXXXX") && chmod 755 "$dir" && echo "$dir"
 }
 
 # at_exit COMMAND...: run it when the test ends, pass or fail; the last one given runs first.

@@ -1,0 +1,15 @@
+# Each NAME here is made from NAME.in and installed in $(pkgdatadir), where it has no effect
+# until the site copies it.
+CONF_FILES =
+CONF_FILES += conf/nodevet.cron
+CONF_FILES += conf/nodevet-boot.service
+CONF_FILES += conf/slurm.conf
+
+pkgdata_DATA = $(CONF_FILES)
+EXTRA_DIST += $(CONF_FILES:=.in)
+CLEANFILES += $(CONF_FILES)
+
+# Always remade, since `make install prefix=...` may change bindir.
+$(CONF_FILES): FORCE
+	@$(MKDIR_P) conf && rm -f $@ && $(SED) 's|@bindir[@]|$(bindir)|g' $(srcdir)/$@.in >$@
+.PHONY: FORCE

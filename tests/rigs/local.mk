@@ -1,0 +1,9 @@
+if HAVE_FUSE
+check_PROGRAMS += tests/rigs/hangfs
+tests_rigs_hangfs_CPPFLAGS = $(AM_CPPFLAGS) $(FUSE_CFLAGS)
+tests_rigs_hangfs_LDADD = $(FUSE_LIBS)
+endif
+
+EXTRA_DIST += .ci/run .clang-format .clang-tidy .shellcheckrc scripts tests/system \
+	tests/rigs/bin tests/rigs/fabric.net tests/rigs/graft tests/rigs/guest-image \
+	tests/rigs/guest-init tests/rigs/sandbox-init tests/rigs/syslog-sink.py
