@@ -33,3 +33,4 @@ include src/report/local.mk
 include src/cli/local.mk
 include tests/unit/local.mk
 include tests/rigs/local.mk
+include conf/local.mk

@@ -38,7 +38,8 @@ cluster_stop() {
 	local machine
 	for machine in "${NODES[@]}" head; do
 		box_stop "$T/$machine"
-		[[ -n ${BATS_TEST_COMPLETED:-} ]] || tail -n 15 "$T/$machine"/{syslog,daemons.log}
+		[[ -n ${BATS_TEST_COMPLETED:-} ]] ||
+			grep -sHivE 'pmix|CPU|hwloc|Unauthorized' "$T/$machine"/{daemons.log,syslog} | tail -n 20
 	done
 }
 
@@ -71,7 +72,7 @@ write_slurm_conf() {
 machine_setup() {
 	# shellcheck disable=SC2016 # for the inner shell
 	box_run "$T/$1" sh -ec 'echo "$1" >/proc/sys/kernel/hostname
-		rm -rf /etc/slurm /etc/hosts && mkdir /etc/slurm && ln -s "$T/slurm.conf" /etc/slurm/
+		rm -rf /etc/slurm /etc/hosts && mkdir /etc/slurm /run/slurmd && ln -s "$T/slurm.conf" /etc/slurm/
 		printf "127.0.0.1 %s\n" localhost head $2 >/etc/hosts
 		mount -n -t tmpfs -o mode=755 tmpfs /usr/local/bin
 		cp "$NODEVET_BUILD/nodevet" "$NODEVET_BUILD/nodevet-gate" /usr/local/bin/' sh "$1" "${NODES[*]}"
@@ -161,9 +162,9 @@ node_field() {
 	on head scontrol show node "$1" | grep -oP -m 1 "\\b$2=\\K\\S+"
 }
 
-# node_state NODE: in full, such as idle+drain.
+# node_state NODE: in full, such as idle+drain. A node with any job is "allocated".
 node_state() {
-	on head sinfo -h -N -n "$1" -O StateComplete:0
+	on head sinfo -h -N -n "$1" -O StateComplete:0 | sed 's/^mixed/allocated/'
 }
 
 # node_reason NODE: "none" if there is none.
