@@ -1,4 +1,7 @@
-/* How fast a counter grows, and how often something happens, kept in a check's memory. */
+/*
+ * How fast a counter grows, and how often something happens, kept in a check's memory.
+ * `nodevet clear` empties every window.
+ */
 #ifndef NODEVET_COUNTERS_H
 #define NODEVET_COUNTERS_H
 

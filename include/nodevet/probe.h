@@ -10,6 +10,7 @@ struct probe {
 	const char *title; /* NULL if the section has none */
 	const struct section *options;
 	bool read_only; /* `nodevet check`: leave nothing behind */
+	bool cleared;   /* `nodevet clear`: hold nothing from the past against the node */
 
 	/* For the functions below. */
 	int64_t deadline_ms;
@@ -27,12 +28,19 @@ void probe_report(struct probe *probe, enum status status, const char *format, .
 #define probe_ok(probe, ...) probe_report(probe, STATUS_OK, __VA_ARGS__)
 #define probe_warn(probe, ...) probe_report(probe, STATUS_WARN, __VA_ARGS__)
 #define probe_fail(probe, ...) probe_report(probe, STATUS_FAIL, __VA_ARGS__)
-#define probe_unknown(probe, ...) probe_report(probe, STATUS_UNKNOWN, __VA_ARGS__) /* cannot tell \
-										    */
+#define probe_unknown(probe, ...) \
+	probe_report(probe, STATUS_UNKNOWN, __VA_ARGS__)                     /* cannot tell \
+									      */
 #define probe_skip(probe, ...) probe_report(probe, STATUS_SKIP, __VA_ARGS__) /* keeps its state */
 
 /* Fails for an event that will not be seen again: it stays until a reboot or `nodevet clear`. */
 void probe_latch(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Cannot tell yet, as while a link trains after boot: the node is neither drained nor released,
+ * and `run --boot` waits.  The kind must stop saying this at a fixed uptime.
+ */
+void probe_settling(struct probe *probe, const char *summary);
 
 /* Adds a phrase to the detail, which is shown in brackets after the summary. */
 void probe_detail(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);

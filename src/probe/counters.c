@@ -62,7 +62,7 @@ static void tally_format(const struct tally *tally, struct buffer *out)
 void tally_recall(struct tally *tally, const struct probe *probe, const char *key,
 		  int64_t window_ms)
 {
-	tally_parse(tally, probe_recall(probe, key), window_ms);
+	tally_parse(tally, probe->cleared ? NULL : probe_recall(probe, key), window_ms);
 }
 
 void tally_remember(const struct tally *tally, struct probe *probe, const char *key)
@@ -104,9 +104,9 @@ struct counter_change counter_update(struct probe *probe, const struct counter *
 		int64_t last_ms = strtoll(rest, &rest, 10);
 
 		change.reset = value < last_value;
-		if (!counter->excused)
+		if (!counter->excused && !probe->cleared)
 			change.increase = change.reset ? value : value - last_value;
-		tally_parse(&tally, rest, window_ms);
+		tally_parse(&tally, probe->cleared ? NULL : rest, window_ms);
 		tally_add(&tally,
 			  share_in_window(change.increase, tally.now_ms - last_ms, window_ms), 0);
 	} else if (counter->unread) {

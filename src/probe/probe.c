@@ -65,6 +65,13 @@ void probe_latch(struct probe *probe, const char *format, ...)
 	va_end(arguments);
 }
 
+void probe_settling(struct probe *probe, const char *summary)
+{
+	if (!probe->finding.settling)
+		probe_unknown(probe, "%s", summary);
+	probe->finding.settling = true;
+}
+
 void probe_detail(struct probe *probe, const char *format, ...)
 {
 	va_list arguments;

@@ -93,7 +93,7 @@ static void on_unknown_run(struct record *record, struct finding *finding, int64
 
 	/* With no earlier state to hold, holding would be passing by accident. */
 	track->good_runs = 0;
-	if (++track->unknown_runs > UNKNOWN_RUNS_LIMIT || !track->ran_ms) {
+	if (!finding->settling && (++track->unknown_runs > UNKNOWN_RUNS_LIMIT || !track->ran_ms)) {
 		begin_failing(track, now_ms);
 	} else if (track->failing) {
 		buffer_format(&record->note, "now cannot tell: %s", buffer_text(&finding->summary));

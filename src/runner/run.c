@@ -69,12 +69,15 @@ static void run_due_checks(const struct run *run)
 
 	for (size_t i = 0; i < config->check_count; i++) {
 		struct record *record = &run->result->records[i];
+		bool cleared =
+			run->request->clear && check_id_matches(run->request->clear, record->id);
 
-		if (run->request->clear && check_id_matches(run->request->clear, record->id))
+		if (cleared)
 			judge_forget(record);
 		if (is_due(run, i) && (!stragglers || collect_straggler(run, i)))
-			tasks[count++] = (struct task){&config->checks[i], &record->finding.memory,
-						       is_slow(config, &config->checks[i])};
+			tasks[count++] =
+				(struct task){&config->checks[i], &record->finding.memory,
+					      is_slow(config, &config->checks[i]), cleared};
 	}
 	workers_run(tasks, count, false);
 	for (size_t i = 0; i < count; i++)
