@@ -59,6 +59,9 @@ void probe_fact(struct probe *probe, const char *name, const char *format, ...) 
 void probe_remember(struct probe *probe, const char *key, const char *format, ...) PRINTF_LIKE(3);
 const char *probe_recall(const struct probe *probe, const char *key);
 
+/* The same for what is held against the node, such as a better state that it once had. */
+const char *probe_recall_unless_cleared(const struct probe *probe, const char *key);
+
 /*
  * Runs a program, or a line through /bin/sh, in a clean environment and within the check's
  * deadline.  On -1 it could not start or timed out, and that has been reported.  Free the result

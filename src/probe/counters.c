@@ -62,7 +62,7 @@ static void tally_format(const struct tally *tally, struct buffer *out)
 void tally_recall(struct tally *tally, const struct probe *probe, const char *key,
 		  int64_t window_ms)
 {
-	tally_parse(tally, probe->cleared ? NULL : probe_recall(probe, key), window_ms);
+	tally_parse(tally, probe_recall_unless_cleared(probe, key), window_ms);
 }
 
 void tally_remember(const struct tally *tally, struct probe *probe, const char *key)

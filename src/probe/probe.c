@@ -123,6 +123,11 @@ const char *probe_recall(const struct probe *probe, const char *key)
 	return pairs_get(recalled, key);
 }
 
+const char *probe_recall_unless_cleared(const struct probe *probe, const char *key)
+{
+	return probe->cleared ? NULL : probe_recall(probe, key);
+}
+
 int probe_run(struct probe *probe, const char *const *argv, struct child_result *result)
 {
 	struct child_request request = {argv, .timeout_ms = probe->deadline_ms - clock_now_ms()};

@@ -93,7 +93,7 @@ static void judge_pcie(struct probe *probe, const struct gpu *gpu)
 static void judge_nvlinks(struct probe *probe, const struct gpu *gpu)
 {
 	struct gpu_key key = gpu_key(gpu, "nvlinks");
-	const char *remembered = probe_recall(probe, key.text);
+	const char *remembered = probe_recall_unless_cleared(probe, key.text);
 	uint64_t most = MAX(remembered ? strtoull(remembered, NULL, 10) : 0, gpu->nvlinks.value);
 	uint64_t wanted = section_has(probe->options, "nvlinks")
 				  ? section_count(probe->options, "nvlinks")
@@ -104,7 +104,7 @@ static void judge_nvlinks(struct probe *probe, const struct gpu *gpu)
 		probe_remember(probe, key.text, "%" PRIu64, most);
 	if ((gpu->fabric_pending || most < wanted) &&
 	    clock_now_ms() < section_duration(probe->options, "boot_grace"))
-		probe_warn(probe, "NVLink still training after boot");
+		probe_settling(probe, "NVLink still training after boot");
 	else if (too_few)
 		probe_fail(probe, "%s: %" PRIu64 " of %" PRIu64 " NVLinks active", gpu->label,
 			   gpu->nvlinks.value, wanted);

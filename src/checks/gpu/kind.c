@@ -24,7 +24,7 @@ static const struct option_spec options[] = {
 	{"nvlinks", OPTION_COUNT,
 	 "active NVLinks on each GPU; by default the most seen since boot"},
 	{"boot_grace", OPTION_DURATION,
-	 "until this uptime, NVLinks that are still training only warn", "5m"},
+	 "until this uptime, NVLinks that are still training do not fail", "5m"},
 	{"max_slowdown", OPTION_DURATION,
 	 "a hardware slowdown warns, and fails once it lasts this long", "5m"},
 	{"leftovers", OPTION_CHOICE, "for processes that hold a GPU while no job runs", "warn",
@@ -140,7 +140,7 @@ static void read_gpus(struct probe *probe, const struct bus *bus, struct gpus *g
 
 static void judge_count(struct probe *probe, const struct gpus *gpus)
 {
-	const char *remembered = probe_recall(probe, "most");
+	const char *remembered = probe_recall_unless_cleared(probe, "most");
 	uint64_t most = MAX(remembered ? strtoull(remembered, NULL, 10) : 0, gpus->count);
 	uint64_t wanted = section_count(probe->options, "count");
 

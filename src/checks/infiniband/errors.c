@@ -117,8 +117,8 @@ static void judge_rate(struct probe *probe, const struct port *port, const struc
 
 	/* A bad link that has filled its counter only looks quiet. */
 	snprintf(name, sizeof(name), "filled %s%s", end->key_prefix, kinds[kind].file);
-	if (change.saturated &&
-	    (status == STATUS_FAIL || probe_recall(probe, port_key(port, name).text))) {
+	if (change.saturated && (status == STATUS_FAIL ||
+				 probe_recall_unless_cleared(probe, port_key(port, name).text))) {
 		probe_remember(probe, port_key(port, name).text, "1");
 		status = STATUS_FAIL;
 	}

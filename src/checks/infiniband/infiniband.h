@@ -72,6 +72,7 @@ int ports_read(const char *title, struct ports *ports, struct error *error);
 /* Says why no port matched. */
 void ports_report_none(struct probe *probe);
 
+bool port_exists(const char *name);
 bool port_is_active(const struct port *port);
 bool port_is_virtual(const struct port *port);
 

@@ -43,7 +43,7 @@ static const struct option_spec options[] = {
 	{"neighbour", OPTION_BOOL, "ask hourly for the switch port, to name it in a reason",
 	 "true"},
 	{"boot_grace", OPTION_DURATION,
-	 "until this uptime, a link that is still training only warns", "3m"},
+	 "until this uptime, a link that is still training does not fail", "3m"},
 	{0},
 };
 

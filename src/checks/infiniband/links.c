@@ -18,7 +18,7 @@ void links_recall(struct probe *probe, struct ports *ports)
 {
 	for (struct port *port = ports->items; port < ports->items + ports->count; port++) {
 		struct port_key key = port_key(port, "link");
-		const char *past = probe_recall(probe, key.text);
+		const char *past = probe_recall_unless_cleared(probe, key.text);
 		char *rest;
 
 		if (past) {
@@ -130,7 +130,7 @@ static void report_links(struct probe *probe, const struct ports *ports, enum su
 /* A port that has left sysfs counts unless another has come, as when a device is renamed. */
 static void report_gone(struct probe *probe, const struct ports *ports, enum status status)
 {
-	const char *past = probe_recall(probe, IN_USE_KEY);
+	const char *past = probe_recall_unless_cleared(probe, IN_USE_KEY);
 	char *names = xstrdup(past ? past : "");
 	struct strings in_use = {0};
 	size_t past_count = *names != '\0';
@@ -145,7 +145,7 @@ static void report_gone(struct probe *probe, const struct ports *ports, enum sta
 		struct port gone = {0};
 
 		text_copy(gone.name, sizeof(gone.name), strsep(&rest, " "));
-		if (strings_contain(&in_use, gone.name))
+		if (port_exists(gone.name))
 			continue;
 		if (!title_names_port(probe->title))
 			snprintf(gone.prefix, sizeof(gone.prefix), "%s: ", gone.name);
@@ -205,7 +205,7 @@ void links_judge(struct probe *probe, const struct ports *ports)
 	else if (too_few && wanted > 1)
 		probe_fail(probe, "%zu of %zu ports active and as wanted", good, wanted);
 	else if (!too_few && good < wanted)
-		probe_warn(probe, "link still training after boot");
+		probe_settling(probe, "link still training after boot");
 	if (too_few)
 		report_links(probe, ports, SUSPICION_UNUSED, STATUS_FAIL);
 	report_good(probe, ports, good);

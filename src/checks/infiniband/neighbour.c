@@ -1,7 +1,7 @@
 /*
  * The switch port behind each link.  It can be asked only while the link is up and is wanted only
  * once it is down, so it is kept: in the check's memory, and in a store that outlives a reboot.
- * Memory, store and fact all spell it "LID<tab>PORT<tab>GUID<tab>NAME", or "" if it is unknown.
+ * Memory, store and fact all spell it "LID PORT GUID NAME", or "" if it is unknown.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -28,14 +28,14 @@ static void parse(const char *text, struct neighbour *neighbour)
 	neighbour->lid = (unsigned)strtoul(text, &rest, 16);
 	neighbour->port = (unsigned)strtoul(rest, &rest, 10);
 	neighbour->guid = strtoull(rest, &rest, 16);
-	text_copy(neighbour->name, sizeof(neighbour->name), rest + (*rest == '\t'));
+	text_copy(neighbour->name, sizeof(neighbour->name), rest + (*rest == ' '));
 }
 
 static char *format(const struct neighbour *neighbour)
 {
 	if (!neighbour->port)
 		return xstrdup("");
-	return xformat("0x%x\t%u\t0x%016" PRIx64 "\t%s", neighbour->lid, neighbour->port,
+	return xformat("0x%x %u 0x%016" PRIx64 " %s", neighbour->lid, neighbour->port,
 		       neighbour->guid, neighbour->name);
 }
 

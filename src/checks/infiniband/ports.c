@@ -157,6 +157,16 @@ int ports_read(const char *title, struct ports *ports, struct error *error)
 	return status;
 }
 
+bool port_exists(const char *name)
+{
+	struct ports ports = {0};
+	struct error ignored;
+	bool exists = ports_read(name, &ports, &ignored) < 0 || ports.count;
+
+	free(ports.items);
+	return exists;
+}
+
 void ports_report_none(struct probe *probe)
 {
 	struct strings devices = {0};
