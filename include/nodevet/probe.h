@@ -10,12 +10,12 @@ struct probe {
 	const char *title; /* NULL if the section has none */
 	const struct section *options;
 	bool read_only; /* `nodevet check`: leave nothing behind */
-	bool cleared;   /* `nodevet clear`: hold nothing from the past against the node */
 
 	/* For the functions below. */
 	int64_t deadline_ms;
 	const struct pairs *recalled;
 	struct finding finding;
+	bool cleared; /* by `nodevet clear`, just now */
 };
 
 /*
