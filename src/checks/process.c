@@ -1,5 +1,6 @@
 /* process: a process is running, or is not, and stays within limits. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,8 @@ static const struct option_spec options[] = {
 	{"absent", OPTION_BOOL, "true fails if there is such a process", "false"},
 	{"min_count", OPTION_COUNT, "how many there must be; 0 only holds them to the limits", "1"},
 	{"max_count", OPTION_COUNT, "how many there may be"},
-	{"max_cpu", OPTION_PERCENT, "share of one CPU, over its life, that none may reach"},
+	{"max_cpu", OPTION_TEXT,
+	 "share of one CPU over its life, such as 400%, that none may reach"},
 	{"max_cpu_time", OPTION_DURATION, "CPU time that none may reach"},
 	{"max_memory", OPTION_SIZE_OR_PERCENT, "resident memory that none may reach"},
 	{"max_virtual_memory", OPTION_SIZE, "address space that none may reach"},
@@ -162,6 +164,19 @@ struct limits {
 	bool reached[RESOURCE_COUNT];
 };
 
+/* Not an OPTION_PERCENT, since threads take it past 100.  Negative if it is not a share. */
+static double cpu_limit(const struct section *section)
+{
+	const char *text = section_text(section, "max_cpu");
+	char *end;
+
+	if (!text)
+		return 0;
+	double percent = strtod(text, &end);
+	return end > text && isfinite(percent) && strcmp(end + strspn(end, " "), "%") == 0 ? percent
+											   : -1;
+}
+
 static struct limits limits_of(const struct section *section)
 {
 	struct limits limits = {0};
@@ -174,7 +189,7 @@ static struct limits limits_of(const struct section *section)
 		return limits;
 
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-	limits.value[RESOURCE_CPU] = section_percent(section, "max_cpu");
+	limits.value[RESOURCE_CPU] = cpu_limit(section);
 	limits.value[RESOURCE_CPU_TIME] = (double)section_duration(section, "max_cpu_time");
 	limits.value[RESOURCE_MEMORY] =
 		(double)amount_of(section_amount(section, "max_memory"), memory);
@@ -329,6 +344,9 @@ static int validate(const char *title, const struct section *section, struct err
 	    section_count(section, "max_count") < min_count)
 		return error_set(error,
 				 "max_count is below min_count; for none, set absent = true");
+	if (cpu_limit(section) < 0)
+		return error_set(error, "max_cpu: \"%s\" is not like 90%% or 400%%",
+				 section_text(section, "max_cpu"));
 	return name ? pattern_validate(name, error) : 0;
 }
 
