@@ -19,6 +19,10 @@ struct child_request {
 	size_t output_limit;      /* for each stream, the rest is dropped; 0: CHILD_OUTPUT_LIMIT */
 	bool inherit_environment; /* otherwise it starts from PATH=CHILD_PATH and LC_ALL=C */
 	bool spare_descendants;   /* what it leaves running when it exits is not killed */
+
+	/* Optional: takes output as it comes, so that none is kept.  `fd` is 1 or 2. */
+	void (*consume)(void *context, int fd, const char *bytes, size_t length);
+	void *context;
 };
 
 struct child_result {

@@ -23,6 +23,9 @@
 /* How long a killed child is given to die before it is left behind. */
 #define DYING_MS 100
 
+/* Enough reads to empty the largest pipe. */
+#define LAST_READS 64
+
 enum {
 	OUTPUT,
 	ERRORS,
@@ -32,6 +35,7 @@ enum {
 };
 
 struct running_child {
+	const struct child_request *request;
 	pid_t pid;
 	struct pollfd watched[PIPE_COUNT + 1];
 	struct buffer *streams[PIPE_COUNT];
@@ -109,6 +113,12 @@ static bool collect(struct running_child *child, size_t index)
 	}
 	if (length <= 0)
 		return false;
+	if (child->request->consume && index != EXEC_ERRNO) {
+		child->request->consume(child->request->context,
+					index == OUTPUT ? STDOUT_FILENO : STDERR_FILENO, chunk,
+					(size_t)length);
+		return true;
+	}
 	size_t limit = index == EXEC_ERRNO ? sizeof(int) : child->limit;
 	size_t kept = MIN((size_t)length, limit - stream->length);
 	child->truncated |= kept < (size_t)length;
@@ -156,9 +166,9 @@ static void supervise(const struct child_request *request, struct running_child 
 	waitpid(child->pid, &status, WNOHANG);
 	result->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 
-	/* Stops at the limit, since a descendant may still be writing. */
+	/* Bounded, since a descendant may still be writing. */
 	for (size_t i = 0; i < PIPE_COUNT; i++)
-		while (collect(child, i) && child->streams[i]->length < child->limit)
+		for (int reads = 0; reads < LAST_READS && collect(child, i); reads++)
 			;
 	result->truncated = child->truncated;
 }
@@ -167,6 +177,7 @@ int child_run(const struct child_request *request, struct child_result *result, 
 {
 	struct buffer exec_errno = {0};
 	struct running_child child = {
+		.request = request,
 		.watched = {{-1}, {-1}, {-1}, {-1}},
 		.streams = {&result->output, &result->errors, &exec_errno},
 		.limit = request->output_limit ? request->output_limit : CHILD_OUTPUT_LIMIT,
