@@ -20,6 +20,7 @@ struct settings_kind {
 };
 
 extern const struct option_spec config_top_options[];
+extern const struct option_spec config_fleet_options[];
 extern const struct settings_kind settings_kinds[]; /* ends with {0} */
 
 const struct settings_kind *settings_kind_find(const char *name);

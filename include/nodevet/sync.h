@@ -33,5 +33,6 @@ void sync_unsettle(void);
 #define SYNC_HOLD_RELEASED "hold-released"
 
 int sync_set_flag(const char *flag, bool set, struct error *error);
+bool sync_has_flag(const char *flag);
 
 #endif

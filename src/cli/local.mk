@@ -6,6 +6,7 @@ nodevet_SOURCES += src/cli/clear.c
 nodevet_SOURCES += src/cli/cli.h
 nodevet_SOURCES += src/cli/commands.def
 nodevet_SOURCES += src/cli/describe.c
+nodevet_SOURCES += src/cli/fleet_reply.c
 nodevet_SOURCES += src/cli/help.c
 nodevet_SOURCES += src/cli/history.c
 nodevet_SOURCES += src/cli/hold.c

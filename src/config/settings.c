@@ -3,6 +3,7 @@
 
 #include "nodevet/config.h"
 #include "nodevet/hostlist.h"
+#include "nodevet/words.h"
 
 const struct option_spec config_top_options[] = {
 	{"max_age", OPTION_DURATION, "an older result is no verdict", "5m", .positive = true},
@@ -61,9 +62,36 @@ static int validate_scheduler(const char *title, const struct section *options, 
 	return 0;
 }
 
+const struct option_spec config_fleet_options[] = {
+	{"launcher", OPTION_TEXT,
+	 "runs a command on the hostlist %n and prints NODE: TEXT; the command is appended",
+	 "clush -w %n"},
+	{"program", OPTION_TEXT, "how to start nodevet on a node", "nodevet"},
+	{"timeout", OPTION_DURATION, "how long the launcher may take to ask every node", "2m",
+	 .positive = true},
+	{0},
+};
+
+static int validate_fleet(const char *title, const struct section *options, struct error *error)
+{
+	const char *launcher = section_text(options, "launcher");
+	struct strings words = {0};
+
+	(void)title;
+	if (!strstr(launcher, "%n"))
+		return error_set(error, "launcher needs %%n, which stands for the hostlist");
+	int status = words_split(launcher, &words, error) < 0 ? error_prefix(error, "launcher") : 0;
+	if (status == 0 && words_split(section_text(options, "program"), &words, error) < 0)
+		status = error_prefix(error, "program");
+	strings_free(&words);
+	return status;
+}
+
 const struct settings_kind settings_kinds[] = {
 	{"scheduler", "how to drain and release this node", TITLE_NONE, scheduler_options,
 	 validate_scheduler},
+	{"fleet", "how a head node reaches the others", TITLE_NONE, config_fleet_options,
+	 validate_fleet, .for_head_node = true},
 	{0},
 };
 

@@ -125,7 +125,7 @@ int sync_set_flag(const char *flag, bool set, struct error *error)
 	return 0;
 }
 
-static bool has_flag(const char *flag)
+bool sync_has_flag(const char *flag)
 {
 	struct path path;
 
@@ -141,8 +141,8 @@ static void assess(struct health *health, const struct sync_request *request,
 	health->may_release &= !request->drain_only;
 	health->before_registration =
 		request->at_daemon_start || (awaits_registration && awaits_registration());
-	health->caused_prolog_error = has_flag(SYNC_CAUSED_PROLOG_ERROR);
-	health->hold_released = has_flag(SYNC_HOLD_RELEASED);
+	health->caused_prolog_error = sync_has_flag(SYNC_CAUSED_PROLOG_ERROR);
+	health->hold_released = sync_has_flag(SYNC_HOLD_RELEASED);
 }
 
 static void describe(struct buffer *outcome, struct decision decision, const char *node,
