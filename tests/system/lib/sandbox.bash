@@ -23,7 +23,8 @@ box_start() {
 
 # box_run DIR PROGRAM...: run it in there, from the current folder.
 box_run() {
-	nsenter --target "$(<"$1/pid")" --mount --uts --ipc --net --pid env --chdir="$PWD" "${@:2}"
+	nsenter --target "$(<"$1/pid")" --mount --uts --ipc --net --pid --time \
+		env --chdir="$PWD" "${@:2}"
 }
 
 # box_spawn DIR LOG PROGRAM...: leave it running in there, as a daemon.

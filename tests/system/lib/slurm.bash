@@ -1,8 +1,8 @@
 # A real Slurm cluster on a private loopback, for one test: `load lib/slurm`.
 #
 # munged and slurmctld share the sandbox "head". The nodes n1, n2, ... are a sandbox each, with
-# their own host name, boot id, processes, /dev/shm, /run, /etc and /var/lib, and with nodevet
-# installed in /usr/local/bin. No variable leads nodevet or Slurm anywhere: all paths are the
+# their own host name, boot id, uptime, processes, /dev/shm, /run, /etc and /var/lib, and with
+# nodevet in /usr/local/bin. No variable leads nodevet or Slurm anywhere: all paths are the
 # default ones. Logs are $T/NODE/{syslog,daemons.log}, and are shown when a test fails.
 
 GATE=/usr/local/bin/nodevet-gate
@@ -30,7 +30,7 @@ cluster_prepare() {
 		--pid-file=/run/munged.pid --seed-file=/run/munged.seed
 	wait_until test -S "$T/head/munge.sock"
 	daemon head slurmctld -D -c
-	for node in "${NODES[@]}"; do node_power_on "$node"; done
+	for node in "${NODES[@]}"; do node_power_on "$node" 86400; done
 	wait_until on head sinfo
 }
 
@@ -78,10 +78,12 @@ machine_setup() {
 		cp "$NODEVET_BUILD/nodevet" "$NODEVET_BUILD/nodevet-gate" /usr/local/bin/' sh "$1" "${NODES[*]}"
 }
 
-# node_power_on NODE: /etc/nodevet and /var/lib/nodevet are $T/NODE/{etc,disk}, which outlive it.
+# node_power_on NODE [UPTIME_SECONDS]: its /etc/nodevet and /var/lib/nodevet are
+# $T/NODE/{etc,disk}, which outlive it.
 node_power_on() {
-	local dir=$T/$1
-	BOX_NETWORK=$T/head box_start "$dir"
+	local dir=$T/$1 host_uptime
+	host_uptime=$(cut -d. -f1 /proc/uptime)
+	BOX_NETWORK=$T/head box_start "$dir" --time --boottime $((${2:-0} - host_uptime))
 	machine_setup "$1"
 	mkdir -p "$dir"/{etc,disk}
 	cat /proc/sys/kernel/random/uuid >"$dir/boot_id"
