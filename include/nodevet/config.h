@@ -57,6 +57,9 @@ struct config *config_load(const struct config_request *request, struct error *e
 /* The same from texts that are already read.  Takes `files`, even if it fails. */
 struct config *config_parse(struct pairs *files, const char *node, struct error *error);
 
+/* The same for this host, from one text, which errors call `name`. */
+struct config *config_parse_text(const char *text, const char *name, struct error *error);
+
 void config_destroy(struct config *config);
 
 /* Fails if no check was written for this node, which would pass it by accident. */

@@ -30,6 +30,8 @@ const struct option_spec check_common_options[] = {
 	 .choices = "always|idle"},
 	{"repair", OPTION_COMMAND, "run when it fails, and again ever less often while it does"},
 	{"repair_timeout", OPTION_DURATION, "how long the repair may take", "1m", .positive = true},
+	{"subject", OPTION_TEXT,
+	 "takes the title's place, which is then only a label: to check one thing in two ways"},
 	{"enabled", OPTION_BOOL, "false turns it off, as for some nodes", "true"},
 	{0},
 };

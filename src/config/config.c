@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "nodevet/host.h"
-#include "nodevet/hostlist.h"
 #include "nodevet/index.h"
 #include "nodevet/text.h"
 #include "private.h"
@@ -28,12 +27,6 @@ static void merge(struct merged *merged, struct statement *statement)
 		section_override(first->options, statement->options);
 	else
 		merged->firsts[merged->count++] = statement;
-}
-
-static bool block_applies(const char *hostlist, const char *node)
-{
-	return hostlist_contains(hostlist, node) || (strcmp(node, host_short_name()) == 0 &&
-						     hostlist_contains(hostlist, host_full_name()));
 }
 
 static const char *default_node_name(const struct merged *merged)
@@ -60,7 +53,8 @@ static void merge_for_node(struct config *config, const struct statements *state
 
 		/* Each block starts with the statement that has no id. */
 		if (!*statement->id)
-			applies = statement->nodes && block_applies(statement->nodes, config->node);
+			applies =
+				statement->nodes && selection_holds(statement->nodes, config->node);
 		if (applies)
 			merge(merged, statement);
 	}
@@ -73,6 +67,14 @@ static const struct section *source_of(const struct config *config, const struct
 	return section_has(options, name) ? options : config->top;
 }
 
+/* What the kind is given as its title. */
+static const char *subject_of(const struct statement *statement)
+{
+	bool is_label = statement->check && section_has(statement->options, "subject");
+
+	return is_label ? section_text(statement->options, "subject") : statement->title;
+}
+
 static void add_check(struct config *config, const struct statement *statement)
 {
 	const struct section *options = statement->options;
@@ -80,7 +82,7 @@ static void add_check(struct config *config, const struct statement *statement)
 	*ARRAY_APPEND(config->checks, config->check_count) = (struct check){
 		.kind = statement->check,
 		.id = xstrdup(statement->id),
-		.title = statement->title ? xstrdup(statement->title) : NULL,
+		.title = subject_of(statement) ? xstrdup(subject_of(statement)) : NULL,
 		.options = statement->options,
 		.timeout_ms = section_duration(source_of(config, options, "timeout"), "timeout"),
 		.every_ms = section_duration(options, "every"),
@@ -102,9 +104,11 @@ static int validate(const struct statement *statement, struct error *error)
 	if (check && check->missing_library)
 		return error_set(error, "this nodevet was built without %s",
 				 check->missing_library);
+	if (subject_of(statement) && !*subject_of(statement))
+		return error_set(error, "subject is empty");
 	if (section_check_required(statement->options, error) < 0)
 		return -1;
-	return validate_kind ? validate_kind(statement->title, statement->options, error) : 0;
+	return validate_kind ? validate_kind(subject_of(statement), statement->options, error) : 0;
 }
 
 /* Moves the statement's options into the config. */
@@ -160,6 +164,14 @@ struct config *config_parse(struct pairs *files, const char *node, struct error 
 		return config;
 	config_destroy(config);
 	return NULL;
+}
+
+struct config *config_parse_text(const char *text, const char *name, struct error *error)
+{
+	struct pairs files = {0};
+
+	pairs_add(&files, name, text);
+	return config_parse(&files, NULL, error);
 }
 
 struct config *config_parse_or_default(struct pairs *files, const char *node, struct error *error)

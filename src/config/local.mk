@@ -5,5 +5,6 @@ libnodevet_a_SOURCES += src/config/normalise.c
 libnodevet_a_SOURCES += src/config/private.h
 libnodevet_a_SOURCES += src/config/schema.c
 libnodevet_a_SOURCES += src/config/schema.h
+libnodevet_a_SOURCES += src/config/selection.c
 libnodevet_a_SOURCES += src/config/settings.c
 libnodevet_a_SOURCES += src/config/statements.c

@@ -36,6 +36,10 @@ struct normalised {
  */
 int config_normalise(const struct pair *file, struct normalised *out, struct error *error);
 
+/* The title of a `nodes` block.  This host goes by its short and by its full name. */
+int selection_validate(const char *selection, struct error *error);
+bool selection_holds(const char *selection, const char *node);
+
 /* One section as it was written, or the settings that stand outside any. */
 struct statement {
 	struct place place;

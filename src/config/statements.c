@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nodevet/hostlist.h"
 #include "nodevet/index.h"
 #include "nodevet/text.h"
 #include "schema.h"
@@ -143,7 +142,7 @@ static int read_nodes_block(const struct reader *reader, cfg_t *tree)
 
 	if (!nodes)
 		error_set(reader->error, "nodes needs a hostlist, as in nodes \"n[01-16]\" { }");
-	if (!nodes || hostlist_validate(nodes, reader->error) < 0)
+	if (!nodes || selection_validate(nodes, reader->error) < 0)
 		return error_at(reader->error, place_of(reader, header));
 	return read_scope(reader, tree, place_of(reader, header), nodes);
 }
