@@ -10,5 +10,6 @@ libnodevet_a_SOURCES += src/runner/repair.c
 libnodevet_a_SOURCES += src/runner/run.c
 libnodevet_a_SOURCES += src/runner/stragglers.c
 libnodevet_a_SOURCES += src/runner/stragglers.h
+libnodevet_a_SOURCES += src/runner/survey.c
 libnodevet_a_SOURCES += src/runner/verdict.c
 libnodevet_a_SOURCES += src/runner/workers.c
