@@ -66,6 +66,8 @@ struct scheduler {
 };
 
 extern const struct scheduler slurm_scheduler;
+extern const struct scheduler pbs_scheduler;
+extern const struct scheduler torque_scheduler;
 
 /* NULL for NULL, "none" or an unknown name. */
 const struct scheduler *scheduler_find(const char *type);

@@ -21,7 +21,7 @@ const struct option_spec config_top_options[] = {
 static const struct option_spec scheduler_options[] = {
 	{"type", OPTION_CHOICE,
 	 "the scheduler to tell after each run; none only sets the paths below",
-	 .choices = "slurm|none", .required = true},
+	 .choices = "slurm|pbs|torque|none", .required = true},
 	{"node", OPTION_TEXT, "this node's name there, if it is not the short host name"},
 	{"bin_dir", OPTION_PATH, "where its commands are, if not in a system folder"},
 	{"conf", OPTION_PATH, "its config file, if not in the usual place"},

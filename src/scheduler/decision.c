@@ -18,13 +18,26 @@ void health_from_head(struct health *health, const struct head *head)
 		 head->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
 }
 
+/* As text_after, but blind to blanks and quotes, which do not all survive PBS's qmgr. */
+static const char *after_words(const char *text, const char *words)
+{
+	static const char loose[] = " '\"";
+
+	while (*(words += strspn(words, loose))) {
+		text += strspn(text, loose);
+		if (*text++ != *words++)
+			return NULL;
+	}
+	return text + strspn(text, loose);
+}
+
 /* Slurm appends to a reason, as in "TEXT : reboot issued". */
 static bool reason_is(const char *reason, const char *text)
 {
-	const char *rest = text_after(reason, text);
+	const char *rest = after_words(reason, text);
 
 	return rest &&
-	       (!*rest || text_after(rest, " : reboot ") || text_after(rest, " : Not responding"));
+	       (!*rest || text_after(rest, ": reboot ") || text_after(rest, ": Not responding"));
 }
 
 bool reason_is_ours(const char *reason, const struct scheduler_settings *settings)

@@ -1,5 +1,9 @@
 libcore_a_SOURCES += src/scheduler/decision.c
+libcore_a_SOURCES += src/scheduler/pbs.c
 libcore_a_SOURCES += src/scheduler/scheduler.c
 libcore_a_SOURCES += src/scheduler/slurm.c
 libcore_a_SOURCES += src/scheduler/slurmd.c
 libcore_a_SOURCES += src/scheduler/sync.c
+libcore_a_SOURCES += src/scheduler/torque.c
+libcore_a_SOURCES += src/scheduler/vnodes.c
+libcore_a_SOURCES += src/scheduler/vnodes.h

@@ -7,8 +7,13 @@
 /* A listing of the largest cluster fits many times over. */
 #define OUTPUT_LIMIT ((size_t)512 << 20)
 
+/* Where its packages put PBS. */
+#define PBS_BIN_DIR "/opt/pbs/bin"
+
 static const struct scheduler *const schedulers[] = {
 	&slurm_scheduler,
+	&pbs_scheduler,
+	&torque_scheduler,
 };
 
 const struct scheduler *scheduler_find(const char *type)
@@ -22,19 +27,22 @@ const struct scheduler *scheduler_find(const char *type)
 int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
 		  int64_t timeout_ms, struct child_result *result, struct error *error)
 {
-	const char *conf = settings->conf ? settings->conf : getenv("SLURM_CONF");
-	char *path = settings->bin_dir ? xformat("PATH=%s:" CHILD_PATH, settings->bin_dir)
-				       : xstrdup("PATH=" CHILD_PATH);
-	char *slurm_conf = conf ? xformat("SLURM_CONF=%s", conf) : NULL;
+	bool is_pbs = scheduler_find(settings->type) == &pbs_scheduler;
+	const char *conf_variable = is_pbs ? "PBS_CONF_FILE" : "SLURM_CONF";
+	const char *conf = settings->conf ? settings->conf : getenv(conf_variable);
+	char *path =
+		xformat("PATH=%s%s" CHILD_PATH "%s", settings->bin_dir ? settings->bin_dir : "",
+			settings->bin_dir ? ":" : "", is_pbs ? ":" PBS_BIN_DIR : "");
+	char *conf_setting = conf ? xformat("%s=%s", conf_variable, conf) : NULL;
 	const struct child_request request = {
 		.argv = argv,
-		.environment = (const char *[]){path, slurm_conf, NULL},
+		.environment = (const char *[]){path, conf_setting, NULL},
 		.timeout_ms = timeout_ms,
 		.output_limit = OUTPUT_LIMIT,
 	};
 	int status = child_run_checked(&request, result, error);
 
 	free(path);
-	free(slurm_conf);
+	free(conf_setting);
 	return status;
 }

@@ -1,0 +1,208 @@
+/*
+ * OpenPBS and PBS Professional.  A host is read and changed through qmgr, vnode by vnode.
+ * pbsnodes would fetch the whole cluster to show one host, would change an admin's vnode along
+ * with ours, and cuts a comment at 79 bytes.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/file.h"
+#include "nodevet/paths.h"
+#include "nodevet/text.h"
+#include "vnodes.h"
+
+/* The hook writes both: at the mom's start "HOST VNODE" lines, and a file per vnode offlined. */
+#define VNODES_FILE "pbs-vnodes"
+#define VNODES_HEADER "nodevet-pbs-vnodes 1\n"
+#define VNODES_LIMIT ((size_t)1 << 20)
+#define OFFLINED_FOLDER "pbs-offlined"
+
+#define VNODE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.[]"
+
+/* The last listing, kept for its names alone, so that changing many hosts needs only one. */
+static struct vnodes cluster;
+
+static int read_cluster(const struct scheduler_settings *settings, struct error *error)
+{
+	const char *argv[] = {"pbsnodes", "-av", NULL};
+
+	vnodes_free(&cluster);
+	return vnodes_read(settings, argv, SCHEDULER_LIST_MS, &cluster, error);
+}
+
+static void add_names_from_hook(const char *host, struct strings *names)
+{
+	struct buffer text = {0};
+	struct path path;
+
+	if (file_read(path_in_state(&path, VNODES_FILE), VNODES_LIMIT, &text) == 0) {
+		char *cursor = (char *)text_after(buffer_text(&text), VNODES_HEADER);
+
+		for (char *line; (line = text_next_line(&cursor));)
+			if (strcmp(strsep(&line, " "), host) == 0 && line)
+				strings_add(names, line);
+	}
+	buffer_free(&text);
+}
+
+static int add_names_from_server(const struct scheduler_settings *settings, const char *host,
+				 struct strings *names, struct error *error)
+{
+	if (!cluster.count && read_cluster(settings, error) < 0)
+		return -1;
+	for (size_t i = 0; i < cluster.count; i++)
+		if (strcasecmp(cluster.items[i].host, host) == 0)
+			strings_add(names, cluster.items[i].name);
+	return names->count ? 0 : error_set(error, "PBS has no host %s", host);
+}
+
+static int read_named(const struct scheduler_settings *settings, const struct strings *names,
+		      struct vnodes *host, struct error *error)
+{
+	/* The names become part of a qmgr command, and of a path. */
+	for (size_t i = 0; i < names->count; i++)
+		if (names->items[i][strspn(names->items[i], VNODE_CHARACTERS)])
+			return error_set(error, "\"%s\" is not a vnode's name", names->items[i]);
+
+	char *list = strings_join(names, ",");
+	char *command = xformat("list node %s", list);
+	int status = vnodes_read(settings, (const char *[]){"qmgr", "-c", command, NULL},
+				 SCHEDULER_READ_MS, host, error);
+
+	free(command);
+	free(list);
+	return status;
+}
+
+static void remember_offlined(const char *vnode, bool offlined)
+{
+	struct path folder;
+	struct path mark;
+
+	path_join(&mark, path_in_state(&folder, OFFLINED_FOLDER), vnode);
+	if (!offlined) {
+		unlink(mark.text);
+		return;
+	}
+	mkdir(folder.text, 0755);
+	mknod(mark.text, S_IFREG | 0644, 0);
+}
+
+/* A server restart loses comments, and the hook writes none when the server is silent. */
+static void recall_offlined(struct vnodes *host, const struct scheduler_settings *settings)
+{
+	struct path folder;
+	struct path mark;
+
+	path_in_state(&folder, OFFLINED_FOLDER);
+	for (struct vnode *vnode = host->items; vnode < host->items + host->count; vnode++) {
+		if (vnode->flags & NODE_DRAIN && !*vnode->comment &&
+		    access(path_join(&mark, folder.text, vnode->name), F_OK) == 0)
+			vnode->comment = REASON_PREFIX "its comment was lost";
+		else if (!vnode_is_ours(vnode, settings) ||
+			 text_after(vnode->comment, ROLLOUT_PREFIX))
+			remember_offlined(vnode->name, false);
+	}
+}
+
+/* Unless the host is wanted `whole`, the vnode of its own name may stand for the others. */
+static int read_host(const struct scheduler_settings *settings, const char *node, bool whole,
+		     struct vnodes *host, struct error *error)
+{
+	struct strings names = {0};
+	int status = -1;
+
+	*host = (struct vnodes){0};
+	add_names_from_hook(node, &names);
+	if (!names.count && !whole && !cluster.count)
+		strings_add(&names, node);
+	if (names.count)
+		status = read_named(settings, &names, host, error);
+	if (!names.count || (status < 0 && strstr(error->text, "Unknown node"))) {
+		strings_free(&names);
+		vnodes_free(host);
+		status = add_names_from_server(settings, node, &names, error);
+		if (status == 0)
+			status = read_named(settings, &names, host, error);
+	}
+	strings_free(&names);
+	if (status == 0)
+		recall_offlined(host, settings);
+	return status;
+}
+
+static int read_node(const struct scheduler_settings *settings, const char *node,
+		     struct node_state *state, struct error *error)
+{
+	struct vnodes host;
+	int status = read_host(settings, node, false, &host, error);
+
+	if (status == 0)
+		vnodes_summarize(host.items, host.count, settings, state);
+	vnodes_free(&host);
+	return status;
+}
+
+static int list_nodes(const struct scheduler_settings *settings, struct node_states *states,
+		      struct error *error)
+{
+	if (read_cluster(settings, error) < 0)
+		return -1;
+	vnodes_list_hosts(&cluster, settings, states);
+	return 0;
+}
+
+/* qmgr has no escapes: a value lies between quotes of a kind that it does not hold. */
+static char *quote(char *text)
+{
+	if (strchr(text, '"') && !strchr(text, '\''))
+		return xformat("'%s'", text);
+	for (char *c = text; (c = strchr(c, '"'));)
+		*c = '\'';
+	return xformat("\"%s\"", text);
+}
+
+static int mark(const struct scheduler_settings *settings, const char *vnode, bool offline,
+		char *comment, struct error *error)
+{
+	char *value = quote(comment);
+	char *command = xformat("set node %s state %s offline, comment = %s", vnode,
+				offline ? "+=" : "-=", value);
+	struct child_result answer;
+	int status = scheduler_run(settings, (const char *[]){"qmgr", "-c", command, NULL},
+				   SCHEDULER_CHANGE_MS, &answer, error);
+
+	if (status == 0)
+		remember_offlined(vnode, offline && !text_after(comment, ROLLOUT_PREFIX));
+	child_result_free(&answer);
+	free(command);
+	free(value);
+	return status;
+}
+
+static int change_node(const struct scheduler_settings *settings, const char *node,
+		       enum action action, const char *reason, struct error *error)
+{
+	struct vnodes host;
+	int status = read_host(settings, node, true, &host, error);
+
+	/* The host's own vnode sorts first and goes last, so that work left undone shows in it. */
+	for (size_t i = host.count; status == 0 && i-- > 0;) {
+		char *comment = vnodes_next_comment(&host, i, action, reason, settings);
+
+		if (comment)
+			status = mark(settings, host.items[i].name, action == ACTION_DRAIN, comment,
+				      error);
+		free(comment);
+	}
+	vnodes_free(&host);
+	return status;
+}
+
+const struct scheduler pbs_scheduler = {
+	.name = "pbs",
+	.read = read_node,
+	.list = list_nodes,
+	.change = change_node,
+};

@@ -1,0 +1,79 @@
+/* Torque, through pbsnodes.  Offline lets jobs finish, and the note holds the reason. */
+#include <stdlib.h>
+
+#include "vnodes.h"
+
+static int read_one(const struct scheduler_settings *settings, const char *node,
+		    struct vnodes *found, struct error *error)
+{
+	const char *argv[] = {"pbsnodes", node, NULL};
+
+	if (vnodes_read(settings, argv, SCHEDULER_READ_MS, found, error) < 0)
+		return -1;
+	return found->count == 1 ? 0 : error_set(error, "pbsnodes has several nodes for %s", node);
+}
+
+static int read_node(const struct scheduler_settings *settings, const char *node,
+		     struct node_state *state, struct error *error)
+{
+	struct vnodes found;
+	int status = read_one(settings, node, &found, error);
+
+	if (status == 0)
+		vnodes_summarize(found.items, found.count, settings, state);
+	vnodes_free(&found);
+	return status;
+}
+
+static int list_nodes(const struct scheduler_settings *settings, struct node_states *states,
+		      struct error *error)
+{
+	const char *argv[] = {"pbsnodes", "-a", NULL};
+	struct vnodes all;
+	int status = vnodes_read(settings, argv, SCHEDULER_LIST_MS, &all, error);
+
+	vnodes_list_hosts(&all, settings, states);
+	vnodes_free(&all);
+	return status;
+}
+
+/* pbsnodes exits 0 when it is refused, so only the state shows whether it worked. */
+static int mark(const struct scheduler_settings *settings, const char *node, bool offline,
+		const char *note, struct error *error)
+{
+	const char *argv[] = {"pbsnodes", offline ? "-o" : "-c", "-N", note, node, NULL};
+	struct child_result answer;
+	struct vnodes after = {0};
+	int status = scheduler_run(settings, argv, SCHEDULER_CHANGE_MS, &answer, error);
+
+	if (status == 0)
+		status = read_one(settings, node, &after, error);
+	if (status == 0 && ((bool)(after.items->flags & NODE_DRAIN) != offline ||
+			    (offline && !vnode_is_ours(after.items, settings))))
+		status = error_set(error, "pbsnodes changed nothing; is this host's root among the "
+					  "server's operators?");
+	vnodes_free(&after);
+	child_result_free(&answer);
+	return status;
+}
+
+static int change_node(const struct scheduler_settings *settings, const char *node,
+		       enum action action, const char *reason, struct error *error)
+{
+	struct vnodes before;
+	int status = read_one(settings, node, &before, error);
+	char *note = status == 0 ? vnodes_next_comment(&before, 0, action, reason, settings) : NULL;
+
+	if (note)
+		status = mark(settings, node, action == ACTION_DRAIN, note, error);
+	free(note);
+	vnodes_free(&before);
+	return status;
+}
+
+const struct scheduler torque_scheduler = {
+	.name = "torque",
+	.read = read_node,
+	.list = list_nodes,
+	.change = change_node,
+};

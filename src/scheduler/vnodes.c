@@ -1,0 +1,251 @@
+/* The listing that Torque and PBS share, and how a host's vnodes make one node. */
+#include "vnodes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/decision.h"
+#include "nodevet/hostlist.h"
+#include "nodevet/text.h"
+
+/* A site's remark follows our reason while the vnode is offline.  The PBS hook does the same. */
+#define KEPT_MARK " | was: "
+
+/* Here down only means silent, or in Torque an ERROR line, and it clears by itself. */
+static const struct {
+	char word[18];
+	unsigned flag;
+} state_words[] = {
+	{"free", 0},
+	{"offline", NODE_DRAIN},
+	{"down", NODE_NOT_RESPONDING},
+	{"state-unknown", NODE_NOT_RESPONDING},
+	{"stale", NODE_NOT_RESPONDING},
+	{"unresolvable", NODE_NOT_RESPONDING},
+	{"initializing", NODE_NOT_RESPONDING},
+	{"MOM-list-not-sent", NODE_NOT_RESPONDING},
+	{"job-busy", NODE_BUSY},
+	{"job-exclusive", NODE_BUSY},
+	{"job-sharing", NODE_BUSY},
+	{"maintenance", NODE_BUSY | NODE_MAINTENANCE}, /* its jobs are suspended */
+	{"sleep", NODE_POWERED_OFF},
+	{"provisioning", NODE_OFF_LIMITS},
+	{"wait-provisioning", NODE_OFF_LIMITS},
+	{"busy", 0}, /* by its load */
+	{"reserve", 0},
+	{"resv-exclusive", 0},
+};
+
+static unsigned parse_flags(char *words)
+{
+	unsigned flags = 0;
+
+	for (char *word; (word = strsep(&words, ","));) {
+		size_t i = 0;
+
+		word = text_trim(word);
+		while (i < COUNT_OF(state_words) && strcasecmp(word, state_words[i].word) != 0)
+			i++;
+		flags |= i < COUNT_OF(state_words) ? state_words[i].flag : NODE_UNFAMILIAR;
+	}
+	return flags;
+}
+
+/* Torque's server adds each ERROR line to the note. */
+static const char *without_errors(char *note)
+{
+	char *added = strstr(note, " - ERROR nodevet");
+
+	if (added)
+		*added = '\0';
+	return text_after(note, "ERROR nodevet") ? "" : note;
+}
+
+static void parse_attribute(struct vnode *vnode, char *line, bool *has_state)
+{
+	const char *key = strsep(&line, " ");
+
+	if (!line || *line != '=')
+		return;
+	char *value = text_trim(line + 1);
+	if (strcmp(key, "state") == 0) {
+		vnode->flags |= parse_flags(value);
+		*has_state = true;
+	} else if (strcmp(key, "jobs") == 0 && *value) {
+		vnode->flags |= NODE_BUSY;
+	} else if (strcmp(key, "power_state") == 0 && strcmp(value, "Running") != 0) {
+		vnode->flags |= NODE_POWERED_OFF;
+	} else if (strcmp(key, "resources_available.host") == 0) {
+		vnode->host = value;
+	} else if (strcmp(key, "comment") == 0) {
+		vnode->comment = text_after(value, "node down") ? "" : value;
+	} else if (strcmp(key, "note") == 0) {
+		vnode->comment = without_errors(value);
+	}
+}
+
+/* qmgr goes on after a comma on a new line, with a tab in place of any blanks. */
+static void unwrap(char *text)
+{
+	char *out = text;
+
+	for (; *text; text++) {
+		bool wrapped = text[0] == '\n' && text[1] == '\t';
+
+		*out++ = (char)(wrapped ? ' ' : *text);
+		text += wrapped;
+	}
+	*out = '\0';
+}
+
+/* A record is a name, indented attributes and an empty line.  One with no state is no vnode. */
+static void parse(struct vnodes *vnodes)
+{
+	char *cursor = vnodes->text;
+
+	unwrap(cursor);
+	for (char *line; (line = text_next_line(&cursor));) {
+		const char *name = text_after(line, "Node ") ? strchr(line, ' ') + 1 : line;
+		struct vnode vnode = {.name = name, .host = name, .comment = ""};
+		bool has_state = false;
+
+		if (!*line)
+			continue;
+		while ((line = text_next_line(&cursor)) && *line)
+			if (*line == ' ')
+				parse_attribute(&vnode, text_trim(line), &has_state);
+		if (has_state)
+			*ARRAY_APPEND(vnodes->items, vnodes->count) = vnode;
+	}
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+	const struct vnode *a = left;
+	const struct vnode *b = right;
+	int order = strcmp(a->host, b->host);
+
+	return order ? order : strcmp(a->name, b->name);
+}
+
+int vnodes_read(const struct scheduler_settings *settings, const char *const *argv,
+		int64_t timeout_ms, struct vnodes *vnodes, struct error *error)
+{
+	struct child_result answer;
+	int status = scheduler_run(settings, argv, timeout_ms, &answer, error);
+
+	*vnodes = (struct vnodes){.text = buffer_take(&answer.output)};
+	child_result_free(&answer);
+	if (status < 0)
+		return -1;
+	parse(vnodes);
+	if (!vnodes->count)
+		return error_set(error, "%s's answer held no node", argv[0]);
+	qsort(vnodes->items, vnodes->count, sizeof(*vnodes->items), compare_hosts);
+	return 0;
+}
+
+void vnodes_free(struct vnodes *vnodes)
+{
+	free(vnodes->text);
+	free(vnodes->items);
+	*vnodes = (struct vnodes){0};
+}
+
+static bool is_guarded(const char *comment)
+{
+	return text_after(comment, HOLD_PREFIX) || text_after(comment, ROLLOUT_PREFIX);
+}
+
+bool vnode_is_ours(const struct vnode *vnode, const struct scheduler_settings *settings)
+{
+	return vnode->flags & NODE_DRAIN &&
+	       (is_guarded(vnode->comment) || reason_is_ours(vnode->comment, settings));
+}
+
+/* The higher it is, the better the vnode's comment speaks for its host. */
+static int rank(const struct vnode *vnode, const struct scheduler_settings *settings)
+{
+	if (vnode_is_ours(vnode, settings))
+		return is_guarded(vnode->comment) ? 4 : 3;
+	if (!(vnode->flags & NODE_DRAIN))
+		return 2;
+	return *vnode->comment != '\0';
+}
+
+void vnodes_summarize(const struct vnode *items, size_t count,
+		      const struct scheduler_settings *settings, struct node_state *state)
+{
+	const unsigned unanimous = NODE_DRAIN | NODE_NOT_RESPONDING | NODE_POWERED_OFF;
+	const struct vnode *speaker = items;
+	unsigned any = 0;
+	unsigned all = ~0U;
+
+	for (size_t i = 0; i < count; i++) {
+		any |= items[i].flags;
+		all &= items[i].flags;
+		if (rank(&items[i], settings) > rank(speaker, settings))
+			speaker = &items[i];
+	}
+	*state = (struct node_state){.flags = (any & ~unanimous) | all |
+					      (speaker->flags & NODE_DRAIN)};
+	text_copy(state->name, sizeof(state->name), speaker->host);
+	if (!(state->flags & NODE_DRAIN))
+		return;
+
+	/* A host that is only partly out never has the reason that we want, so it is drained anew.
+	 */
+	const char *kept = strstr(speaker->comment, KEPT_MARK);
+	size_t length = kept ? (size_t)(kept - speaker->comment) : strlen(speaker->comment);
+	snprintf(state->reason, sizeof(state->reason), "%.*s%s", (int)length, speaker->comment,
+		 all & NODE_DRAIN ? "" : " (some vnodes)");
+}
+
+void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_settings *settings,
+		       struct node_states *states)
+{
+	for (size_t first = 0, end = 0; first < vnodes->count; first = end) {
+		const char *host = vnodes->items[first].host;
+
+		while (end < vnodes->count && strcmp(vnodes->items[end].host, host) == 0)
+			end++;
+		if (hostlist_is_name(host))
+			vnodes_summarize(&vnodes->items[first], end - first, settings,
+					 ARRAY_APPEND(states->items, states->count));
+	}
+}
+
+/* After a server restart, which loses comments, only our caller can know whose such a host is. */
+static bool is_offline_without_comment(const struct vnodes *host)
+{
+	for (size_t i = 0; i < host->count; i++)
+		if (!(host->items[i].flags & NODE_DRAIN) || *host->items[i].comment)
+			return false;
+	return true;
+}
+
+static const char *remark_of(const struct vnode *vnode, const struct scheduler_settings *settings)
+{
+	if (!is_guarded(vnode->comment) && !reason_is_ours(vnode->comment, settings))
+		return vnode->comment;
+
+	const char *kept = strstr(vnode->comment, KEPT_MARK);
+	return kept ? kept + strlen(KEPT_MARK) : "";
+}
+
+char *vnodes_next_comment(const struct vnodes *host, size_t index, enum action action,
+			  const char *reason, const struct scheduler_settings *settings)
+{
+	const struct vnode *vnode = &host->items[index];
+	const char *remark = remark_of(vnode, settings);
+	bool is_spared = vnode->flags & NODE_DRAIN ? !vnode_is_ours(vnode, settings) &&
+							     !is_offline_without_comment(host)
+						   : action != ACTION_DRAIN;
+
+	if (is_spared)
+		return NULL;
+	if (action != ACTION_DRAIN)
+		return xstrdup(remark);
+	return xformat("%s%s%s", reason, *remark ? KEPT_MARK : "", remark);
+}

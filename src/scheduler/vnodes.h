@@ -1,0 +1,47 @@
+/*
+ * What Torque and PBS share: the listing of pbsnodes, and a host made of vnodes (in Torque, one).
+ * Each vnode has an offline bit and a comment, which may also be a site's remark on a working node.
+ */
+#ifndef NODEVET_SCHEDULER_VNODES_H
+#define NODEVET_SCHEDULER_VNODES_H
+
+#include "nodevet/scheduler.h"
+
+struct vnode {
+	const char *name;
+	const char *host;
+	const char *comment; /* less what the server wrote itself; "" for none */
+	unsigned flags;
+};
+
+struct vnodes {
+	char *text; /* what the strings point into */
+	struct vnode *items;
+	size_t count;
+};
+
+/* Runs `pbsnodes` or `qmgr` and parses its listing.  A host's vnodes end up side by side. */
+int vnodes_read(const struct scheduler_settings *settings, const char *const *argv,
+		int64_t timeout_ms, struct vnodes *vnodes, struct error *error);
+
+void vnodes_free(struct vnodes *vnodes);
+
+/* One state for the `count` vnodes of a host. */
+void vnodes_summarize(const struct vnode *items, size_t count,
+		      const struct scheduler_settings *settings, struct node_state *state);
+
+/* Appends a state for each host. */
+void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_settings *settings,
+		       struct node_states *states);
+
+/* Whether it is offline with a comment that some part of nodevet wrote, or that we adopt. */
+bool vnode_is_ours(const struct vnode *vnode, const struct scheduler_settings *settings);
+
+/*
+ * The comment that the action leaves on one of these vnodes, for the caller to free, or NULL if
+ * the action must spare that vnode.
+ */
+char *vnodes_next_comment(const struct vnodes *host, size_t index, enum action action,
+			  const char *reason, const struct scheduler_settings *settings);
+
+#endif
