@@ -1,16 +1,12 @@
 /* Patterns.  libc does the matching; this file picks the syntax and refuses traps. */
 #include "nodevet/pattern.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "nodevet/text.h"
-
-#define REGEX_DEPTH_LIMIT 16
+#include "pattern_regex.h"
 
 struct pattern {
 	bool negated;
@@ -27,95 +23,6 @@ static bool is_regex(const char *source)
 static bool has_wildcard(const char *glob)
 {
 	return strpbrk(glob, "*?[\\");
-}
-
-/* From a [ to its ], or to the last character if there is none. */
-static const char *bracket_end(const char *at)
-{
-	at += 1 + (at[1] == '^');
-	for (at += *at == ']'; *at && *at != ']'; at++)
-		if (at[0] == '[' && at[1] && strchr(":.=", at[1])) {
-			const char *end = strstr(at + 2, (char[]){at[1], ']', '\0'});
-
-			at = end ? end + 1 : at;
-		}
-	return *at ? at : at - 1;
-}
-
-/* How many copies regcomp makes for the *, +, ? or {M,N} at *cursor, which moves to its end. */
-static size_t copies_made(const char **cursor)
-{
-	const char *at = *cursor;
-	size_t most = 0;
-
-	if (*at != '{')
-		return *at == '+' ? 2 : 1;
-	for (size_t number = 0; isdigit((unsigned char)at[1]) || at[1] == ','; at++) {
-		number = at[1] == ',' ? 0 : number * 10 + (size_t)(at[1] - '0');
-		number = MIN(number, PATTERN_SIZE_LIMIT);
-		most = MAX(most, number);
-	}
-	*cursor = at + (at[1] == '}');
-	return most + 1;
-}
-
-static int check_escape(char escaped, struct error *error)
-{
-	if (escaped == 'd')
-		return error_set(error, "write [0-9] for \\d");
-	if (isdigit((unsigned char)escaped))
-		return error_set(error, "back-references are not supported");
-	if (isalpha((unsigned char)escaped) && !strchr("bBsSwW", escaped))
-		return error_set(error, "\\%c means nothing in an extended regex", escaped);
-	return 0;
-}
-
-/* regcomp writes every repeat out, so a few nested ones would take all the memory. */
-static int check_regex(const char *regex, struct error *error)
-{
-	size_t size_at_open[REGEX_DEPTH_LIMIT];
-	size_t depth = 0;
-	size_t size = 0;
-	size_t last = 0; /* the size of what a repeat would apply to */
-
-	for (const char *at = regex; *at; at++) {
-		if (strchr("*+?{", *at)) {
-			size_t added = last * (copies_made(&at) - 1);
-
-			size += added;
-			last += added;
-		} else if (*at == '(') {
-			if (depth == REGEX_DEPTH_LIMIT)
-				return error_set(error, "its groups nest too deeply");
-			size_at_open[depth++] = size++;
-		} else if (*at == ')' && depth) {
-			last = size - size_at_open[--depth];
-		} else {
-			if (*at == '[')
-				at = bracket_end(at);
-			else if (*at == '\\' && at[1] && check_escape(*++at, error) < 0)
-				return -1;
-			size += last = 1;
-		}
-		if (size > PATTERN_SIZE_LIMIT)
-			return error_set(error, "its repeats are too large");
-	}
-	return 0;
-}
-
-static int compile_regex(struct pattern *pattern, struct error *error)
-{
-	if (!*pattern->body)
-		return error_set(error, "the regex is empty");
-	if (check_regex(pattern->body, error) < 0)
-		return -1;
-	int code = regcomp(&pattern->regex, pattern->body, REG_EXTENDED | REG_NOSUB);
-	if (code) {
-		regerror(code, &pattern->regex, error->text, sizeof(error->text));
-		return -1;
-	}
-	pattern->is_regex = true;
-	return 0;
 }
 
 /* A regex that is spelt wrongly would be a glob that never matches. */
@@ -136,7 +43,9 @@ static int compile(struct pattern *pattern, const char *source, struct error *er
 		return error_set(error, "it is longer than %d characters", PATTERN_SIZE_LIMIT);
 	if (is_regex(source)) {
 		pattern->body = xstrndup(source + 1, length - 2);
-		return compile_regex(pattern, error);
+		pattern->is_regex =
+			pattern_compile_regex(&pattern->regex, pattern->body, error) == 0;
+		return pattern->is_regex ? 0 : -1;
 	}
 	pattern->body = xstrdup(source);
 	return check_glob(source, error);

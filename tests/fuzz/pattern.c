@@ -3,7 +3,8 @@
 #include "fuzz.h"
 
 SEEDS("mlx5_[0-3]*\nmlx5_1", "!/I/O error|^(ro|rw)+$/\nrw\r\nsda: I/O error",
-      "/\\b([[:alpha:]]{1,4}\\s?){2}[^]a]*/\nab cd", "server:/export/\nserver:/export")
+      "/\\b([[:alpha:]]{1,4}\\s?){2}[^]a]*/\nab cd", "/^(a?|b*){3}(c{2,}|\\<d?){0,9}$/\nabcc",
+      "server:/export/\nserver:/export")
 
 static void fuzz(char *text, size_t length)
 {

@@ -38,7 +38,8 @@ TEST(a_glob_covers_the_whole_text_and_a_regex_any_part)
 	assert_true(matches("a\\*", "a*"));
 	assert_true(matches("", ""));
 	assert_true(matches("/fs[34]|lustre/", "nfs4"));
-	assert_false(matches("/^fs/", "nfs4"));
+	assert_false(matches("/^fs.*/", "n\nfs4"));
+	assert_true(matches("/x|f.*4$/", "n\nfs4"));
 	assert_true(matches("/[\\d(]{2}\\s[[:digit:]]+\\.$/", "d( 12."));
 }
 
@@ -76,6 +77,9 @@ TEST(what_would_silently_never_match_is_refused)
 	refused("/^error", "must end with /");
 	refused("//", "empty");
 	refused("!/(a/", "\"!/(a/\" is not a pattern");
+	refused("/a)|(b/", "closes nothing");
+	refused("/a{/", "[{]");
+	refused("/a+\\/", "not a pattern");
 	refused("/[a/", "not a pattern");
 }
 
@@ -88,6 +92,10 @@ TEST(a_regex_that_would_eat_the_machine_is_refused)
 	refused("/a{99999999999999999999}/", "too large");
 	refused("/(((((((((((a+)+)+)+)+)+)+)+)+)+)+)+/", "too large");
 	refused("/(((((((((((((((((a)))))))))))))))))/", "too deeply");
+	refused("/(()|a*){20,}c/", "can match nothing");
+	refused("/^(a?|b?){300}c/", "too large");
+	refused("/(\\b){60}/", "anchors");
+	assert_true(matches("/^a$|^b$|^c$|^d$|^e$|^(f\\s*)+$/", "f f"));
 	refused(memset(long_glob, 'a', sizeof(long_glob) - 1), "longer than");
 	assert_true(matches("/^([0-9a-f]{4}:){7}[0-9a-f]{4}$/",
 			    "fe80:0000:0000:0000:0002:c903:00a1:b2c3"));

@@ -1,0 +1,12 @@
+/* The one way in which a regex from a config reaches libc. */
+#ifndef NODEVET_BASE_PATTERN_REGEX_H
+#define NODEVET_BASE_PATTERN_REGEX_H
+
+#include <regex.h>
+
+#include "nodevet/error.h"
+
+/* As regcomp, for an extended regex that only has to say whether it matches. */
+int pattern_compile_regex(regex_t *compiled, const char *regex, struct error *error);
+
+#endif
