@@ -1,0 +1,60 @@
+/* A result's head, as it is and under a true hash, and its body.  What parses can be rewritten. */
+#include <inttypes.h>
+
+#include "fuzz.h"
+#include "nodevet/result.h"
+#include "nodevet/text.h"
+
+SEEDS("nodevet-result 1\nhead 11 7\nverdict ok\n",
+      "verdict fail\nreleases no\nreason a\\nb\nmax_age_ms 300\nscheduler_adopt NHC:\nbody 0 1\n",
+      "\ncheck mount:/a\nstatus fail silenced\nnote bad run\nsummary gone\ntrack 1 -2 3\n")
+
+static void parse_head(char *text, size_t length)
+{
+	struct buffer written = {0};
+	struct body_seal seal;
+	struct error error;
+	struct head head;
+	struct head again;
+
+	if (head_parse(text, length, &head, &seal) == 0 &&
+	    head_write(&head, &(struct buffer){0}, &written, &error) == 0) {
+		if (head_parse(written.data, written.length, &again, &seal) < 0)
+			abort();
+		assert(again.verdict == head.verdict && again.releases == head.releases);
+		assert(!head.reason || strcmp(head.reason, again.reason) == 0);
+	}
+	buffer_free(&written);
+}
+
+static void parse_body(char *text)
+{
+	struct result result = {0};
+	struct result again = {0};
+	struct buffer written = {0};
+
+	if (result_parse_body(&result, text) == 0) {
+		result_write_body(&result, &written);
+		if (result_parse_body(&again, written.data) < 0)
+			abort();
+		assert(again.count == result.count);
+	}
+	buffer_free(&written);
+	result_free(&result);
+	result_free(&again);
+}
+
+static void fuzz(char *text, size_t length)
+{
+	struct buffer sealed = {0};
+	char *body = xstrdup(text);
+
+	buffer_format(&sealed, "nodevet-result 1\nhead %zu %" PRIu64 "\n", length,
+		      text_hash(text, length));
+	buffer_add(&sealed, text, length);
+	parse_head(sealed.data, sealed.length);
+	parse_head(text, length);
+	parse_body(body);
+	buffer_free(&sealed);
+	free(body);
+}
