@@ -69,7 +69,8 @@ static _Noreturn void work(const struct pool *pool)
 	for (size_t i = 0; i < pool->count; i++) {
 		if (!claim(&pool->slots[i], self))
 			continue;
-		int64_t started_ms = pool->slots[i].started_ms = clock_now_ms();
+		int64_t started_ms = clock_now_ms();
+		pool->slots[i].started_ms = started_ms;
 		bool in_time = answer_give(&pool->tasks[i], i,
 					   started_ms + pool->tasks[i].check->timeout_ms,
 					   pool->read_only, pool->answers);
@@ -132,7 +133,7 @@ static void reap(struct pool *pool)
 				pool->slots[i].done = true;
 			} else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
 				answer_time_out(task->check, &task->finding);
-				task->answered = pool->slots[i].done = true;
+				pool->slots[i].done = task->answered = true;
 			} else {
 				pool->slots[i].noted |= task->background;
 				give_up(pool, i, "the check crashed",
@@ -165,7 +166,7 @@ static bool watch(struct pool *pool, size_t number, int64_t now_ms)
 	kill(-slot->owner, SIGKILL);
 	drop_worker(pool, slot->owner);
 	answer_time_out(task->check, &task->finding);
-	task->answered = slot->done = true;
+	slot->done = task->answered = true;
 	return false;
 }
 
