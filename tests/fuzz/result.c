@@ -7,7 +7,8 @@
 
 SEEDS("nodevet-result 1\nhead 11 7\nverdict ok\n",
       "verdict fail\nreleases no\nreason a\\nb\nmax_age_ms 300\nscheduler_adopt NHC:\nbody 0 1\n",
-      "\ncheck mount:/a\nstatus fail silenced\nnote bad run\nsummary gone\ntrack 1 -2 3\n")
+      "\ncheck mount:/a\nstatus fail silenced\nnote bad run\nsummary gone\ntrack 1 -2 3\n"
+      "found warn 5 0 1 0\ndetail d\nmeasure 1.5 free\t/a\nfact a\tb\nmemory c\td\n")
 
 static void parse_head(char *text, size_t length)
 {
