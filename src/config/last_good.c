@@ -3,14 +3,20 @@
  * drains a cluster nor releases its sick nodes.  It is kept as the files' texts, after an entry
  * that names the main file: it stands in for that config alone.
  */
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
 #include "nodevet/journal.h"
+#include "nodevet/paths.h"
 #include "nodevet/store.h"
 #include "private.h"
 
 #define STORE_NAME "last-good-config"
 #define STORE_VERSION 1
+#define READING_MS (5 * SECOND_MS)
 
 static void recall(const char *main_path, struct pairs *files)
 {
@@ -78,6 +84,20 @@ static struct config *parse_with_checks(struct pairs *files, const char *node, s
 	return NULL;
 }
 
+/*
+ * The config may lie on a mount that hangs.  That costs the one run that is stuck with this lock;
+ * those after it find the lock taken, and go on with the last good config.
+ */
+static int lock_reading(const char *main_path, int *lock, struct error *error)
+{
+	struct path path;
+
+	*lock = file_lock(path_in_state(&path, "config.lock"), READING_MS);
+	if (*lock < 0 && errno == EWOULDBLOCK)
+		return error_set(error, "%s: not responding", main_path);
+	return 0;
+}
+
 enum config_source config_in_force(const struct config_request *request, bool remember,
 				   struct config **config, struct error *error)
 {
@@ -86,10 +106,12 @@ enum config_source config_in_force(const struct config_request *request, bool re
 	struct pairs last_good = {0};
 	struct pairs files = {0};
 	struct error ignored;
+	int lock = -1;
 
 	*config = NULL;
 	recall(main_path, &last_good);
-	if (config_read_files(request, &files, error) == 0 &&
+	if ((!remember || lock_reading(main_path, &lock, error) == 0) &&
+	    config_read_files(request, &files, error) == 0 &&
 	    refuse_losses(main_path, &files, &last_good, error) == 0)
 		*config = parse_with_checks(&files, request->node, error);
 
@@ -100,6 +122,8 @@ enum config_source config_in_force(const struct config_request *request, bool re
 	} else if (remember && !(*config)->built_in && !are_same(&(*config)->files, &last_good)) {
 		keep(main_path, &(*config)->files);
 	}
+	if (lock >= 0)
+		close(lock);
 	pairs_free(&files);
 	pairs_free(&last_good);
 	return source;

@@ -6,6 +6,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/host.h"
 #include "nodevet/judge.h"
+#include "nodevet/paths.h"
 #include "nodevet/workers.h"
 #include "private.h"
 #include "stragglers.h"
@@ -191,14 +192,20 @@ int runner_run(const struct run_request *request, struct result *result, struct 
 {
 	struct run run = {.request = request, .result = result};
 	struct error config_fault;
-	int lock = runner_lock(error);
 	int64_t started_us = clock_now_us();
 
-	if (lock < 0)
+	if (paths_prepare_state(error) < 0)
 		return -1;
-	result_load_own(&run.previous);
+
+	/* Before the lock, so that a run that hangs on its config holds up no other. */
 	enum config_source source =
 		config_in_force(&request->config, true, &run.config, &config_fault);
+	int lock = runner_lock(error);
+	if (lock < 0) {
+		config_destroy(run.config);
+		return -1;
+	}
+	result_load_own(&run.previous);
 	if (run.config) {
 		records_carry_over(result, run.config->checks, run.config->check_count,
 				   &run.previous);
