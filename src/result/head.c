@@ -95,15 +95,14 @@ int head_write(const struct head *head, const struct buffer *body, struct buffer
 	return 0;
 }
 
-/* Takes digits and the byte after them.  Not strtoull, whose locale tables cost the gate a page. */
+/* Takes digits and a space after them.  Not strtoull, whose locale tables cost the gate a page. */
 static uint64_t take_number(char **cursor)
 {
 	uint64_t number = 0;
 
 	for (; **cursor >= '0' && **cursor <= '9'; (*cursor)++)
 		number = 10 * number + (uint64_t)(**cursor - '0');
-	if (**cursor)
-		(*cursor)++;
+	*cursor += **cursor == ' ';
 	return number;
 }
 
@@ -142,6 +141,8 @@ int head_parse(char *text, size_t length, struct head *head, struct body_seal *s
 		return -1;
 	uint64_t lines_length = take_number(&cursor);
 	uint64_t hash = take_number(&cursor);
+	if (*cursor++ != '\n')
+		return -1;
 	size_t start = (size_t)(cursor - text);
 	if (!lines_length || lines_length > length - start ||
 	    text_hash(cursor, lines_length) != hash)

@@ -1,0 +1,261 @@
+/* The decision table of docs/slurm.md, a case for each row, on states as sinfo prints them. */
+#include "unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/decision.h"
+#include "nodevet/text.h"
+
+#define OURS "nodevet: mount /home: not mounted"
+#define OTHER_FAULT "nodevet: cpu: 1 socket; wanted 2"
+#define FOR_VERSION "nodevet: version kernel: 5.1; wanted 5.2"
+#define ADMINS "bad DIMM, ticket 7"
+
+static const struct scheduler_settings defaults;
+static const struct health healthy = {VERDICT_OK, .may_release = true};
+static const struct health sick = {VERDICT_FAIL, OURS};
+static const struct health no_verdict = {VERDICT_NONE, "nodevet: no verdict: no result"};
+static const struct health held = {VERDICT_FAIL, "nodevet-hold: new fan"};
+
+static enum action with(const struct scheduler_settings *settings, struct health health,
+			const char *flags, const char *reason)
+{
+	char *line = xformat("n1|%s|22.05.8|%s", flags, reason);
+	struct node_state node;
+
+	assert_int_equal(slurm_parse_sinfo(line, &node), 0);
+	free(line);
+	return decide(&node, &health, settings).action;
+}
+
+static enum action action(struct health health, const char *flags, const char *reason)
+{
+	enum action chosen = with(&defaults, health, flags, reason);
+
+	return chosen == ACTION_WAIT ? ACTION_NONE : chosen;
+}
+
+static struct health starting(struct health health)
+{
+	health.before_registration = true;
+	return health;
+}
+
+static void assert_left_alone(const char *flags, const char *reason)
+{
+	assert_int_equal(action(healthy, flags, reason), ACTION_NONE);
+	assert_int_equal(action(sick, flags, reason), ACTION_NONE);
+	assert_int_equal(action(no_verdict, flags, reason), ACTION_NONE);
+}
+
+TEST(row_1_an_unparsable_answer_gives_no_state)
+{
+	char lines[][32] = {"", "n1", "n1|idle", "n1||22.05|none", "n[1-2]|idle|22.05|none"};
+	struct node_state node;
+
+	for (size_t i = 0; i < COUNT_OF(lines); i++)
+		assert_int_equal(slurm_parse_sinfo(lines[i], &node), -1);
+}
+
+TEST(row_2_future_external_invalid_and_failed_nodes)
+{
+	assert_left_alone("future", "none");
+	assert_left_alone("idle+external", "none");
+	assert_left_alone("idle+drain+invalid_reg", OTHER_FAULT);
+	assert_left_alone("idle+fail", OTHER_FAULT);
+}
+
+TEST(row_3_power_saving)
+{
+	assert_left_alone("idle+power_down", "none");
+	assert_left_alone("idle+drain+powering_down", OTHER_FAULT);
+	assert_left_alone("idle+powered_down", OTHER_FAULT);
+}
+
+TEST(row_4_the_start_up_run_after_a_reboot)
+{
+	const char *reasons[] = {"none", OURS " : reboot issued",
+				 "reboot requested : reboot issued", "Reboot ASAP : reboot issued"};
+
+	for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+		assert_int_equal(action(starting(sick), "down+reboot_issued", reasons[i]),
+				 ACTION_DRAIN);
+		assert_int_equal(action(starting(healthy), "down+drain+reboot_issued", reasons[i]),
+				 ACTION_NONE);
+	}
+	assert_int_equal(action(starting(sick), "down+reboot_issued", "Reboot ASAP for firmware"),
+			 ACTION_NONE);
+}
+
+TEST(row_5_a_reboot_under_way)
+{
+	assert_left_alone("down+reboot_issued", "reboot requested : reboot issued");
+	assert_left_alone("down+drain+reboot_issued", FOR_VERSION " : reboot issued");
+}
+
+TEST(row_6_a_foreign_reason_or_none)
+{
+	assert_left_alone("idle+drain", ADMINS);
+	assert_left_alone("idle+drain", "none");
+	assert_left_alone("down", "Not responding");
+	assert_left_alone("idle+drain", "see nodevet: it said so");
+	assert_left_alone("idle+drain", "Prolog error");
+	assert_left_alone("idle+drain", "nodevet-hold: new fan");
+	assert_left_alone("idle+drain", "nodevet-rollout: spring");
+	assert_int_equal(action(held, "idle+drain", ADMINS), ACTION_NONE);
+}
+
+TEST(row_7_ours_with_a_reboot_pending)
+{
+	assert_left_alone("mixed+drain+reboot_requested", OTHER_FAULT);
+}
+
+TEST(row_8_ours_and_set_down)
+{
+	const struct scheduler_settings always = {.resume_down = "always"};
+	const struct scheduler_settings never = {.resume_down = "never"};
+
+	assert_int_equal(action(healthy, "down+drain", FOR_VERSION), ACTION_RESUME);
+	assert_int_equal(action(sick, "down+drain", FOR_VERSION), ACTION_NONE);
+	assert_left_alone("down+drain+not_responding", FOR_VERSION);
+	assert_left_alone("down+drain", OTHER_FAULT);
+	assert_int_equal(with(&always, healthy, "down+drain", OURS), ACTION_RESUME);
+	assert_int_equal(with(&never, healthy, "down+drain", FOR_VERSION), ACTION_NONE);
+}
+
+TEST(row_9_ours_and_down_without_drain)
+{
+	assert_left_alone("down", FOR_VERSION " : reboot issued : reboot timed out");
+}
+
+TEST(row_10_ours_and_not_registered)
+{
+	assert_left_alone("unknown+drain", OTHER_FAULT);
+	assert_left_alone("idle+drain+powering_up", OTHER_FAULT);
+	assert_int_equal(action(starting(healthy), "idle+drain", OURS), ACTION_NONE);
+}
+
+TEST(row_11_ours)
+{
+	assert_int_equal(action(healthy, "allocated+drain", OURS), ACTION_UNDRAIN);
+	assert_int_equal(action(healthy, "idle+drain+maintenance+reserved", OURS), ACTION_UNDRAIN);
+	assert_int_equal(action(sick, "idle+drain", OURS), ACTION_NONE);
+	assert_int_equal(action(sick, "idle+drain", OURS " : reboot issued"), ACTION_NONE);
+	assert_int_equal(action(sick, "idle+drain", OURS " (+1 more)"), ACTION_DRAIN);
+	assert_int_equal(action(sick, "idle+drain", OTHER_FAULT), ACTION_DRAIN);
+	assert_int_equal(action(no_verdict, "idle+drain", OURS), ACTION_DRAIN);
+}
+
+TEST(row_12_powering_up)
+{
+	assert_int_equal(action(sick, "allocated+powering_up", "none"), ACTION_DRAIN);
+	assert_int_equal(action(no_verdict, "allocated+powering_up", "none"), ACTION_NONE);
+	assert_int_equal(action(healthy, "allocated+powering_up", "none"), ACTION_NONE);
+}
+
+TEST(row_13_in_service)
+{
+	const char *states[] = {"idle",       "mixed+planned",          "idle+maintenance",
+				"idle+cloud", "mixed+reboot_requested", "allocated+completing"};
+
+	for (size_t i = 0; i < COUNT_OF(states); i++) {
+		assert_int_equal(action(sick, states[i], "left over"), ACTION_DRAIN);
+		assert_int_equal(action(no_verdict, states[i], "none"), ACTION_DRAIN);
+		assert_int_equal(action(healthy, states[i], OURS), ACTION_NONE);
+	}
+}
+
+TEST(an_unfamiliar_flag_allows_a_drain_and_withholds_a_release)
+{
+	assert_int_equal(action(sick, "idle+levitating", "none"), ACTION_DRAIN);
+	assert_int_equal(with(&defaults, healthy, "idle+drain+levitating", OURS), ACTION_WAIT);
+}
+
+TEST(a_release_waits_for_a_completing_job_and_for_a_result_that_releases)
+{
+	assert_int_equal(with(&defaults, healthy, "idle+completing+drain", OURS), ACTION_WAIT);
+	assert_int_equal(with(&defaults, (struct health){VERDICT_WARN}, "idle+drain", OURS),
+			 ACTION_WAIT);
+}
+
+TEST(a_version_drain_keeps_its_reason_until_registration)
+{
+	assert_int_equal(action(starting(sick), "idle+drain", FOR_VERSION), ACTION_NONE);
+	assert_int_equal(action(sick, "idle+drain", FOR_VERSION), ACTION_DRAIN);
+}
+
+TEST(a_hold_takes_over_our_drain_and_only_a_release_ends_it)
+{
+	struct health released = healthy;
+
+	released.hold_released = true;
+	assert_int_equal(action(held, "idle+drain", OURS), ACTION_DRAIN);
+	assert_int_equal(action(held, "idle+drain+reboot_requested", OURS), ACTION_DRAIN);
+	assert_int_equal(action(held, "idle+drain", held.reason), ACTION_NONE);
+	assert_int_equal(action(released, "idle+drain", held.reason), ACTION_UNDRAIN);
+	assert_int_equal(action(released, "idle+drain", "nodevet-rollout: spring"), ACTION_NONE);
+}
+
+TEST(a_prolog_error_is_ours_only_if_we_caused_it)
+{
+	struct health caused = healthy;
+
+	caused.caused_prolog_error = true;
+	assert_int_equal(action(caused, "idle+drain", "Prolog error"), ACTION_UNDRAIN);
+	assert_int_equal(action(caused, "idle+drain", "Epilog error"), ACTION_NONE);
+}
+
+TEST(adopted_prefixes_are_ours_but_never_a_hold_or_a_rollout)
+{
+	const struct scheduler_settings adopting = {.adopt = {"NHC:", "nodevet"}, .adopt_count = 2};
+
+	assert_int_equal(with(&adopting, healthy, "idle+drain", "NHC: check_fs"), ACTION_UNDRAIN);
+	assert_int_equal(with(&adopting, sick, "idle+drain", "NHC: check_fs"), ACTION_DRAIN);
+	assert_int_equal(with(&adopting, healthy, "idle+drain", "nodevet-rollout: x"), ACTION_NONE);
+	assert_int_equal(with(&adopting, healthy, "idle+drain", held.reason), ACTION_NONE);
+	assert_left_alone("idle+drain", "NHC: check_fs");
+}
+
+TEST(free_text_cannot_imitate_a_field_of_scontrol)
+{
+	char text[] = "NodeName=n3 CoresPerSocket=1\n"
+		      "   State=IDLE+DRAIN ThreadsPerCore=1\n"
+		      "   Reason=a|b [c] [root@2027-01-02T10:00:00]\n"
+		      "   State=IDLE\n";
+	struct node_state node;
+
+	assert_int_equal(slurm_parse_scontrol(text, &node), 0);
+	assert_string_equal(node.name, "n3");
+	assert_int_equal(node.flags, NODE_DRAIN);
+	assert_string_equal(node.reason, "a|b [c]");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(row_1_an_unparsable_answer_gives_no_state),
+		cmocka_unit_test(row_2_future_external_invalid_and_failed_nodes),
+		cmocka_unit_test(row_3_power_saving),
+		cmocka_unit_test(row_4_the_start_up_run_after_a_reboot),
+		cmocka_unit_test(row_5_a_reboot_under_way),
+		cmocka_unit_test(row_6_a_foreign_reason_or_none),
+		cmocka_unit_test(row_7_ours_with_a_reboot_pending),
+		cmocka_unit_test(row_8_ours_and_set_down),
+		cmocka_unit_test(row_9_ours_and_down_without_drain),
+		cmocka_unit_test(row_10_ours_and_not_registered),
+		cmocka_unit_test(row_11_ours),
+		cmocka_unit_test(row_12_powering_up),
+		cmocka_unit_test(row_13_in_service),
+		cmocka_unit_test(an_unfamiliar_flag_allows_a_drain_and_withholds_a_release),
+		cmocka_unit_test(
+			a_release_waits_for_a_completing_job_and_for_a_result_that_releases),
+		cmocka_unit_test(a_version_drain_keeps_its_reason_until_registration),
+		cmocka_unit_test(a_hold_takes_over_our_drain_and_only_a_release_ends_it),
+		cmocka_unit_test(a_prolog_error_is_ours_only_if_we_caused_it),
+		cmocka_unit_test(adopted_prefixes_are_ours_but_never_a_hold_or_a_rollout),
+		cmocka_unit_test(free_text_cannot_imitate_a_field_of_scontrol),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

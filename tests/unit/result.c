@@ -1,0 +1,177 @@
+/* Properties of the result's format, on seeded random results. */
+#include "unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/result.h"
+#include "nodevet/text.h"
+
+/* Made mostly of what the format itself gives a meaning to. */
+static const char *random_text(uint64_t *seed, struct result *owner)
+{
+	static const char *const pieces[] = {"\n", "\r",          "\t",         "\\",
+					     " ",  "n",           "\xff",       "\033",
+					     "0",  "\ncheck x\n", "verdict ok", "\\n"};
+	struct buffer text = {0};
+
+	for (uint64_t left = random_below(seed, 8); left; left--)
+		buffer_add_text(&text, pieces[random_below(seed, COUNT_OF(pieces))]);
+	const char *kept = result_keep(owner, buffer_text(&text));
+	buffer_free(&text);
+	return kept;
+}
+
+static void fill_record(uint64_t *seed, struct result *result)
+{
+	struct record *record = result_add(result, random_text(seed, result));
+	struct finding *finding = &record->finding;
+
+	record->status = random_below(seed, STATUS_FAIL + 1);
+	record->silenced = random_below(seed, 2);
+	record->track.fingerprint = (int64_t)*seed;
+	record->track.repaired_ms = (int64_t)random_below(seed, 1000000);
+	finding->status = random_below(seed, STATUS_FAIL + 1);
+	finding->latch = random_below(seed, 2);
+	buffer_add_text(&record->note, random_text(seed, result));
+	buffer_add_text(&finding->summary, random_text(seed, result));
+	buffer_add_text(&finding->detail, random_text(seed, result));
+	pairs_add(&finding->facts, random_text(seed, result), random_text(seed, result));
+	pairs_add(&finding->memory, random_text(seed, result), random_text(seed, result));
+	finding_measure(finding, "free_bytes", random_text(seed, result),
+			(double)random_below(seed, UINT32_MAX) / 4 - 1000);
+}
+
+static void make_result(uint64_t *seed, struct result *result, struct buffer *file)
+{
+	struct head *head = &result->published.head;
+	struct buffer body = {0};
+	struct error error;
+
+	head->verdict = random_below(seed, VERDICT_NONE + 1);
+	head->releases = random_below(seed, 2);
+	head->reason = random_text(seed, result);
+	head->config = random_text(seed, result);
+	head->published_ms = (int64_t)random_below(seed, UINT32_MAX);
+	head->scheduler.adopt[head->scheduler.adopt_count++] = random_text(seed, result);
+	for (uint64_t left = random_below(seed, 4); left; left--)
+		fill_record(seed, result);
+	result_write_body(result, &body);
+	assert_int_equal(head_write(head, &body, file, &error), 0);
+	buffer_free(&body);
+}
+
+static void assert_same_pair(const struct pairs *left, const struct pairs *right)
+{
+	assert_int_equal(right->count, 1);
+	assert_string_equal(left->items[0].name, right->items[0].name);
+	assert_string_equal(left->items[0].value, right->items[0].value);
+}
+
+static void assert_same_record(const struct record *left, const struct record *right)
+{
+	const struct finding *wrote = &left->finding;
+	const struct finding *read = &right->finding;
+
+	assert_string_equal(left->id, right->id);
+	assert_true(left->status == right->status && left->silenced == right->silenced);
+	assert_true(wrote->status == read->status && wrote->latch == read->latch);
+	assert_memory_equal(&left->track, &right->track, sizeof(left->track));
+	assert_string_equal(buffer_text(&left->note), buffer_text(&right->note));
+	assert_string_equal(buffer_text(&wrote->summary), buffer_text(&read->summary));
+	assert_string_equal(buffer_text(&wrote->detail), buffer_text(&read->detail));
+	assert_same_pair(&wrote->facts, &read->facts);
+	assert_same_pair(&wrote->memory, &read->memory);
+	assert_string_equal(wrote->measurements[0].item, read->measurements[0].item);
+	assert_true(wrote->measurements[0].value == read->measurements[0].value);
+}
+
+TEST(whatever_is_written_reads_back_the_same)
+{
+	for (uint64_t round = 0; round < 2000; round++) {
+		struct result wrote = {0};
+		struct result read = {0};
+		const struct head *before = &wrote.published.head;
+		struct buffer file = {0};
+		struct body_seal seal;
+		struct head after;
+		uint64_t seed = round;
+
+		make_result(&seed, &wrote, &file);
+		assert_int_equal(head_parse(file.data, file.length, &after, &seal), 0);
+		assert_true(after.verdict == before->verdict && after.releases == before->releases);
+		assert_int_equal(after.published_ms, before->published_ms);
+		assert_string_equal(after.reason, before->reason);
+		assert_string_equal(after.config, before->config);
+		assert_string_equal(after.scheduler.adopt[0], before->scheduler.adopt[0]);
+		assert_null(after.hold);
+
+		assert_int_equal(result_parse_body(&read, file.data + seal.offset), 0);
+		assert_int_equal(read.count, wrote.count);
+		for (size_t i = 0; i < read.count; i++)
+			assert_same_record(&wrote.records[i], &read.records[i]);
+		result_free(&wrote);
+		result_free(&read);
+		buffer_free(&file);
+	}
+}
+
+/* What a reader of the whole file asks of it. */
+static bool is_sound(const char *text, size_t length)
+{
+	char *copy = xcalloc(length + 1, 1);
+	struct body_seal seal;
+	struct head head;
+
+	memcpy(copy, text, length);
+	bool sound = head_parse(copy, length, &head, &seal) == 0 &&
+		     seal.offset + seal.length == length &&
+		     text_hash(copy + seal.offset, seal.length) == seal.hash;
+	free(copy);
+	return sound;
+}
+
+TEST(every_cut_and_every_changed_byte_shows)
+{
+	for (uint64_t round = 0; round < 30; round++) {
+		struct result result = {0};
+		struct buffer file = {0};
+		uint64_t seed = round;
+
+		make_result(&seed, &result, &file);
+		assert_true(is_sound(file.data, file.length));
+		for (size_t at = 0; at < file.length; at++) {
+			char original = file.data[at];
+
+			assert_false(is_sound(file.data, at));
+			file.data[at] = (char)(original + 1 + (char)random_below(&seed, 100));
+			assert_false(is_sound(file.data, file.length));
+			file.data[at] = original;
+		}
+		result_free(&result);
+		buffer_free(&file);
+	}
+}
+
+TEST(a_head_over_the_limit_is_refused)
+{
+	char *path = xformat("/%0*d", HEAD_SIZE_LIMIT, 0);
+	struct buffer file = {0};
+	struct error error;
+
+	assert_int_equal(
+		head_write(&(struct head){.config = path}, &(struct buffer){0}, &file, &error), -1);
+	buffer_free(&file);
+	free(path);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(whatever_is_written_reads_back_the_same),
+		cmocka_unit_test(every_cut_and_every_changed_byte_shows),
+		cmocka_unit_test(a_head_over_the_limit_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
