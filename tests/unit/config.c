@@ -29,7 +29,8 @@ static void assert_refused(const char *text, const char *start)
 {
 	struct error error;
 
-	assert_null(parse(text, &error));
+	if (parse(text, &error))
+		fail_msg("accepted: %s", text);
 	if (strncmp(error.text, start, strlen(start)) != 0)
 		fail_msg("wanted \"%s\", got \"%s\"", start, error.text);
 }
@@ -145,7 +146,7 @@ TEST(mistakes_name_their_cause)
 		"mont \"/a\" {}",
 		"f:1: no setting or kind of check is called \"mont\"; did you mean \"mount\"?");
 	assert_refused("mount {}", "f:1: mount needs a title");
-	assert_refused("cpu \"x\" {}", "f:1: cpu takes no title");
+	assert_refused("scheduler \"x\" {}", "f:1: scheduler takes no title");
 	assert_refused("cpu { cores = {1, 2} }", "f:1: cores takes one value");
 	assert_refused("\ncommand x {}", "f:2: command:x: run must be set");
 	assert_refused("fail_after = 0", "f:1: fail_after: must be more than 0");

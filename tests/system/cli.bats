@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# The two programs' command lines, output and exit codes.
+
+load lib/common
+
+three_checks() {
+	config 'command good { run = "echo fine" }' \
+		'command meh { run = "echo so-so; exit 1" }' \
+		'command bad { run = "echo broken, badly; exit 2" }'
+}
+
+@test "check prints a table and exits as a Nagios plugin does" {
+	three_checks
+	run nodevet check --node n042
+	assert_status 2
+	assert_equal "${lines[0]}" 'ok    command:good   fine'
+	assert_output_has 'warn  command:meh    so-so' 'FAIL  command:bad    broken, badly'
+	assert_output_matches 'n042 is unhealthy: 1 failed, 1 warning, 1 ok, in [0-9]'
+	run -0 nodevet check command:good
+	run -1 nodevet check command:good 'command:m*'
+	run -2 nodevet check COMMAND
+	run -3 nodevet check command:nosuch
+	assert_output_has 'no check is called "command:nosuch"'
+}
+
+@test "check changes nothing" {
+	config 'command bad { run = "exit 2"  repair = "touch repaired" }'
+	run -2 nodevet check
+	assert_equal "$(ls)" nodevet.conf
+}
+
+@test "a check that cannot tell gives no verdict" {
+	config 'command lost { run = /no/such/program }'
+	run -3 nodevet check --format json
+	assert_equal "$(json .verdict)" none
+	assert_check command:lost unknown
+}
+
+@test "run is silent, and status and the gate give what it found" {
+	three_checks
+	run -0 nodevet run
+	assert_output ''
+	run -2 nodevet status --format=JSON
+	assert_equal "$(json '[.verdict, .reason, (.checks | length)] | @tsv')" \
+		$'fail\tcommand bad: broken; badly\t3'
+	assert_check command:meh warn so-so
+	run -2 nodevet-gate
+	assert_output 'ERROR nodevet: command bad: broken; badly'
+	run -2 nodevet-gate --report
+}
+
+@test "the gate is silent for a healthy node, warnings included" {
+	config 'command meh { run = "exit 1" }'
+	nodevet run
+	run -1 nodevet status
+	run -0 nodevet-gate
+	assert_output ''
+}
+
+@test "with no config the built-in default passes, and releases nothing" {
+	unset NODEVET_CONFIG
+	sandbox
+	inside rm -rf /etc/nodevet
+	inside nodevet run
+	run -0 inside nodevet status --format json
+	assert_equal "$(json '[.releases, .checks[].id] | @tsv')" $'false\tcpu\tmemory\tmount:/'
+}
+
+@test "an ordinary user checks, runs and reads on paths of their own, or reads root's result" {
+	unset NODEVET_RESULT NODEVET_STATE_DIR
+	fake_dir /var/tmp
+	chmod 1777 fake/var/tmp
+	three_checks
+	as-user true
+	inside nodevet run
+
+	# A /tmp of its own too, in which only this test's folder is still to be seen.
+	write_script private-tmp "mount --bind $T /var/tmp && mount -t tmpfs tmp /tmp" \
+		"mkdir $T && mount --bind /var/tmp $T && mount -t tmpfs tmp /var/tmp"
+	inside ./private-tmp
+	run -2 inside as-user nodevet status
+	assert_output_has 'command:bad'
+
+	config 'cpu {}'
+	run -0 inside as-user nodevet check
+	inside as-user nodevet run
+	run -0 inside as-user nodevet-gate
+	run -2 inside nodevet-gate
+}
+
+@test "colour only on a terminal, and not with NO_COLOR" {
+	three_checks
+	run script -qec 'nodevet check' /dev/null
+	assert_output_has $'\e[1;31mFAIL'
+	NO_COLOR=1 run script -qec 'nodevet check' /dev/null
+	refute_output_has $'\e'
+	run nodevet check
+	refute_output_has $'\e'
+}
+
+@test "text from outside stays text in the table, the JSON, the reason and the log" {
+	write_script awkward "printf -- '-x \"q\" \\033[2J \\377 caf\\303\\251\\tend\\nsecond line'; exit 2"
+	config "command awkward { run = $T/awkward }"
+	nodevet run
+	run -2 nodevet status
+	assert_output_has '-x "q" \x1b[2J \xff café\tend'
+	run -2 nodevet status --format json
+	assert_equal "$(check_field command:awkward summary)" '-x "q" \x1b[2J \xff café\tend'
+	run -2 nodevet-gate
+	assert_output 'ERROR nodevet: command awkward: -x "q" \x1b[2J \xff caf\xc3\xa9\tend'
+	run nodevet history
+	assert_equal "${#lines[@]}" 1
+	refute_output_has $'\e'
+}
+
+@test "validate lists what applies to a node (NHC report 38)" {
+	config 'cpu { sockets = 2 }' 'nodes "gpu[1-10]" { cpu { cores = 8 } memory {} }'
+	run -0 nodevet validate --node gpu5 --format json
+	assert_equal "$(json -c .checks)" \
+		'[{"id":"cpu","options":{"sockets":"2","cores":"8"}},{"id":"memory","options":{}}]'
+	run -0 nodevet validate --node gpu11
+	assert_output_has 'valid; 1 check for gpu11'
+}
+
+@test "describe knows every kind and suggests the nearest" {
+	run -0 nodevet describe --format json
+	for name in $(json '.[].name'); do
+		run -0 nodevet describe "$name"
+		assert_output_has "$name: "
+	done
+	run -0 nodevet describe common
+	assert_output_has 'severity = fail|warn (default fail)'
+	run -3 nodevet describe mont
+	assert_output_has 'did you mean "mount"?'
+}
+
+@test "a wrong call exits 3 and says what is wrong" {
+	run -3 nodevet
+	run -3 nodevet chek
+	assert_output_has 'did you mean "check"?'
+	run -3 nodevet status --for 2h
+	assert_output_has 'unknown option --for'
+	run -3 nodevet status extra
+	run -3 nodevet check --format xml
+	run -3 nodevet check --node 'n[1-9]'
+	run -3 nodevet check -c
+	run -3 nodevet-gate --dry-run
+	run -3 nodevet-gate --sync
+	assert_output_has 'no scheduler'
+}
+
+@test "both programs have --help and --version" {
+	for program in nodevet nodevet-gate; do
+		run -0 "$program" --help
+		assert_output_has "Usage: $program"
+		run -0 "$program" --version
+		assert_output_matches "^$program [0-9]+\\.[0-9]+"
+	done
+	run -0 nodevet silence --help
+	assert_output_has '--for DURATION'
+}
