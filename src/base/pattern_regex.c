@@ -55,6 +55,18 @@ static int check_escape(char escaped, struct error *error)
 	return 0;
 }
 
+/* A backslash is itself in brackets, so Perl's [\d.] would match no digit. */
+static int scan_brackets(struct scan *scan)
+{
+	for (const char *end = bracket_end(scan->at - 1); scan->at <= end; scan->at++)
+		if (*scan->at == '\\' && isalpha((unsigned char)scan->at[1]))
+			return error_set(
+				scan->error,
+				"in brackets, write 0-9 or a class such as [:space:] for \\%c",
+				scan->at[1]);
+	return 0;
+}
+
 static int scan_alternatives(struct scan *scan, struct shape *shape);
 
 static int scan_group(struct scan *scan, struct shape *shape)
@@ -77,8 +89,8 @@ static int scan_atom(struct scan *scan, struct shape *shape)
 
 	if (first == '(')
 		return scan_group(scan, shape);
-	if (first == '[')
-		scan->at = bracket_end(scan->at - 1) + 1;
+	if (first == '[' && scan_brackets(scan) < 0)
+		return -1;
 	if (first == '\\' && *scan->at) {
 		is_anchor = strchr("bB<>`'", *scan->at);
 		if (check_escape(*scan->at++, scan->error) < 0)

@@ -40,7 +40,7 @@ TEST(a_glob_covers_the_whole_text_and_a_regex_any_part)
 	assert_true(matches("/fs[34]|lustre/", "nfs4"));
 	assert_false(matches("/^fs.*/", "n\nfs4"));
 	assert_true(matches("/x|f.*4$/", "n\nfs4"));
-	assert_true(matches("/[\\d(]{2}\\s[[:digit:]]+\\.$/", "d( 12."));
+	assert_true(matches("/[d\\(]{2}\\s[[:digit:]]+\\.$/", "d( 12."));
 }
 
 TEST(a_leading_mark_negates)
@@ -72,6 +72,7 @@ TEST(a_path_is_a_glob_unless_slashes_enclose_it)
 TEST(what_would_silently_never_match_is_refused)
 {
 	refused("/\\d+/", "[0-9]");
+	refused("/[\\d.]+/", "in brackets");
 	refused("/a\\tb/", "\\t means nothing");
 	refused("/error/i", "no flags");
 	refused("/^error", "must end with /");
