@@ -18,6 +18,7 @@
 #include "nodevet/hostlist.h"
 #include "nodevet/journal.h"
 #include "nodevet/paths.h"
+#include "nodevet/text.h"
 
 #define SETTLED_FOLDER "settled"
 
@@ -49,21 +50,38 @@ int sync_lock(const char *node, int64_t wait_ms, struct error *error)
 	return lock < 0 ? error_set(error, "cannot lock %s: %m", path.text) : lock;
 }
 
-/* The mark is a link whose text names the boot and the hour, so one call reads it. */
+/* The mark is a link whose text names the boot, the hour and the policy, so one call reads it. */
 struct mark {
 	struct path path;
-	char text[64];
+	char text[96];
 };
 
-static void describe_mark(struct mark *mark, const char *node)
+/* A drain that was not ours to release may be so once these settings change. */
+static uint64_t hash_policy(const struct scheduler_settings *settings)
+{
+	const char *resume_down = settings->resume_down ? settings->resume_down : "";
+	uint64_t hash = text_hash(resume_down, strlen(resume_down));
+
+	for (size_t i = 0; i < settings->adopt_count; i++)
+		hash += text_hash(settings->adopt[i], strlen(settings->adopt[i]));
+	return hash;
+}
+
+static char *append_number(char *end, uint64_t number)
+{
+	for (*end++ = '+'; number; number /= 10)
+		*end++ = (char)('0' + number % 10);
+	*end = '\0';
+	return end;
+}
+
+static void describe_mark(struct mark *mark, const struct head *head, const char *node)
 {
 	struct path folder;
 	char *end = stpcpy(mark->text, clock_boot_id());
 
-	*end++ = '+';
-	for (int64_t hour = clock_period(clock_now_ms(), HOUR_MS, node); hour; hour /= 10)
-		*end++ = (char)('0' + hour % 10);
-	*end = '\0';
+	end = append_number(end, (uint64_t)clock_period(clock_now_ms(), HOUR_MS, node));
+	append_number(end, hash_policy(&head->scheduler));
 	path_join(&mark->path, path_in_state(&folder, SETTLED_FOLDER), node);
 }
 
@@ -76,18 +94,18 @@ bool sync_is_needed(const struct head *head, const char *node)
 		return true;
 	if (!head->releases)
 		return false;
-	describe_mark(&mark, node);
+	describe_mark(&mark, head, node);
 	ssize_t length = readlink(mark.path.text, found, sizeof(found));
 	return length != (ssize_t)strlen(mark.text) ||
 	       memcmp(found, mark.text, (size_t)length) != 0;
 }
 
-static void settle(const char *node)
+static void settle(const struct head *head, const char *node)
 {
 	struct path folder;
 	struct mark mark;
 
-	describe_mark(&mark, node);
+	describe_mark(&mark, head, node);
 	mkdir(path_in_state(&folder, SETTLED_FOLDER), 0755);
 	unlink(mark.path.text);
 	if (symlink(mark.text, mark.path.text) < 0)
@@ -159,7 +177,8 @@ static void describe(struct buffer *outcome, struct decision decision, const cha
 }
 
 /* Called once the scheduler agrees with the result. */
-static void conclude(const struct sync_request *request, const struct health *health, bool changed)
+static void conclude(const struct sync_request *request, const struct head *head,
+		     const struct health *health, bool changed)
 {
 	bool healthy = verdict_is_healthy(health->verdict);
 	struct error ignored;
@@ -172,7 +191,7 @@ static void conclude(const struct sync_request *request, const struct health *he
 	if (health->hold_released)
 		sync_set_flag(SYNC_HOLD_RELEASED, false, &ignored);
 	if (healthy)
-		settle(request->node);
+		settle(head, request->node);
 }
 
 int sync_node(const struct sync_request *request, const struct head *head, struct buffer *outcome,
@@ -208,6 +227,6 @@ int sync_node(const struct sync_request *request, const struct head *head, struc
 		}
 		journal_event(LOG_NOTICE, "%s", buffer_text(outcome));
 	}
-	conclude(request, &health, decision.action != ACTION_NONE);
+	conclude(request, head, &health, decision.action != ACTION_NONE);
 	return 0;
 }
