@@ -39,7 +39,8 @@ cluster_stop() {
 	for machine in "${NODES[@]}" head; do
 		box_stop "$T/$machine"
 		[[ -n ${BATS_TEST_COMPLETED:-} ]] ||
-			grep -sHivE 'pmix|CPU|hwloc|Unauthorized' "$T/$machine"/{daemons.log,syslog} | tail -n 20
+			(cd "$T" && grep -sHE 'nodevet|update_node|fatal|Node n' "$machine"/{daemons.log,syslog}) |
+			tail -n 20
 	done
 }
 

@@ -1,0 +1,71 @@
+# The usual story of the gate's tests: one node, n1, whose only check is that /run/data is mounted.
+# The test stands in for cron, so that it decides when the result changes.
+
+# shellcheck source=slurm.bash
+source "$TOP/tests/system/lib/slurm.bash"
+
+# At debug2, slurmd logs each callout that has returned.
+CALLOUTS=("HealthCheckProgram=$GATE" HealthCheckInterval=1 SlurmdDebug=debug2)
+FAULT='nodevet: mount /run/data: not mounted'
+
+# healthy_node [SLURM_CONF_LINE...]
+healthy_node() {
+	cluster_prepare 1 "$@"
+	checks 'mount "/run/data" {}'
+	heal
+	slurmd_spawn n1
+	wait_until node_is n1 idle none
+}
+
+# checks LINE...: n1's config.
+checks() {
+	node_config n1 'recover_after = 1' "$@"
+}
+
+mount_data() {
+	on n1 mount -n --mkdir -t tmpfs data /run/data
+}
+
+heal() {
+	mount_data
+	on n1 nodevet run
+}
+
+sicken() {
+	on n1 umount -n /run/data
+	on n1 nodevet run
+}
+
+drained_node() {
+	healthy_node "$@"
+	sicken
+	wait_until node_is n1 idle+drain "$FAULT"
+}
+
+callout_count() {
+	grep -cE 'health_check (success|failed)' "$T/n1/daemons.log" || true
+}
+
+callouts_reached() {
+	(($(callout_count) >= $1))
+}
+
+# callouts_pass COUNT: wait until slurmd has called the gate so many more times.
+callouts_pass() {
+	wait_until 180 callouts_reached $(($(callout_count) + $1))
+}
+
+# gate_has_looked: a callout has begun since now, and what it started has ended.
+gate_has_looked() {
+	callouts_pass 2
+	wait_until not on n1 pgrep -x nodevet-gate
+}
+
+admin() {
+	on head scontrol update nodename=n1 "$@"
+}
+
+# logged TEXT: in n1's syslog.
+logged() {
+	wait_until grep -F -- "$1" "$T/n1/syslog"
+}

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# The gate around reboots, and slurmd's run of it at start-up, which comes before registration.
+
+load lib/common
+load lib/slurm-node
+
+# No periodic callout, so that whatever happens is the start-up run's doing.
+ONLY_AT_START=("HealthCheckProgram=$GATE" HealthCheckInterval=60000 SlurmdDebug=debug2)
+MOUNT_DATA=(mount -n --mkdir -t tmpfs data /run/data)
+
+# The node is healthy, and the gate has made up its mind, which it puts off early in a boot.
+gate_is_settled() {
+	on n1 test -L /run/nodevet/settled/n1
+}
+
+@test "a pending reboot survives a drain and a recovery" {
+	healthy_node "${CALLOUTS[@]}"
+	job=$(job_start n1)
+	on head scontrol reboot n1
+	sicken
+	wait_until node_is n1 allocated+drain+reboot_requested "$FAULT"
+	heal
+	gate_has_looked
+	node_is n1 allocated+drain+reboot_requested "$FAULT"
+
+	on head scancel "$job"
+	wait_until reboot_asked n1
+	gate_has_looked
+	node_is n1 '*reboot_issued*'
+	node_reboot n1 "${MOUNT_DATA[@]}"
+	wait_until node_is n1 idle none
+}
+
+@test "a pending reboot ASAP keeps its own drain" {
+	healthy_node "${CALLOUTS[@]}"
+	job_start n1
+	on head scontrol reboot ASAP n1
+	sicken
+	gate_has_looked
+	heal
+	gate_has_looked
+	node_is n1 allocated+drain+reboot_requested 'Reboot ASAP'
+}
+
+@test "the start-up run drains a sick node that has no result yet" {
+	cluster_prepare 1 "${ONLY_AT_START[@]}"
+	checks 'mount "/run/data" {}'
+	slurmd_start n1
+	wait_until node_is n1 idle+drain "$FAULT"
+}
+
+@test "the start-up run leaves a healthy node that has no result yet in service" {
+	cluster_prepare 1 "${ONLY_AT_START[@]}"
+	checks 'mount "/run/data" {}'
+	mount_data
+	slurmd_start n1
+	wait_until not on n1 pgrep -x nodevet-gate
+	node_is n1 idle none
+	not grep 'drained n1' "$T/n1/syslog"
+}
+
+@test "a node that comes back sick from a reboot ASAP is drained, though registering wipes that" {
+	healthy_node "${ONLY_AT_START[@]}"
+	on head scontrol reboot ASAP n1
+	wait_until reboot_asked n1
+	node_reboot n1 nodevet run
+	wait_until not on n1 pgrep -x nodevet-gate
+	node_is n1 idle+drain "$FAULT*"
+}
+
+@test "drain, upgrade, reboot by hand: the node returns by itself" {
+	healthy_node "${CALLOUTS[@]}"
+	checks 'version "kernel" { require = ">= 3" }' 'scheduler { type = slurm }'
+	on n1 setarch --uname-2.6 nodevet run
+	node_is n1 idle+drain 'nodevet: version kernel: *2.6.*'
+	node_reboot n1 nodevet run --boot
+	wait_until node_is n1 idle none
+	logged 'released n1'
+}
+
+@test "after any other fault, a node that Slurm set DOWN for rebooting waits for an admin" {
+	[[ $(slurmd -V) =~ \ (2[12]\.|23\.02) ]] || skip "since 23.11 Slurm leaves it merely drained"
+	drained_node "${CALLOUTS[@]}"
+	node_reboot n1 "${MOUNT_DATA[@]}"
+	wait_until gate_is_settled
+	node_is n1 down+drain "$FAULT"
+
+	checks 'mount "/run/data" {}' 'scheduler { type = none  resume_down = always }'
+	on n1 nodevet run
+	wait_until node_is n1 idle none
+}
+
+@test "a hold outlives a diskless reboot, until nodevet release" {
+	healthy_node "${CALLOUTS[@]}" ReturnToService=2
+	on n1 nodevet hold 'ticket 42'
+	wait_until node_is n1 idle+drain 'nodevet-hold: ticket 42'
+
+	node_power_off n1
+	rm -r "$T/n1/disk"
+	node_reboot n1 "${MOUNT_DATA[@]}"
+	wait_until gate_is_settled
+	node_is n1 idle+drain 'nodevet-hold: ticket 42'
+
+	sicken
+	gate_has_looked
+	node_is n1 idle+drain 'nodevet-hold: ticket 42'
+	heal
+	on n1 nodevet release
+	wait_until node_is n1 idle none
+}
+
+@test "a hold outlives a reboot ASAP that wipes the drain, on a node with a disk" {
+	healthy_node "${CALLOUTS[@]}"
+	on n1 nodevet hold 'ticket 42'
+	wait_until node_is n1 idle+drain 'nodevet-hold: ticket 42'
+	on head scontrol reboot ASAP n1
+	wait_until reboot_asked n1
+	node_reboot n1 "${MOUNT_DATA[@]}"
+	gate_has_looked
+	wait_until node_is n1 idle+drain 'nodevet-hold: ticket 42*'
+}
