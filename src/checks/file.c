@@ -14,6 +14,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/expect.h"
 #include "nodevet/file.h"
+#include "nodevet/text.h"
 
 #define CONTENTS_LIMIT ((size_t)16 << 20)
 #define MODE_BITS 07777U
@@ -44,6 +45,7 @@ static const struct option_spec file_options[] = {
 	{"on_device", OPTION_COUNT, "the number of the device that holds it, as from stat -c %d"},
 	{"contents", OPTION_PATTERN, "each must match a line; one with a ! must match none",
 	 .list = true},
+	{"trim_lines", OPTION_BOOL, "match each line without the blanks at its ends", "false"},
 	{"negate", OPTION_BOOL, "pass only if it is absent or breaks one of these conditions",
 	 "false"},
 	{0},
@@ -247,6 +249,19 @@ static void judge_number(struct subject *file, const char *option, unsigned long
 			  section_text(file->options, option));
 }
 
+static void trim_lines(struct buffer *contents)
+{
+	struct buffer trimmed = {0};
+
+	for (size_t i = 0; i < contents->length; i++)
+		if (!contents->data[i])
+			contents->data[i] = ' ';
+	for (char *cursor = contents->data, *line; (line = text_next_line(&cursor));)
+		buffer_format(&trimmed, "%s\n", text_trim(line));
+	buffer_free(contents);
+	*contents = trimmed;
+}
+
 static void judge_contents(struct subject *file)
 {
 	const struct strings *patterns = section_list(file->options, "contents");
@@ -260,6 +275,8 @@ static void judge_contents(struct subject *file)
 	if (!S_ISREG(mode) && !S_ISLNK(mode))
 		add_fault(file, "type is %s, which has no contents to match", type_name(mode));
 	else if (file_read(file->probe->title, CONTENTS_LIMIT, &contents) == 0) {
+		if (section_bool(file->options, "trim_lines"))
+			trim_lines(&contents);
 		if (!expect_lines(file->probe, patterns, &contents, &problem))
 			add_fault(file, "%s", problem.text);
 	} else if (errno == EFBIG)

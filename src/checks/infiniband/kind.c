@@ -14,6 +14,7 @@
 static const struct option_spec options[] = {
 	{"rate", OPTION_NUMBER,
 	 "the least rate in Gb/s, such as 200 or 2.5; by default the best seen since boot"},
+	{"max_rate", OPTION_NUMBER, "the greatest rate in Gb/s"},
 	{"width", OPTION_COUNT,
 	 "the least number of lanes; with no rate or width, 1X InfiniBand fails", .positive = true},
 	{"link_layer", OPTION_CHOICE,

@@ -64,6 +64,9 @@ static char *link_fault(const struct probe *probe, const struct port *port)
 		return xformat("link is %uX, wanted %uX", port->width, width);
 	if (port->rate < rate)
 		return xformat("link is %s, wanted %g Gb/s", port->rate_text, rate);
+	if (section_has(options, "max_rate") && port->rate > section_number(options, "max_rate"))
+		return xformat("link is %s, wanted at most %s Gb/s", port->rate_text,
+			       section_text(options, "max_rate"));
 	if (!rate && !width && port->infiniband && port->width == 1)
 		return xstrdup("link is 1X, wanted more lanes");
 	if (!rate && port->rate < port->best_rate)
