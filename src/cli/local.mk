@@ -10,6 +10,7 @@ nodevet_SOURCES += src/cli/fleet_reply.c
 nodevet_SOURCES += src/cli/help.c
 nodevet_SOURCES += src/cli/history.c
 nodevet_SOURCES += src/cli/hold.c
+nodevet_SOURCES += src/cli/import.c
 nodevet_SOURCES += src/cli/init.c
 nodevet_SOURCES += src/cli/main.c
 nodevet_SOURCES += src/cli/override.c

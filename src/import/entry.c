@@ -1,0 +1,125 @@
+/* One section in the making. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/config.h"
+#include "sheet.h"
+
+struct entry *entry_create(const char *kind, const char *title)
+{
+	struct entry *entry = xcalloc(1, sizeof(*entry));
+
+	entry->kind = check_kind_find(kind);
+	entry->title = title ? xstrdup(title) : NULL;
+	return entry;
+}
+
+void entry_destroy(struct entry *entry)
+{
+	free(entry->title);
+	pairs_free(&entry->options);
+	strings_free(&entry->comments);
+	strings_free(&entry->nodes);
+	free(entry);
+}
+
+void entries_free(struct entries *entries)
+{
+	for (size_t i = 0; i < entries->count; i++)
+		entry_destroy(entries->items[i]);
+	free((void *)entries->items);
+	*entries = (struct entries){0};
+}
+
+const struct option_spec *entry_option(const struct entry *entry, const char *name)
+{
+	const struct option_spec *option = option_find(entry->kind->options, name);
+
+	return option ? option : option_find(check_common_options, name);
+}
+
+static struct strings values_of(const struct entry *entry, const char *name)
+{
+	struct strings values = {0};
+
+	for (size_t i = 0; i < entry->options.count; i++)
+		if (strcmp(entry->options.items[i].name, name) == 0)
+			strings_add(&values, entry->options.items[i].value);
+	return values;
+}
+
+void entry_put(struct entry *entry, const char *name, const char *value)
+{
+	if (!value)
+		return;
+	if (!entry_option(entry, name)->list) {
+		pairs_set(&entry->options, name, value);
+		return;
+	}
+	for (size_t i = 0; i < entry->options.count; i++)
+		if (strcmp(entry->options.items[i].name, name) == 0 &&
+		    strcmp(entry->options.items[i].value, value) == 0)
+			return;
+	pairs_add(&entry->options, name, value);
+}
+
+void entry_format(struct entry *entry, const char *name, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *value = xvformat(format, arguments);
+	va_end(arguments);
+	entry_put(entry, name, value);
+	free(value);
+}
+
+void entry_comment(struct entry *entry, const char *text)
+{
+	if (!strings_contain(&entry->comments, text))
+		strings_add(&entry->comments, text);
+}
+
+static void write_option(const struct entry *entry, const char *name, struct draft *draft)
+{
+	struct strings values = values_of(entry, name);
+
+	if (values.count > 1)
+		draft_list(draft, name, &values);
+	else if (strcmp(values.items[0], EMPTY_LIST) == 0)
+		draft_list(draft, name, &(struct strings){0});
+	else
+		draft_option(draft, name, "%s", values.items[0]);
+	strings_free(&values);
+}
+
+void entry_write(const struct entry *entry, struct draft *draft, bool without_repair)
+{
+	for (size_t i = 0; i < entry->comments.count; i++)
+		draft_comment(draft, "%s", entry->comments.items[i]);
+	draft_begin(draft, entry->kind->name, entry->title);
+	for (size_t i = 0; i < entry->options.count; i++) {
+		const struct pair *option = &entry->options.items[i];
+
+		if (without_repair && strcmp(option->name, "repair") == 0)
+			draft_comment(draft, "repair, once NHC is gone: %s", option->value);
+		else if (pairs_get(&entry->options, option->name) == option->value)
+			write_option(entry, option->name, draft);
+	}
+	draft_end(draft);
+}
+
+int entry_validate(const struct entry *entry, struct error *error)
+{
+	struct draft draft = {0};
+	struct error cause;
+
+	entry_write(entry, &draft, false);
+	struct config *config = config_parse_text(buffer_text(&draft.text), "", &cause);
+	const char *past_place = config ? NULL : strstr(cause.text, ": ");
+	int status = config ? 0 : error_set(error, "%s", past_place ? past_place + 2 : cause.text);
+
+	config_destroy(config);
+	buffer_free(&draft.text);
+	return status;
+}

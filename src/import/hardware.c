@@ -1,0 +1,143 @@
+/* check_hw_* and check_dmi_*. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "call.h"
+#include "nodevet/text.h"
+
+void convert_cpu(struct call *call)
+{
+	static const char *const options[] = {"sockets", "cores", "threads"};
+	static const char *const results[] = {"HW_SOCKETS", "HW_CORES", "HW_THREADS"};
+	struct entry *entry = attempt_entry(call->attempt, "cpu", NULL);
+
+	/* Later lines ran only if this one passed, so they know these counts. */
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		put_number(call, entry, options[i], call_operand(call, i));
+		if (call_operand(call, i))
+			variable_assign(call->attempt, results[i], VALUE_KNOWN,
+					call_operand(call, i));
+	}
+}
+
+/* A fudge in percent is a share of what the node has, and not of the bound. */
+static uint64_t loosen(struct call *call, uint64_t bound, bool is_max)
+{
+	const char *fudge = call_operand(call, 2);
+	double percent;
+
+	if (!fudge)
+		return bound;
+	if (!call_percent(call, fudge, &percent)) {
+		uint64_t size = call_size(call, fudge);
+
+		return is_max ? bound + size : bound - MIN(bound, size);
+	}
+	if (percent >= 100) {
+		call_needs_nhc(call, "a fudge of 100% or more");
+		return bound;
+	}
+	long double exact = (long double)bound * 100 / (is_max ? 100 - percent : 100 + percent);
+	uint64_t whole = (uint64_t)MIN(exact, (long double)INT64_MAX);
+	return whole + (!is_max && (long double)whole < exact);
+}
+
+void convert_memory(struct call *call)
+{
+	struct entry *entry = attempt_entry(call->attempt, "memory", NULL);
+	struct buffer range = {0};
+
+	for (size_t i = 0; i < 2; i++) {
+		char *option = xformat("%s_%s", i ? "max" : "min", call->variant);
+
+		if (call_operand(call, i)) {
+			uint64_t bound = loosen(call, call_size(call, call_operand(call, i)), i);
+
+			put_size(entry, option, bound);
+			buffer_format(&range, " %s %s", i ? "up to" : "from",
+				      units_size(bound * 1024).text);
+		}
+		free(option);
+	}
+	if (call_operand(call, 2)) {
+		char *comment = xformat("With the fudge, that is%s.", buffer_text(&range));
+
+		entry_comment(entry, comment);
+		free(comment);
+	}
+	if (!call_operand(call, 1))
+		attempt_warn(call->attempt, "NHC took the missing maximum as 0; there is none now");
+	buffer_free(&range);
+}
+
+void convert_free_memory(struct call *call)
+{
+	struct entry *entry = attempt_entry(call->attempt, "memory", NULL);
+	const char *limit = call->operands.items[0];
+
+	if (text_ends_with(limit, "%")) {
+		entry_put(entry, call->variant, limit);
+		attempt_warn(call->attempt,
+			     "NHC 1.4 could not read a percentage here; it is a limit "
+			     "now, and may drain nodes");
+	} else {
+		put_size(entry, call->variant, call_size(call, limit));
+	}
+	entry_put(entry, "judge_use", "always");
+	entry_comment(entry, "judge_use = always is as in NHC; by default a job may use it all.");
+}
+
+void convert_infiniband(struct call *call)
+{
+	const char *rate = call_operand(call, 0);
+	const char *port = call_operand(call, 1);
+	struct entry *entry = attempt_entry(call->attempt, "infiniband", port ? port : "*");
+	struct error error;
+	double number;
+
+	if (rate && units_parse_number(rate, &number, &error) < 0)
+		attempt_snag(call->attempt, SNAG_WRONG, "%s", error.text);
+	entry_put(entry, "rate", rate);
+	entry_put(entry, "max_rate", rate);
+	if (!port || !strchr(port, ':'))
+		entry_put(entry, "min_active", "1");
+	entry_put(entry, "boot_grace", "0");
+	entry_put(entry, "counters", "none");
+	entry_comment(entry, "As in NHC: that very rate, even while booting, and errors are not "
+			     "counted.");
+}
+
+void convert_interface(struct call *call)
+{
+	struct entry *entry = attempt_entry(call->attempt, "interface", call->operands.items[0]);
+
+	entry_put(entry, "state", "present");
+	entry_comment(entry, "state = present is as in NHC; by default the link must be up too.");
+	if (*call->variant)
+		attempt_entry(call->attempt, "module", call->variant);
+}
+
+void convert_dmi(struct call *call)
+{
+	struct entry *entry = attempt_entry(call->attempt, "dmi", NULL);
+	bool has_sign = strcmp(call->operands.items[0], "!") == 0;
+	bool negated = has_sign || call_flag(call, '!') || call_flag(call, 'n');
+	struct strings words = {call->operands.items + has_sign, call->operands.count - has_sign};
+	char *match = strings_join(&words, " ");
+	char *pattern = xformat("%s%s", negated ? "!" : "", match);
+
+	if (*match == '!' && negated)
+		call_needs_nhc(call, "a double negation");
+	else if (*match == '!')
+		attempt_warn(call->attempt, "NHC passed this if any one line differed; now no line "
+					    "may match, which may drain nodes");
+	put_pattern(call, entry, call->variant, pattern);
+	entry_put(entry, "type", call_flag(call, 't'));
+	entry_put(entry, "handle", call_flag(call, 'h'));
+	if (!negated && strstr(match, "Memory Device"))
+		entry_comment(entry, "One DIMM is enough for this, as in NHC; dimm_size and "
+				     "dimm_speed hold for each.");
+	free(pattern);
+	free(match);
+}

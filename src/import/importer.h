@@ -1,0 +1,24 @@
+/* An import under way. */
+#ifndef NODEVET_IMPORT_IMPORTER_H
+#define NODEVET_IMPORT_IMPORTER_H
+
+#include "delegate.h"
+#include "lines.h"
+#include "nodevet/import.h"
+
+struct importer {
+	const struct import_request *request;
+	struct import *import;
+	struct variables variables;
+	struct delegate delegate;
+	struct sheet sheet;
+	struct draft remarks; /* on the lines that made no section */
+};
+
+/* Adds the line's sections to the sheet, or else says why not. */
+void importer_take_line(struct importer *importer, const struct line *line);
+
+/* For standard error. */
+void importer_report(struct importer *importer, size_t line, const char *text);
+
+#endif

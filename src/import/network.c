@@ -1,0 +1,63 @@
+/* check_net_*. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "call.h"
+
+#define PING_TTL "2"
+#define PING_SECONDS "1"
+
+void convert_ping(struct call *call)
+{
+	const char *deadline = call_flag(call, 'w');
+	const char *ttl = call_flag(call, 't');
+	uint64_t seconds = call_number(call, deadline ? deadline : PING_SECONDS);
+
+	if (call_flag(call, 'c') && call_number(call, call_flag(call, 'c')) > 1)
+		attempt_warn(call->attempt, "one answer is enough now, whatever -c says");
+	for (size_t i = 0; i < call->operands.count; i++) {
+		struct entry *entry =
+			attempt_entry(call->attempt, "reach", call->operands.items[i]);
+
+		/* ping sends once a second until its deadline. */
+		entry_format(entry, "tries", "%" PRIu64, seconds ? seconds : 1);
+		put_number(call, entry, "ttl", ttl ? ttl : PING_TTL);
+		put_number(call, entry, "size", call_flag(call, 's'));
+		entry_put(entry, "interface", call_flag(call, 'I'));
+		entry_comment(entry,
+			      "tries and ttl are as in NHC; by default it tries three times, "
+			      "at any distance.");
+	}
+}
+
+void convert_socket(struct call *call)
+{
+	static const struct {
+		char letter;
+		const char *option, *fallback;
+	} fields[] = {{'p', "protocol", "*"}, {'l', "local", "*"}, {'r', "remote"},
+		      {'s', "state", "*"},    {'t', "type"},       {'u', "user"},
+		      {'d', "process"}};
+	const char *title = NULL;
+	bool absent = call_flag(call, '!');
+	struct buffer repair = {0};
+
+	for (const char *letter = "nldrupst"; *letter && (!title || !*title); letter++)
+		title = call_flag(call, *letter);
+	if (!title || call->operands.count)
+		attempt_snag(call->attempt, SNAG_WRONG,
+			     "check_net_socket takes flags, and only those");
+	if (call_flag(call, absent ? 'e' : 'E'))
+		call_needs_nhc(call, "an action for when all is well");
+
+	struct entry *entry = attempt_entry(call->attempt, "socket", title);
+	for (size_t i = 0; i < COUNT_OF(fields); i++) {
+		const char *match = call_flag(call, fields[i].letter);
+
+		put_pattern(call, entry, fields[i].option,
+			    match && *match ? match : fields[i].fallback);
+	}
+	entry_put(entry, "absent", absent ? "true" : NULL);
+	add_action(&repair, call_flag(call, absent ? 'E' : 'e'));
+	put_reaction(call, entry, &repair);
+}

@@ -1,0 +1,235 @@
+/* One line's commands: assignments, checks, tests of known values, and ; && || and if. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "call.h"
+#include "shell.h"
+#include "words.h"
+
+struct script {
+	struct attempt *attempt;
+	const struct strings *tokens;
+	size_t next;
+	int depth;
+};
+
+/* A check that fails ends NHC, so the commands after one may count on its having passed. */
+enum outcome {
+	OUTCOME_TRUE,
+	OUTCOME_FALSE,
+	OUTCOME_CHECK,
+};
+
+static const char *peek(const struct script *script)
+{
+	bool more = script->next < script->tokens->count && !script->attempt->snag;
+
+	return more ? script->tokens->items[script->next] : NULL;
+}
+
+static bool take(struct script *script, const char *token)
+{
+	bool taken = peek(script) && strcmp(peek(script), token) == 0;
+
+	script->next += taken;
+	return taken;
+}
+
+static void give_up(struct script *script)
+{
+	attempt_snag(script->attempt, SNAG_NEEDS_NHC, "it takes a shell");
+}
+
+static void warn_of_setting(struct attempt *attempt, const char *name, const char *value)
+{
+	if (words_contain("DF_FLAGS DFI_FLAGS", name)) {
+		if (strpbrk(value, "lxt"))
+			attempt_warn(attempt,
+				     "NHC passed limits on the filesystems that these flags "
+				     "hid from df; they are judged now");
+	} else if (words_contain("CPUINFO_FILE MEMINFO_FILE KMOD_FILE NETDEV_FILE DF_CMD DFI_CMD "
+				 "STAT_CMD",
+				 name)) {
+		attempt_warn(attempt, "%s has no effect: nodevet asks the kernel", name);
+	}
+}
+
+static void assign(struct attempt *attempt, const char *token)
+{
+	size_t length = shell_assigned_name(token);
+	char *name = xstrndup(token, length);
+	bool appends = token[length] == '+';
+	const char *before = appends ? variable_or(attempt, name, "") : "";
+	char *added = shell_expand_whole(attempt, token + length + appends + 1);
+	char *value = xformat("%s%s", before, added);
+	bool known = !attempt->snag && strlen(value) <= VALUE_LIMIT;
+
+	/* That is a snag only for a line that uses the variable. */
+	if (attempt->snag == SNAG_NEEDS_NHC || attempt->snag == SNAG_UNSET)
+		attempt->snag = SNAG_NONE;
+	variable_assign(attempt, name, known ? VALUE_KNOWN : VALUE_ON_NODE, value);
+	warn_of_setting(attempt, name, value);
+	free(value);
+	free(added);
+	free(name);
+}
+
+static void declare(struct script *script, char *const *tokens, size_t count)
+{
+	struct variables *variables = script->attempt->variables;
+	bool exports = strcmp(*tokens, "export") == 0;
+
+	for (size_t i = 1; i < count && !script->attempt->snag; i++) {
+		char *name = xstrndup(tokens[i], variable_name_length(tokens[i]));
+
+		if (exports && shell_assigned_name(tokens[i]))
+			assign(script->attempt, tokens[i]);
+		else if (strcmp(name, tokens[i]) != 0)
+			give_up(script);
+		else if (!exports)
+			variable_assign(script->attempt, name, VALUE_UNSET, NULL);
+		if (exports && *name && !strings_contain(&variables->exported, name) &&
+		    variables->exported.count < ASSIGNMENT_LIMIT)
+			strings_add(&variables->exported, name);
+		free(name);
+	}
+}
+
+static enum outcome test(struct script *script, char *const *tokens, size_t count)
+{
+	bool bracketed = **tokens == '[';
+	struct strings words = {0};
+
+	if (bracketed && strcmp(tokens[count - 1], tokens[0][1] ? "]]" : "]") != 0)
+		give_up(script);
+	for (size_t i = 1; i + bracketed < count; i++) {
+		if (strcmp(*tokens, "[[") == 0) {
+			char *word = shell_expand_whole(script->attempt, tokens[i]);
+
+			strings_add(&words, word);
+			free(word);
+		} else {
+			shell_expand(script->attempt, tokens[i], &words);
+		}
+	}
+	bool holds = shell_test(script->attempt, words.items, words.count);
+	strings_free(&words);
+	return holds ? OUTCOME_TRUE : OUTCOME_FALSE;
+}
+
+static enum outcome call(struct script *script, char *const *tokens, size_t count)
+{
+	struct strings words = {0};
+
+	if (!call_is_built_in(*tokens))
+		attempt_snag(script->attempt, SNAG_NEEDS_NHC, "%s is not one of NHC's own checks",
+			     *tokens);
+	for (size_t i = 0; i < count; i++)
+		shell_expand(script->attempt, tokens[i], &words);
+	if (!script->attempt->snag)
+		call_convert(script->attempt, &words);
+	strings_free(&words);
+	return OUTCOME_CHECK;
+}
+
+static enum outcome run_simple(struct script *script, char *const *tokens, size_t count)
+{
+	if (words_contain("[ [[ test", *tokens))
+		return test(script, tokens, count);
+	if (words_contain("export unset", *tokens)) {
+		declare(script, tokens, count);
+	} else if (shell_assigned_name(*tokens)) {
+		for (size_t i = 0; i < count && !script->attempt->snag; i++)
+			if (shell_assigned_name(tokens[i]))
+				assign(script->attempt, tokens[i]);
+			else
+				give_up(script);
+	} else if (count > 1 || !words_contain("true :", *tokens)) {
+		return call(script, tokens, count);
+	}
+	return OUTCOME_TRUE;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): the depth is counted.  What is not `live` is only parsed. */
+static enum outcome run_list(struct script *script, bool live);
+
+static enum outcome run_if(struct script *script, bool live)
+{
+	enum outcome outcome = OUTCOME_TRUE;
+
+	do {
+		enum outcome condition = run_list(script, live);
+		bool chosen = live && condition == OUTCOME_TRUE;
+
+		if (condition == OUTCOME_CHECK || !take(script, "then"))
+			give_up(script);
+		enum outcome branch = run_list(script, chosen);
+		outcome = chosen ? branch : outcome;
+		live &= !chosen;
+	} while (take(script, "elif"));
+	if (take(script, "else")) {
+		enum outcome branch = run_list(script, live);
+
+		outcome = live ? branch : outcome;
+	}
+	if (!take(script, "fi"))
+		give_up(script);
+	return outcome;
+}
+
+static enum outcome run_command(struct script *script, bool live)
+{
+	size_t first = script->next;
+
+	if (take(script, "if"))
+		return run_if(script, live);
+	while (peek(script) && !shell_is_operator(peek(script)))
+		script->next++;
+	if (script->next == first || (peek(script) && !words_contain("; && ||", peek(script))))
+		give_up(script);
+	if (!live || script->attempt->snag)
+		return OUTCOME_TRUE;
+	return run_simple(script, script->tokens->items + first, script->next - first);
+}
+
+static enum outcome run_chain(struct script *script, bool live)
+{
+	enum outcome outcome = run_command(script, live);
+
+	for (bool on_failure; (on_failure = take(script, "||")) || take(script, "&&");) {
+		bool runs = live && on_failure == (outcome == OUTCOME_FALSE);
+
+		if (on_failure && outcome == OUTCOME_CHECK)
+			give_up(script);
+		enum outcome next = run_command(script, runs);
+		outcome = runs ? next : outcome;
+	}
+	return outcome;
+}
+
+static enum outcome run_list(struct script *script, bool live)
+{
+	enum outcome outcome = OUTCOME_TRUE;
+
+	if (++script->depth > NESTING_LIMIT)
+		give_up(script);
+	while (peek(script) && !words_contain("then elif else fi", peek(script))) {
+		outcome = run_chain(script, live);
+		if (!take(script, ";"))
+			break;
+	}
+	script->depth--;
+	return outcome;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+void shell_interpret(struct attempt *attempt, const struct strings *tokens)
+{
+	struct script script = {attempt, tokens};
+	enum outcome outcome = run_list(&script, true);
+
+	if (peek(&script))
+		give_up(&script);
+	if (outcome == OUTCOME_FALSE)
+		attempt_snag(attempt, SNAG_WRONG, "its test is false, so NHC would always fail it");
+}

@@ -1,0 +1,135 @@
+/* NHC's targets, as terms of a `nodes` block. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "nodes.h"
+#include "nodevet/hostlist.h"
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+
+#define DIGITS "0123456789"
+
+/* Adds NAME[LOW-HIGH]REST.  NHC swaps reversed bounds, and pads both to the wider one. */
+static bool add_range(struct buffer *out, const char *item, const char **warning)
+{
+	int stem = (int)strcspn(item, "[");
+	const char *first = item + stem + (item[stem] == '[');
+	int first_width = (int)strspn(first, DIGITS);
+	const char *second = first + first_width + (first[first_width] == '-');
+	int second_width = (int)strspn(second, DIGITS);
+	const char *rest = second + second_width;
+	int width = MAX(first_width, second_width);
+
+	if (!item[stem] || !first_width || !second_width || *rest != ']' || strchr(rest, '[') ||
+	    width > HOSTLIST_DIGITS_LIMIT)
+		return false;
+	long long from = strtoll(first, NULL, 10);
+	long long to = strtoll(second, NULL, 10);
+	buffer_format(out, "%.*s[%0*lld-%0*lld%s", stem, item, width, MIN(from, to), width,
+		      MAX(from, to), rest);
+	if (first_width < second_width && from < to) {
+		buffer_format(out, ",%s", item);
+		*warning = "NHC missed the names in this range that are shorter than its last; "
+			   "they are checked now";
+	}
+	return true;
+}
+
+static void add_ranges(struct buffer *out, char *list, const char **warning)
+{
+	for (char *item = list, *end; *item; item = end) {
+		bool inside = false;
+
+		for (end = item; *end && (inside || *end != ','); end++)
+			inside = *end == '[' || (inside && *end != ']');
+		if (*end)
+			*end++ = '\0';
+		item = text_trim(item);
+		buffer_add_text(out, out->length && out->data[out->length - 1] != '!' ? "," : "");
+		if (add_range(out, item, warning))
+			continue;
+		buffer_add_text(out, item);
+		if (strpbrk(item, "[*?") || !strpbrk(item, DIGITS))
+			*warning = "NHC 1.4 could not read this range, and skipped the line; "
+				   "it applies now";
+	}
+}
+
+/* In a glob, [01-10] is one character out of 0 and 1, and so no hostlist. */
+static void add_glob_as_regex(struct buffer *out, const char *glob)
+{
+	buffer_add_text(out, "/^");
+	for (bool inside = false; *glob; glob++) {
+		if (inside)
+			buffer_add(out, *glob == '!' && glob[-1] == '[' ? "^" : glob, 1);
+		else if (strchr("*?.", *glob))
+			buffer_add_text(out, *glob == '*' ? ".*" : *glob == '?' ? "." : "\\.");
+		else
+			buffer_add_char(out, *glob);
+		inside = *glob == '[' || (inside && (*glob != ']' || glob[-1] == ':'));
+	}
+	buffer_add_text(out, "$/");
+}
+
+static bool is_enclosed(const char *text, char open, char close)
+{
+	size_t length = strlen(text);
+
+	return length > 1 && text[0] == open && text[length - 1] == close;
+}
+
+static bool is_glob(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("*?[]!^:._-", *at))
+			return false;
+	return *text;
+}
+
+static int add_term(struct buffer *out, const char *body, const char **warning, struct error *error)
+{
+	size_t start = out->length;
+
+	if (is_enclosed(body, '/', '/') && !strchr(body, '&')) {
+		buffer_add_text(out, body);
+	} else if (is_enclosed(body, '{', '}') && !strpbrk(body + 1, "{/!&")) {
+		char *list = xstrndup(body + 1, strlen(body) - 2);
+
+		add_ranges(out, list, warning);
+		free(list);
+	} else if (!is_glob(body)) {
+		return error_set(error, "the target is no glob, /regex/ or {range}");
+	} else if (strchr(body, '[')) {
+		size_t digits = strspn(strchr(body, '[') + 1, DIGITS);
+
+		if (digits > 1 && strchr(body, '[')[1 + digits] == '-')
+			*warning = "without { }, NHC took the brackets for one character, and so "
+				   "does this config";
+		add_glob_as_regex(out, body);
+	} else {
+		buffer_add_text(out, body);
+	}
+
+	const char *term = buffer_text(out) + start;
+	return *term == '/' ? pattern_validate(term, error) : hostlist_validate(term, error);
+}
+
+int nodes_from_target(const char *target, struct strings *nodes, const char **warning,
+		      struct error *error)
+{
+	struct buffer term = {0};
+	bool negated = *target == '!';
+
+	if (strcmp(target, "*") == 0)
+		return 0;
+	if (strlen(target) > PATTERN_SIZE_LIMIT)
+		return error_set(error, "the target is longer than %d bytes", PATTERN_SIZE_LIMIT);
+	buffer_add_text(&term, negated ? "!" : "");
+	int status = add_term(&term, target + negated, warning, error);
+	if (status == 0)
+		strings_add(nodes, term.data);
+	buffer_free(&term);
+	return status;
+}

@@ -1,0 +1,94 @@
+/* Where the shell's words begin and end, and how to write one. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "shell.h"
+
+#define OPERATORS ";&|<>()"
+
+static char closer_of(const char *at, char inside)
+{
+	if (inside == '\'')
+		return '\0';
+	if (*at == '$' && (at[1] == '(' || at[1] == '{'))
+		return at[1] == '(' ? ')' : '}';
+	if (*at == '`' || *at == '"' || (*at == '\'' && inside != '"'))
+		return *at;
+	return *at == '(' && inside == ')' ? ')' : '\0';
+}
+
+const char *shell_skip(const char *at)
+{
+	char open[NESTING_LIMIT + 1] = "";
+	size_t depth = 0;
+
+	do {
+		char closer = closer_of(at, open[depth]);
+
+		if (!*at || (closer && depth == NESTING_LIMIT))
+			return NULL;
+		if (depth && *at == open[depth]) {
+			depth--;
+		} else if (closer) {
+			open[++depth] = closer;
+			at += *at == '$';
+		} else if (*at == '\\' && open[depth] != '\'' && at[1]) {
+			at++;
+		}
+		at++;
+	} while (depth);
+	return at;
+}
+
+bool shell_is_operator(const char *token)
+{
+	return strchr(OPERATORS, *token);
+}
+
+int shell_tokenise(const char *command, struct strings *tokens, size_t *length, struct error *error)
+{
+	*length = 0;
+	for (const char *at = command; *(at += strspn(at, " ")) && *at != '#';) {
+		const char *end = at;
+
+		if (shell_is_operator(at))
+			end += 1 + (strchr("&|", *at) && at[1] == *at);
+		else
+			while (end && *end && *end != ' ' && !shell_is_operator(end))
+				end = shell_skip(end);
+		if (!end)
+			return error_set(error, "a quote or bracket is never closed");
+
+		char *token = xstrndup(at, (size_t)(end - at));
+		strings_add(tokens, token);
+		free(token);
+		if (*at != ';')
+			*length = (size_t)(end - command);
+		at = end;
+	}
+	return 0;
+}
+
+size_t shell_assigned_name(const char *token)
+{
+	size_t length = variable_name_length(token);
+
+	return token[length + (token[length] == '+')] == '=' ? length : 0;
+}
+
+void shell_quote(struct buffer *out, const char *text)
+{
+	const char *at = text;
+
+	while (*at && (isalnum((unsigned char)*at) || strchr("_-+./:,@%", *at)))
+		at++;
+	if (*text && !*at) {
+		buffer_add_text(out, text);
+		return;
+	}
+	buffer_add_char(out, '\'');
+	for (at = text; *at; at++)
+		buffer_add(out, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+	buffer_add_char(out, '\'');
+}

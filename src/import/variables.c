@@ -1,0 +1,125 @@
+/* The shell's variables, which may differ from node to node, since an assignment has a target too.
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "attempt.h"
+#include "nodes.h"
+#include "words.h"
+
+#define NHC_PATH "/sbin:/usr/sbin:/bin:/usr/bin"
+
+bool variable_steers_nhc(const char *name)
+{
+	return words_contain("DEBUG VERBOSE SILENT TS LOGFILE MARK_OFFLINE ONLINE_NODE OFFLINE_NODE"
+			     " NHC_CHECK_ALL NHC_CHECK_FORKED DETACHED_MODE RESULTFILE HOSTNAME"
+			     " DETACHED_MODE_FAIL_NODATA IGNORE_EMPTY_NOTE TIMEOUT NHC_RM",
+			     name);
+}
+
+/* NHC or bash gives these a value on each node. */
+static bool is_set_on_node(const char *name)
+{
+	return strncmp(name, "HW_", 3) == 0 ||
+	       words_contain("HOSTNAME HOSTNAME_S NHC_HOST NAME CONFDIR INCDIR HELPERDIR RANDOM"
+			     " SECONDS UID EUID HOME SHELL",
+			     name);
+}
+
+size_t variable_name_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] == '_' || isalpha((unsigned char)text[length]) ||
+	       (length && isdigit((unsigned char)text[length])))
+		length++;
+	return length;
+}
+
+void variable_assign(struct attempt *attempt, const char *name, enum knowledge knowledge,
+		     const char *value)
+{
+	struct variables *variables = attempt->variables;
+
+	if (variables->count == ASSIGNMENT_LIMIT)
+		return;
+	struct assignment *assignment = ARRAY_APPEND(variables->items, variables->count);
+	*assignment = (struct assignment){xstrdup(name), knowledge,
+					  knowledge == VALUE_KNOWN ? xstrdup(value) : NULL};
+	for (size_t i = 0; i < attempt->nodes->count; i++)
+		strings_add(&assignment->nodes, attempt->nodes->items[i]);
+}
+
+static const struct assignment *find_assignment(struct attempt *attempt, const char *name)
+{
+	for (size_t i = attempt->variables->count; i-- > 0;) {
+		const struct assignment *assignment = &attempt->variables->items[i];
+
+		if (strcmp(assignment->name, name) != 0 ||
+		    nodes_disjoint(attempt->nodes, &assignment->nodes))
+			continue;
+		const char *term = nodes_open_term(attempt->nodes, &assignment->nodes);
+		if (term)
+			attempt_snag(attempt, SNAG_SPLIT, "%s", term);
+		return assignment;
+	}
+	return NULL;
+}
+
+const char *variable_find(struct attempt *attempt, const char *name)
+{
+	const struct assignment *assignment = find_assignment(attempt, name);
+
+	if (!assignment && strcmp(name, "PATH") == 0)
+		return NHC_PATH;
+	if (assignment ? assignment->knowledge == VALUE_ON_NODE : is_set_on_node(name))
+		attempt_snag(attempt, SNAG_NEEDS_NHC, "$%s is known only on the node", name);
+	return assignment && !attempt->snag ? assignment->value : NULL;
+}
+
+const char *variable_require(struct attempt *attempt, const char *name)
+{
+	const char *value = variable_find(attempt, name);
+
+	if (!value && attempt->variables->sourced)
+		attempt_snag(attempt, SNAG_NEEDS_NHC, "$%s may come from a file that is read in",
+			     name);
+	else if (!value)
+		attempt_snag(attempt, SNAG_UNSET, "$%s has no value; give it as %s=VALUE", name,
+			     name);
+	return value ? value : "";
+}
+
+const char *variable_or(struct attempt *attempt, const char *name, const char *fallback)
+{
+	const char *value = variable_find(attempt, name);
+
+	return value && *value ? value : fallback;
+}
+
+bool variable_is_ever_set(const struct variables *variables, const char *name)
+{
+	for (size_t i = 0; i < variables->count; i++)
+		if (strcmp(variables->items[i].name, name) == 0)
+			return true;
+	return is_set_on_node(name);
+}
+
+void variables_truncate(struct variables *variables, size_t count)
+{
+	while (variables->count > count) {
+		struct assignment *assignment = &variables->items[--variables->count];
+
+		free(assignment->name);
+		free(assignment->value);
+		strings_free(&assignment->nodes);
+	}
+}
+
+void variables_free(struct variables *variables)
+{
+	variables_truncate(variables, 0);
+	free(variables->items);
+	strings_free(&variables->exported);
+}
