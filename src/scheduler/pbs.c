@@ -12,13 +12,11 @@
 #include "nodevet/text.h"
 #include "vnodes.h"
 
-/* The hook writes both: at the mom's start "HOST VNODE" lines, and a file per vnode offlined. */
+/* The hook writes both: "HOST VNODE" lines at the mom's start, and HOST/VNODE for each offline. */
 #define VNODES_FILE "pbs-vnodes"
 #define VNODES_HEADER "nodevet-pbs-vnodes 1\n"
 #define VNODES_LIMIT ((size_t)1 << 20)
 #define OFFLINED_FOLDER "pbs-offlined"
-
-#define VNODE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.[]"
 
 /* The last listing, kept for its names alone, so that changing many hosts needs only one. */
 static struct vnodes cluster;
@@ -60,9 +58,8 @@ static int add_names_from_server(const struct scheduler_settings *settings, cons
 static int read_named(const struct scheduler_settings *settings, const struct strings *names,
 		      struct vnodes *host, struct error *error)
 {
-	/* The names become part of a qmgr command, and of a path. */
 	for (size_t i = 0; i < names->count; i++)
-		if (names->items[i][strspn(names->items[i], VNODE_CHARACTERS)])
+		if (!vnode_is_name(names->items[i]))
 			return error_set(error, "\"%s\" is not a vnode's name", names->items[i]);
 
 	char *list = strings_join(names, ",");
@@ -75,38 +72,51 @@ static int read_named(const struct scheduler_settings *settings, const struct st
 	return status;
 }
 
-static void remember_offlined(const char *vnode, bool offlined)
+static const char *offlined_folder(struct path *folder, const char *host)
+{
+	struct path parent;
+
+	return path_join(folder, path_in_state(&parent, OFFLINED_FOLDER), host);
+}
+
+static void remember_offlined(const struct vnode *vnode, bool offlined)
 {
 	struct path folder;
 	struct path mark;
 
-	path_join(&mark, path_in_state(&folder, OFFLINED_FOLDER), vnode);
+	path_join(&mark, offlined_folder(&folder, vnode->host), vnode->name);
 	if (!offlined) {
 		unlink(mark.text);
 		return;
 	}
-	mkdir(folder.text, 0755);
+	mkdir(path_in_state(&folder, OFFLINED_FOLDER), 0755);
+	mkdir(offlined_folder(&folder, vnode->host), 0755);
 	mknod(mark.text, S_IFREG | 0644, 0);
 }
 
 /* A server restart loses comments, and the hook writes none when the server is silent. */
-static void recall_offlined(struct vnodes *host, const struct scheduler_settings *settings)
+static void recall_offlined(struct vnode *vnode, const struct scheduler_settings *settings)
 {
 	struct path folder;
 	struct path mark;
 
-	path_in_state(&folder, OFFLINED_FOLDER);
-	for (struct vnode *vnode = host->items; vnode < host->items + host->count; vnode++) {
-		if (vnode->flags & NODE_DRAIN && !*vnode->comment &&
-		    access(path_join(&mark, folder.text, vnode->name), F_OK) == 0)
-			vnode->comment = REASON_PREFIX "its comment was lost";
-		else if (!vnode_is_ours(vnode, settings) ||
-			 text_after(vnode->comment, ROLLOUT_PREFIX))
-			remember_offlined(vnode->name, false);
-	}
+	path_join(&mark, offlined_folder(&folder, vnode->host), vnode->name);
+	if (vnode->flags & NODE_DRAIN && !*vnode->comment && access(mark.text, F_OK) == 0)
+		vnode->comment = REASON_PREFIX "its comment was lost";
+	else if (!vnode_is_ours(vnode, settings) || text_after(vnode->comment, ROLLOUT_PREFIX))
+		remember_offlined(vnode, false);
 }
 
-/* Unless the host is wanted `whole`, the vnode of its own name may stand for the others. */
+/* The vnode of the host's own name, and those that we offlined: enough to decide on. */
+static void add_telling_names(const char *host, struct strings *names)
+{
+	struct path folder;
+
+	file_list(names, "%s", offlined_folder(&folder, host));
+	if (!strings_contain(names, host))
+		strings_add(names, host);
+}
+
 static int read_host(const struct scheduler_settings *settings, const char *node, bool whole,
 		     struct vnodes *host, struct error *error)
 {
@@ -116,7 +126,7 @@ static int read_host(const struct scheduler_settings *settings, const char *node
 	*host = (struct vnodes){0};
 	add_names_from_hook(node, &names);
 	if (!names.count && !whole && !cluster.count)
-		strings_add(&names, node);
+		add_telling_names(node, &names);
 	if (names.count)
 		status = read_named(settings, &names, host, error);
 	if (!names.count || (status < 0 && strstr(error->text, "Unknown node"))) {
@@ -127,8 +137,8 @@ static int read_host(const struct scheduler_settings *settings, const char *node
 			status = read_named(settings, &names, host, error);
 	}
 	strings_free(&names);
-	if (status == 0)
-		recall_offlined(host, settings);
+	for (size_t i = 0; status == 0 && i < host->count; i++)
+		recall_offlined(&host->items[i], settings);
 	return status;
 }
 
@@ -163,11 +173,11 @@ static char *quote(char *text)
 	return xformat("\"%s\"", text);
 }
 
-static int mark(const struct scheduler_settings *settings, const char *vnode, bool offline,
+static int mark(const struct scheduler_settings *settings, const struct vnode *vnode, bool offline,
 		char *comment, struct error *error)
 {
 	char *value = quote(comment);
-	char *command = xformat("set node %s state %s offline, comment = %s", vnode,
+	char *command = xformat("set node %s state %s offline, comment = %s", vnode->name,
 				offline ? "+=" : "-=", value);
 	struct child_result answer;
 	int status = scheduler_run(settings, (const char *[]){"qmgr", "-c", command, NULL},
@@ -192,7 +202,7 @@ static int change_node(const struct scheduler_settings *settings, const char *no
 		char *comment = vnodes_next_comment(&host, i, action, reason, settings);
 
 		if (comment)
-			status = mark(settings, host.items[i].name, action == ACTION_DRAIN, comment,
+			status = mark(settings, &host.items[i], action == ACTION_DRAIN, comment,
 				      error);
 		free(comment);
 	}

@@ -1,5 +1,6 @@
 /* Torque, through pbsnodes.  Offline lets jobs finish, and the note holds the reason. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "vnodes.h"
 
@@ -49,7 +50,7 @@ static int mark(const struct scheduler_settings *settings, const char *node, boo
 	if (status == 0)
 		status = read_one(settings, node, &after, error);
 	if (status == 0 && ((bool)(after.items->flags & NODE_DRAIN) != offline ||
-			    (offline && !vnode_is_ours(after.items, settings))))
+			    (offline && strcmp(after.items->comment, note) != 0)))
 		status = error_set(error, "pbsnodes changed nothing; is this host's root among the "
 					  "server's operators?");
 	vnodes_free(&after);

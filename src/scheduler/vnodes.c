@@ -1,6 +1,7 @@
 /* The listing that Torque and PBS share, and how a host's vnodes make one node. */
 #include "vnodes.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,25 +100,14 @@ static void unwrap(char *text)
 	*out = '\0';
 }
 
-/* A record is a name, indented attributes and an empty line.  One with no state is no vnode. */
-static void parse(struct vnodes *vnodes)
+bool vnode_is_name(const char *name)
 {
-	char *cursor = vnodes->text;
+	size_t length = 0;
 
-	unwrap(cursor);
-	for (char *line; (line = text_next_line(&cursor));) {
-		const char *name = text_after(line, "Node ") ? strchr(line, ' ') + 1 : line;
-		struct vnode vnode = {.name = name, .host = name, .comment = ""};
-		bool has_state = false;
-
-		if (!*line)
-			continue;
-		while ((line = text_next_line(&cursor)) && *line)
-			if (*line == ' ')
-				parse_attribute(&vnode, text_trim(line), &has_state);
-		if (has_state)
-			*ARRAY_APPEND(vnodes->items, vnodes->count) = vnode;
-	}
+	while (isalnum((unsigned char)name[length]) ||
+	       (length && name[length] && strchr("-_.[]", name[length])))
+		length++;
+	return length && !name[length];
 }
 
 static int compare_hosts(const void *left, const void *right)
@@ -129,21 +119,43 @@ static int compare_hosts(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+/* A record is a name, indented attributes and an empty line.  One with no state is no vnode. */
+void vnodes_parse(char *text, struct vnodes *vnodes)
+{
+	char *cursor = text;
+
+	*vnodes = (struct vnodes){.text = text};
+	unwrap(cursor);
+	for (char *line; (line = text_next_line(&cursor));) {
+		const char *name = text_after(line, "Node ") ? strchr(line, ' ') + 1 : line;
+		struct vnode vnode = {.name = name, .host = name, .comment = ""};
+		bool has_state = false;
+
+		if (!*line)
+			continue;
+		while ((line = text_next_line(&cursor)) && *line)
+			if (*line == ' ')
+				parse_attribute(&vnode, text_trim(line), &has_state);
+		if (has_state && vnode_is_name(name) && hostlist_is_name(vnode.host))
+			*ARRAY_APPEND(vnodes->items, vnodes->count) = vnode;
+	}
+	if (vnodes->count)
+		qsort(vnodes->items, vnodes->count, sizeof(*vnodes->items), compare_hosts);
+}
+
 int vnodes_read(const struct scheduler_settings *settings, const char *const *argv,
 		int64_t timeout_ms, struct vnodes *vnodes, struct error *error)
 {
 	struct child_result answer;
 	int status = scheduler_run(settings, argv, timeout_ms, &answer, error);
 
-	*vnodes = (struct vnodes){.text = buffer_take(&answer.output)};
+	*vnodes = (struct vnodes){0};
+	if (status == 0)
+		vnodes_parse(buffer_take(&answer.output), vnodes);
 	child_result_free(&answer);
-	if (status < 0)
-		return -1;
-	parse(vnodes);
-	if (!vnodes->count)
+	if (status == 0 && !vnodes->count)
 		return error_set(error, "%s's answer held no node", argv[0]);
-	qsort(vnodes->items, vnodes->count, sizeof(*vnodes->items), compare_hosts);
-	return 0;
+	return status;
 }
 
 void vnodes_free(struct vnodes *vnodes)
@@ -210,9 +222,8 @@ void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_setti
 
 		while (end < vnodes->count && strcmp(vnodes->items[end].host, host) == 0)
 			end++;
-		if (hostlist_is_name(host))
-			vnodes_summarize(&vnodes->items[first], end - first, settings,
-					 ARRAY_APPEND(states->items, states->count));
+		vnodes_summarize(&vnodes->items[first], end - first, settings,
+				 ARRAY_APPEND(states->items, states->count));
 	}
 }
 

@@ -20,7 +20,13 @@ struct vnodes {
 	size_t count;
 };
 
-/* Runs `pbsnodes` or `qmgr` and parses its listing.  A host's vnodes end up side by side. */
+/* Whether it is safe in a qmgr command and as a file's name. */
+bool vnode_is_name(const char *name);
+
+/* Takes the text over.  Skips records that are unsound, and puts a host's vnodes side by side. */
+void vnodes_parse(char *text, struct vnodes *vnodes);
+
+/* Runs `pbsnodes` or `qmgr` and parses its listing.  Free the vnodes either way. */
 int vnodes_read(const struct scheduler_settings *settings, const char *const *argv,
 		int64_t timeout_ms, struct vnodes *vnodes, struct error *error);
 

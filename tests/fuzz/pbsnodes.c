@@ -1,0 +1,27 @@
+/* What pbsnodes and qmgr list.  The names that come out must be safe to pass back. */
+#include "../../src/scheduler/vnodes.h"
+#include "fuzz.h"
+#include "nodevet/hostlist.h"
+
+SEEDS("n1\n     state = down,offline\n     note = nodevet: a | was: b - ERROR nodevet: a\n\n",
+      "Node n2[0]\n    state = offline\n    resources_available.host = n2\n"
+      "    comment = nodevet-hold: a,\n\tb\n\nNode n2\n    state = free\n    jobs = 1.srv/0\n")
+
+static void fuzz(char *text, size_t length)
+{
+	const struct scheduler_settings settings = {0};
+	struct node_states states = {0};
+	struct vnodes vnodes;
+
+	vnodes_parse(xstrndup(text, length), &vnodes);
+	vnodes_list_hosts(&vnodes, &settings, &states);
+	for (size_t i = 0; i < states.count; i++)
+		assert(hostlist_is_name(states.items[i].name) &&
+		       !strchr(states.items[i].reason, '\n'));
+	for (size_t i = 0; i < vnodes.count; i++) {
+		assert(!strpbrk(vnodes.items[i].name, " ,/\"';"));
+		free(vnodes_next_comment(&vnodes, i, ACTION_DRAIN, "nodevet: x", &settings));
+	}
+	free(states.items);
+	vnodes_free(&vnodes);
+}

@@ -1,0 +1,102 @@
+/* How a listing of vnodes becomes one state for each host. */
+#include <stdlib.h>
+
+#include "../../src/scheduler/vnodes.h"
+#include "unit.h"
+
+#define VNODE(name, host, state) \
+	name "\n     resources_available.host = " host "\n     state = " state "\n"
+
+static struct node_states list(const char *text)
+{
+	const struct scheduler_settings settings = {0};
+	struct node_states states = {0};
+	struct vnodes vnodes;
+
+	vnodes_parse(xstrdup(text), &vnodes);
+	vnodes_list_hosts(&vnodes, &settings, &states);
+	vnodes_free(&vnodes);
+	return states;
+}
+
+static void assert_host(const char *text, unsigned flags, const char *reason)
+{
+	struct node_states states = list(text);
+
+	assert_int_equal(states.count, 1);
+	assert_int_equal(states.items[0].flags, flags);
+	assert_string_equal(states.items[0].reason, reason);
+	free(states.items);
+}
+
+TEST(down_is_only_silence)
+{
+	assert_host(VNODE("a", "a", "state-unknown,down"), NODE_NOT_RESPONDING, "");
+}
+
+TEST(a_job_on_any_vnode_makes_the_host_busy)
+{
+	assert_host(VNODE("a", "a", "free") "\n" VNODE("a[0]", "a", "free") "     jobs = 1.s/0\n",
+		    NODE_BUSY, "");
+}
+
+TEST(a_new_state_is_unfamiliar)
+{
+	assert_host(VNODE("a", "a", "offline,dreaming"), NODE_DRAIN | NODE_UNFAMILIAR, "");
+}
+
+TEST(a_sleeping_torque_node_is_powered_off)
+{
+	assert_host("a\n     state = free\n     power_state = Hibernate\n", NODE_POWERED_OFF, "");
+}
+
+TEST(anothers_vnode_leaves_the_host_in_service)
+{
+	assert_host(VNODE("a", "a", "offline") "     comment = dimm\n\n" VNODE("a[0]", "a", "free"),
+		    0, "");
+}
+
+TEST(a_host_partly_out_says_so)
+{
+	assert_host(VNODE("a", "a", "free") "\n" VNODE(
+			    "a[0]", "a", "offline") "     comment = nodevet: x | was: y\n",
+		    NODE_DRAIN, "nodevet: x (some vnodes)");
+}
+
+TEST(a_hold_speaks_before_a_fault)
+{
+	assert_host(VNODE("a", "a", "offline") "     comment = nodevet: x\n\n" VNODE(
+			    "a[0]", "a", "offline") "     comment = nodevet-hold: y\n",
+		    NODE_DRAIN, "nodevet-hold: y");
+}
+
+TEST(scattered_vnodes_make_one_host_and_a_bad_record_costs_only_itself)
+{
+	static const char text[] = "b\n state = free\n\n"
+				   "c;d\n state = free\n\n"
+				   "a\n state = free\n comment = two\nlines\n\n"
+				   "e\n\n" VNODE("b[0]", "b", "job-busy");
+	struct node_states states = list(text);
+
+	assert_int_equal(states.count, 2);
+	assert_string_equal(states.items[0].name, "a");
+	assert_string_equal(states.items[1].name, "b");
+	assert_int_equal(states.items[1].flags, NODE_BUSY);
+	free(states.items);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(down_is_only_silence),
+		cmocka_unit_test(a_job_on_any_vnode_makes_the_host_busy),
+		cmocka_unit_test(a_new_state_is_unfamiliar),
+		cmocka_unit_test(a_sleeping_torque_node_is_powered_off),
+		cmocka_unit_test(anothers_vnode_leaves_the_host_in_service),
+		cmocka_unit_test(a_host_partly_out_says_so),
+		cmocka_unit_test(a_hold_speaks_before_a_fault),
+		cmocka_unit_test(scattered_vnodes_make_one_host_and_a_bad_record_costs_only_itself),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
