@@ -19,8 +19,7 @@
 #define RESCUE_MS (2 * MINUTE_MS)
 #define AFTER_REGISTRATION_MS (3 * SECOND_MS)
 
-/* Runs the checks once, so that cron dying on every node does not empty the cluster. */
-static void rescue(const struct head *head)
+void gate_rescue(const struct head *head)
 {
 	struct path runner;
 	const char *argv[8] = {path_of_program(&runner, "nodevet"), "run", "--rescue"};
@@ -59,7 +58,7 @@ static void bring_in_line(const struct sync_request *request, int64_t lock_wait_
 
 	published_read(&published, NULL);
 	if (published.head.verdict == VERDICT_NONE) {
-		rescue(&published.head);
+		gate_rescue(&published.head);
 		published_read(&published, NULL);
 	}
 	if (!(request->drain_only && verdict_is_healthy(published.head.verdict)) &&

@@ -7,7 +7,13 @@
 /* Prints the ERROR line unless the node is healthy, and returns the exit code. */
 int gate_answer(const struct head *head);
 
+/* Runs the checks once, so that cron dying on every node does not empty the cluster. */
+void gate_rescue(const struct head *head);
+
 /* As Slurm's HealthCheckProgram, Prolog or Epilog for `node`.  Returns the exit code. */
 int gate_serve_slurmd(const char *node, struct published *published);
+
+/* As Grid Engine's load sensor, until it says "quit".  Returns the exit code. */
+int gate_serve_execd(void);
 
 #endif

@@ -14,15 +14,17 @@
 #define EXIT_WRONG_CALL VERDICT_NONE
 
 static const char usage[] =
-	"Usage: nodevet-gate [--report | --sync [--dry-run]]\n"
+	"Usage: nodevet-gate [--report | --rescue | --sync [--dry-run] | --load-sensor]\n"
 	"Tell a scheduler whether this node is healthy, from the result that nodevet published.\n"
 	"\n"
 	"Healthy: no output, exit 0.  Otherwise one ERROR line, and exit 2, or 3 for no verdict.\n"
 	"Called by slurmd, it also drains or releases the node.\n"
 	"\n"
-	"  --report   answer, and never act\n"
-	"  --sync     bring the configured scheduler in line now, and say what was done\n"
-	"  --dry-run  with --sync, only say what would be done\n"
+	"  --report       answer, and never act\n"
+	"  --rescue       the same, but with no verdict first run the checks and wait for them\n"
+	"  --sync         bring the configured scheduler in line now, and say what was done\n"
+	"  --dry-run      with --sync, only say what would be done\n"
+	"  --load-sensor  serve Grid Engine, as it also does by the name nodevet-load-sensor\n"
 	"  --help, --version\n";
 
 static int complain(const char *text)
@@ -85,10 +87,16 @@ static int serve_options(int argc, char **argv)
 		return puts("nodevet-gate " PACKAGE_VERSION) < 0;
 	if (has_option(argv, "--sync") && argc == 2 + dry_run)
 		return sync_now(dry_run);
-	if (has_option(argv, "--report") && argc == 2) {
+	if ((has_option(argv, "--report") || has_option(argv, "--rescue")) && argc == 2) {
 		published_read(&published, NULL);
+		if (published.head.verdict == VERDICT_NONE && has_option(argv, "--rescue")) {
+			gate_rescue(&published.head);
+			published_read(&published, NULL);
+		}
 		return gate_answer(&published.head);
 	}
+	if (has_option(argv, "--load-sensor") && argc == 2)
+		return gate_serve_execd();
 	fputs(usage, stderr);
 	return EXIT_WRONG_CALL;
 }
@@ -97,6 +105,10 @@ int main(int argc, char **argv)
 {
 	if (argc > 1)
 		return serve_options(argc, argv);
+
+	/* Grid Engine passes no arguments either, so a link's name has to tell. */
+	if (argc == 1 && text_ends_with(argv[0], "nodevet-load-sensor"))
+		return gate_serve_execd();
 
 	const char *slurm_node = getenv("SLURMD_NODENAME");
 	struct published published;

@@ -1,0 +1,100 @@
+#!/usr/bin/env bats
+# bats file_tags=slow
+# The gate as a load sensor: its protocol, and a real Grid Engine of one host set up as the docs say.
+
+load lib/common
+
+setup() {
+	common_setup
+	config "recover_after = 1" "file \"$T/alive\" {}"
+	ln -s "$NODEVET_BUILD/nodevet-gate" nodevet-load-sensor
+}
+
+@test "each line asks for a report, until quit" {
+	run env HOST=n1.cluster ./nodevet-load-sensor <<<$'\nquit\n'
+	assert_status 0
+	assert_output "begin
+n1.cluster:nodevet_unhealthy:1
+n1.cluster:nodevet_reason:no verdict: no result; is cron running nodevet?
+end"
+	touch alive
+	nodevet run
+	run env -u HOST nodevet-gate --load-sensor <<<$'\n'
+	assert_equal "$(grep -cx "$(uname -n):nodevet_unhealthy:0" <<<"$output")" 2
+}
+
+start_grid_engine() {
+	export SGE_ROOT=/var/lib/gridengine SGE_CELL=default
+	sandbox --net
+	inside bash -e <<-'END'
+		hostname n1
+		ip link set lo up
+		ip address add 127.0.0.2/8 dev lo
+		echo '127.0.0.1 n1 localhost' >"$T/hosts"
+		mount --bind "$T/hosts" /etc/hosts
+		spool=/var/spool/gridengine common=$SGE_ROOT/default/common
+		mount -t tmpfs -o mode=755 spool $spool
+		mkdir -p $spool/{qmaster/job_scripts,spooldb,execd} /run/gridengine "$common"
+		cp /usr/share/gridengine/default-bootstrap "$common/bootstrap"
+		echo n1 >"$common/act_qmaster"
+		chown -R sgeadmin: $spool /run/gridengine "$common"
+		setpriv --reuid sgeadmin --regid sgeadmin --clear-groups \
+			/usr/share/gridengine/scripts/init_cluster "$SGE_ROOT" default $spool/spooldb sgeadmin
+	END
+	spawn_inside sge_qmaster
+	wait_until inside qconf -sh
+	inside bash -e <<-'END'
+		qconf -sconf | sed -E 's/^(load_report_time).*/\1 0:0:1/; s/^(min_.id).*/\1 0/
+			s|^(mailer).*|\1 /bin/true|' >global
+		qconf -Mconf global
+		qconf -ssconf | sed -E 's/^(schedule_interval).*/\1 0:0:1/' >scheduler
+		qconf -Msconf scheduler
+		qconf -as n1
+		qconf -sq | sed -E 's/^(qname).*/\1 all.q/; s/^(hostlist).*/\1 n1/
+			s/^(pe_list|load_thresholds).*/\1 NONE/' >queue
+		qconf -Aq queue
+	END
+	spawn_inside sge_execd
+}
+
+# The commands of the page's section on setting up.
+# shellcheck disable=SC2016 # Markdown's fences
+follow_the_docs() {
+	sed -n '/^## Set up/,/^## /p' "$TOP/docs/gridengine.md" | sed -n '/^```sh/,/^```$/p' |
+		grep -v '^```' | sed "s|/usr/local/bin/nodevet-load-sensor|$T/nodevet-load-sensor|" >steps
+	inside bash -e steps
+}
+
+queue_state_is() {
+	assert_equal "$(inside qstat -f | awk '$1 == "all.q@n1" { print "[" $6 "]" }')" "[$1]"
+}
+
+job_is_turned_away() {
+	inside qstat -j "$1" | grep 'nodevet_unhealthy=1'
+}
+
+@test "Grid Engine keeps jobs off a sick host until it is well, and an admin's disabling survives" {
+	start_grid_engine
+	follow_the_docs
+	wait_until queue_state_is a # nothing passes without a verdict
+	touch alive
+	nodevet run
+	wait_until queue_state_is ""
+
+	rm alive
+	nodevet run
+	wait_until queue_state_is a
+	run inside qstat -f -qs a -F nodevet_reason
+	assert_output_has "nodevet_reason=file $T/alive: missing"
+	id=$(inside qsub -terse -b y -o /dev/null -e /dev/null touch "$T/ran")
+	wait_until job_is_turned_away "$id"
+	not test -e ran
+
+	inside qmod -d all.q@n1
+	touch alive
+	nodevet run
+	wait_until queue_state_is d
+	not test -e ran
+	inside qmod -e all.q@n1
+	wait_until test -e ran
+}
