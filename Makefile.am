@@ -36,3 +36,4 @@ include src/cli/local.mk
 include tests/unit/local.mk
 include tests/rigs/local.mk
 include conf/local.mk
+include scripts/local.mk

@@ -4,6 +4,7 @@ CONF_FILES =
 CONF_FILES += conf/nodevet.cron
 CONF_FILES += conf/nodevet-boot.service
 CONF_FILES += conf/slurm.conf
+CONF_FILES += conf/torque-mom.conf
 
 pkgdata_DATA = $(CONF_FILES)
 EXTRA_DIST += $(CONF_FILES:=.in)

@@ -1,0 +1,69 @@
+"""Stands in for pbsnodes and qmgr, in the forms that nodevet uses: client.py COMMAND ARGUMENT...
+
+While $SERVER/refuse exists, changes are refused as the real commands refuse them.
+"""
+import os
+import re
+import sys
+
+import listing
+
+
+def qmgr_error(name: str, text: str, code: int) -> None:
+    print("qmgr obj=%s svr=default: %s " % (name, text), file=sys.stderr)
+    print("qmgr: Error (%d) returned from server" % code, file=sys.stderr)
+    sys.exit(1)
+
+
+def wrap(key: str, value: str) -> str:
+    """Once past column 80, qmgr starts a line at every comma."""
+    first, *rest = value.split(",")
+    column = len(key) + len(first) + 12
+    for piece in rest:
+        column += len(piece) + 1
+        first += ",\n\t" + piece.lstrip() if column >= 80 else "," + piece
+    return "    %s = %s" % (key, first)
+
+
+def qmgr(command: str) -> None:
+    words = command.split()
+    if words[:2] in (["list", "server"], ["list", "hook"]):
+        with open(listing.path(words[1])) as file:
+            print(file.read(), end="")
+    elif words[0] == "import":
+        with open(words[-1]) as script, open(listing.path(words[2]), "w") as copy:
+            copy.write(script.read())
+    elif words[:2] == ["list", "node"]:
+        nodes = listing.load()
+        for name in words[2].split(","):
+            if name not in nodes:
+                qmgr_error(name, "Unknown node", 15062)
+            print("Node " + name, *(wrap(*pair) for pair in nodes[name].items()), "", sep="\n")
+    elif words[1] != "hook":
+        match = re.fullmatch(
+            r"""set node (\S+) state ([+-])= offline, comment = ("[^"]*"|'[^']*')""", command)
+        if not match:
+            sys.exit("qmgr: Syntax error")
+        if os.path.exists(listing.path("refuse")):
+            qmgr_error(match[1], "Unauthorized Request", 15007)
+        listing.change(match[1], match[2] == "+", comment=match[3][1:-1])
+
+
+def pbsnodes(*arguments: str) -> None:
+    nodes = listing.load()
+    if arguments in (("-a",), ("-av",)):
+        sys.stdout.writelines(listing.show(*item) for item in nodes.items())
+    elif arguments[0] in ("-o", "-c") and arguments[1] == "-N":  # Torque's, which always exits 0
+        if not os.path.exists(listing.path("refuse")):
+            listing.change(arguments[3], arguments[0] == "-o", note=arguments[2])
+    elif arguments[0] in nodes:
+        print(listing.show(arguments[0], nodes[arguments[0]]), end="")
+    else:
+        sys.exit("pbsnodes: Unknown node  MSG=cannot locate specified node")
+
+
+listing.receive(" ".join(sys.argv[1:]))
+if sys.argv[1] == "qmgr":
+    qmgr(sys.argv[3])
+else:
+    pbsnodes(*sys.argv[2:])

@@ -1,0 +1,50 @@
+# A stand-in for a Torque or PBS server, which starts from a recorded listing and keeps changes.
+# In $SERVER: `nodes` is that listing, `calls` logs each call, and the files `refuse` and `frozen`
+# make it refuse changes and stop answering.
+
+RECORDED=$RIGS/pbs/recorded
+export PYTHONDONTWRITEBYTECODE=1
+
+# pbs_server RECORDING: its pbsnodes and qmgr are in $SERVER/bin, for `scheduler { bin_dir }`.
+pbs_server() {
+	local command
+	export SERVER=$T/server
+	write_file "$SERVER/nodes" <"$RECORDED/$1"
+	: >"$SERVER/calls"
+	for command in pbsnodes qmgr; do
+		write_script "$SERVER/bin/$command" \
+			"SERVER=$SERVER exec python3 -B -S $RIGS/pbs/client.py $command \"\$@\""
+	done
+}
+
+# pbs_set VNODE offline|free [ATTRIBUTE TEXT]: as an admin would.
+pbs_set() {
+	PYTHONPATH=$RIGS/pbs python3 -S -c 'import listing, sys
+listing.change(sys.argv[1], sys.argv[2] == "offline", **dict(zip(sys.argv[3:], sys.argv[4:])))' "$@"
+}
+
+# assert_vnode VNODE STATE [COMMENT]
+assert_vnode() {
+	assert_equal "$(awk -v name="$1" '/^[^ ]/ { here = $0 == name }
+		here && $1 == "state" { state = $3 }
+		here && sub(/^ *(comment|note) = /, "") { comment = $0 }
+		END { print state "|" comment }' "$SERVER/nodes")" "$2|${3:-}"
+}
+
+# pbs_node TYPE NAME: configure this node, with one check that `fall_sick` and `get_well` turn.
+pbs_node() {
+	config "recover_after = 1" "file \"$T/alive\" {}" \
+		"scheduler { type = $1 node = $2 bin_dir = $SERVER/bin }"
+	REASON="nodevet: file $T/alive: missing"
+}
+
+# Both publish a verdict and leave the scheduler to the test: a rescue run starts no sync.
+fall_sick() {
+	rm -f "$T/alive"
+	nodevet run --rescue
+}
+
+get_well() {
+	touch "$T/alive"
+	wait_until sh -c 'nodevet run --rescue && nodevet-gate --report'
+}

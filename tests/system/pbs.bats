@@ -1,0 +1,140 @@
+#!/usr/bin/env bats
+# PBS: a node that offlines and onlines itself, on recorded output.  Host n2 has three vnodes.
+
+load lib/common
+load lib/pbs
+
+setup() {
+	common_setup
+	pbs_server openpbs-pbsnodes-av
+	pbs_node pbs n2
+}
+
+sync_when() {
+	"$1"
+	nodevet-gate --sync
+}
+
+@test "a host goes out whole and comes back whole" {
+	sync_when fall_sick
+	for vnode in n2 'n2[0]' 'n2[1]'; do
+		assert_vnode "$vnode" offline "$REASON"
+	done
+	assert_vnode n1 free
+	sync_when get_well
+	for vnode in n2 'n2[0]' 'n2[1]'; do
+		assert_vnode "$vnode" free
+	done
+}
+
+@test "with nothing to change, only the one host is asked for" {
+	sync_when get_well
+	assert_equal "$(<"$SERVER/calls")" "qmgr -c list node n2"
+	sync_when fall_sick
+	: >"$SERVER/calls"
+	nodevet-gate --sync
+	assert_equal "$(<"$SERVER/calls")" "qmgr -c list node n2,n2[0],n2[1]"
+}
+
+@test "an admin's vnode and a remark survive" {
+	pbs_set 'n2[0]' free comment "rack 4, top"
+	for comment in "admin: dimm" ""; do
+		pbs_set 'n2[1]' offline comment "$comment"
+		sync_when fall_sick
+		assert_vnode 'n2[0]' offline "$REASON | was: rack 4, top"
+		assert_vnode 'n2[1]' offline "$comment"
+		sync_when get_well
+		assert_vnode n2 free
+		assert_vnode 'n2[0]' free "rack 4, top"
+		assert_vnode 'n2[1]' offline "$comment"
+	done
+}
+
+@test "qmgr's own listing is understood" {
+	pbs_server openpbs-pbsnodes-av-mixed
+	mv "$SERVER/bin/qmgr" "$SERVER/qmgr"
+	write_script "$SERVER/bin/qmgr" \
+		"case \$2 in list*) cat $RECORDED/openpbs-qmgr-list-node-mixed ;; *) $SERVER/qmgr \"\$@\" ;; esac"
+	sync_when get_well
+	assert_vnode 'n2[0]' free "rack 4, top"
+	assert_vnode 'n2[1]' offline "admin: dimm"
+}
+
+@test "a long comment with quotes and commas stays text, and is written once" {
+	remark="a,b, and so on for long enough that qmgr breaks the line, twice, at least"
+	pbs_set n2 free comment "$remark"
+	config "command \"x\" { run = \"$T/check\" }" \
+		"scheduler { type = pbs node = n2 bin_dir = $SERVER/bin }"
+	write_script "$T/check" "cat $T/said; exit 2"
+	write_file "$T/said" "it's \"bad\"; delete node n1"
+	sync_when fall_sick
+	assert_vnode n2 offline "nodevet: command x: it's 'bad'; delete node n1 | was: $remark"
+	run nodevet-gate --sync
+	assert_output "left n2 alone: it is already drained"
+}
+
+@test "the server's own comment on a silent node is not kept" {
+	pbs_server openpbs-pbsnodes-av-down
+	pbs_node pbs n1
+	sync_when fall_sick
+	assert_vnode n1 down,offline "$REASON"
+}
+
+@test "a server restart that loses the offline state is made good" {
+	sync_when fall_sick
+	pbs_server openpbs-pbsnodes-av
+	nodevet-gate --sync
+	assert_vnode 'n2[1]' offline "$REASON"
+}
+
+@test "after a restart that loses only comments, ours come back and an admin's does not" {
+	sync_when fall_sick
+	pbs_set 'n2[1]' offline comment "admin: dimm"
+	nodevet-gate --sync
+	sed -i '/ comment = /d' "$SERVER/nodes"
+	sync_when get_well
+	assert_vnode n2 free
+	assert_vnode 'n2[0]' free
+	assert_vnode 'n2[1]' offline
+}
+
+@test "an offline without a comment that we never made stays" {
+	pbs_node pbs n1
+	pbs_set n1 offline
+	sync_when fall_sick
+	sync_when get_well
+	assert_vnode n1 offline
+}
+
+@test "a rollout's offline stays, even once its comment is lost" {
+	pbs_node pbs n1
+	sync_when fall_sick
+	pbs_set n1 offline comment "nodevet-rollout: kernel"
+	sync_when get_well
+	assert_vnode n1 offline "nodevet-rollout: kernel"
+	pbs_set n1 offline comment ""
+	nodevet-gate --sync
+	assert_vnode n1 offline
+}
+
+@test "a host whose vnode has its full name is found" {
+	sed -i 's/^n1$/n1.cluster/' "$SERVER/nodes"
+	pbs_node pbs n1
+	sync_when fall_sick
+	assert_vnode n1.cluster offline "$REASON"
+}
+
+@test "a refusal, an unknown host and a frozen server are errors" {
+	touch "$SERVER/refuse"
+	run sync_when fall_sick
+	assert_status 3
+	assert_output_has "cannot drain n2" Unauthorized
+	pbs_node pbs n9
+	run sync_when fall_sick
+	assert_status 3
+	assert_output_has "PBS has no host n9"
+	touch "$SERVER/frozen"
+	run nodevet-gate --sync
+	assert_status 3
+	assert_output_has "cannot read the state of n9"
+}

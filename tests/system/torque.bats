@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# Torque: the gate as $node_check_script, and offline through pbsnodes, on recorded output.
+
+load lib/common
+load lib/pbs
+
+setup() {
+	common_setup
+	pbs_server torque-pbsnodes-a
+	pbs_node torque n1
+}
+
+@test "the check script prints one stable ERROR line without commas, and asks nobody" {
+	config "command \"disk\" { run = \"$T/check\" }"
+	write_script "$T/check" 'echo "bad, very bad"; echo more; exit 2'
+	nodevet run
+	run strace -f -qq -e trace=clone,clone3,fork,vfork,connect -E ASAN_OPTIONS=detect_leaks=0 \
+		nodevet-gate
+	assert_status 2
+	assert_output "ERROR nodevet: command disk: bad; very bad"
+}
+
+@test "cron's run offlines a sick node and clears it again, and then asks no more" {
+	nodevet run
+	wait_until assert_vnode n1 offline "$REASON"
+	assert_vnode n2 free
+	touch "$T/alive"
+	wait_until sh -c "nodevet run && ! grep -q offline $SERVER/nodes"
+	assert_vnode n1 free
+	wait_until test -L "$NODEVET_STATE_DIR/settled/n1"
+	nodevet-gate --sync
+	: >"$SERVER/calls"
+	nodevet run
+	nodevet-gate
+	assert_equal "$(<"$SERVER/calls")" ""
+}
+
+@test "a refusal is an error, though pbsnodes exits 0" {
+	touch "$SERVER/refuse"
+	fall_sick
+	run nodevet-gate --sync
+	assert_status 3
+	assert_output_has "cannot drain n1" operators
+	pbs_set n1 offline note "$REASON"
+	get_well
+	run nodevet-gate --sync
+	assert_status 3
+	assert_output_has "cannot release n1"
+}
+
+@test "the ERROR that the server adds to our note changes nothing, and goes at the release" {
+	pbs_server torque-pbsnodes-ours
+	sed -i "s|/tmp/alive|$T/alive|g" "$SERVER/nodes"
+	fall_sick
+	run nodevet-gate --sync
+	assert_output "left n1 alone: it is already drained"
+	get_well
+	nodevet-gate --sync
+	assert_vnode n1 down "rack 4, top"
+}
+
+@test "a remark on a working node is kept" {
+	pbs_server torque-pbsnodes-a-busy
+	fall_sick
+	nodevet-gate --sync
+	assert_vnode n1 offline "$REASON | was: rack 4, top"
+}
+
+@test "an admin's offline survives, with a note or without" {
+	pbs_server torque-pbsnodes-admin
+	for note in "admin: dimm - ERROR nodevet: x" "ERROR nodevet: x" ""; do
+		pbs_set n1 offline note "$note"
+		for turn in fall_sick get_well; do
+			$turn
+			nodevet-gate --sync
+			assert_vnode n1 down,offline "$note"
+		done
+	done
+}
+
+@test "a hold lasts until its release" {
+	get_well
+	nodevet hold "new fan"
+	assert_vnode n1 offline "nodevet-hold: new fan"
+	nodevet run --rescue
+	nodevet-gate --sync
+	assert_vnode n1 offline "nodevet-hold: new fan"
+	nodevet release
+	assert_vnode n1 free
+}
+
+@test "an unknown node and a garbled answer are errors" {
+	pbs_node torque n9
+	fall_sick
+	run nodevet-gate --sync
+	assert_status 3
+	assert_output_has "Unknown node"
+	write_script "$SERVER/bin/pbsnodes" 'printf "n9\n     np = 2\n"'
+	run nodevet-gate --sync
+	assert_status 3
+	assert_output_has "held no node"
+}
