@@ -106,5 +106,7 @@ void neighbour_update(struct probe *probe, struct port *port)
 	probe_remember(probe, key.text, "%s", text);
 	if (*text)
 		probe_fact(probe, key.text, "%s", text);
+	if (*text && port->lid)
+		probe_fact(probe, port_key(port, "lid").text, "0x%x", port->lid);
 	free(text);
 }
