@@ -14,6 +14,7 @@ struct fleet_settings {
 	const char *launcher;
 	const char *program;
 	int64_t timeout_ms;
+	bool rescue; /* a node with no verdict runs its checks first; false from the config */
 };
 
 struct fleet_settings fleet_settings(const struct config *config);
@@ -57,7 +58,7 @@ struct fleet {
 	struct index by_name;
 };
 
-/* Told how many of the nodes have been heard from, each time that grows. */
+/* Told how many of the nodes have been heard from, at first and as that grows. */
 typedef void fleet_progress(size_t heard, size_t total);
 
 /*

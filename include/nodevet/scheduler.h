@@ -63,6 +63,9 @@ struct scheduler {
 
 	/* Optional: whether this node has booted, and the controller has yet to hear of it. */
 	bool (*awaits_registration)(void);
+
+	/* Whether a restart of its server loses reasons, and may lose drains. */
+	bool forgets_at_restart;
 };
 
 extern const struct scheduler slurm_scheduler;

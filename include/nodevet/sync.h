@@ -32,6 +32,9 @@ void sync_unsettle(void);
 #define SYNC_CAUSED_PROLOG_ERROR "caused-prolog-error"
 #define SYNC_HOLD_RELEASED "hold-released"
 
+/* For `fleet sync`, which cannot clear a flag: lasts until the next hold or reboot. */
+#define SYNC_HOLD_ENDED "hold-ended"
+
 int sync_set_flag(const char *flag, bool set, struct error *error);
 bool sync_has_flag(const char *flag);
 

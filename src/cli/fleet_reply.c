@@ -1,6 +1,25 @@
 /* nodevet fleet reply */
 #include "cli.h"
+#include "nodevet/journal.h"
+#include "nodevet/paths.h"
 #include "nodevet/reply.h"
+#include "nodevet/runner.h"
+
+/* As the gate does, so that cron dying on every node does not empty the cluster. */
+static void rescue(const struct invocation *call, const struct head *last)
+{
+	struct run_request request = {.config = call->config, .rescue = true};
+	struct result result = {0};
+	struct error error;
+
+	if (!config_named_path(&request.config))
+		request.config.path = last->config;
+	if (!request.config.node)
+		request.config.node = last->node;
+	if (runner_run(&request, &result, &error) < 0)
+		journal_log(LOG_ERR, "no verdict, and %s", error.text);
+	result_free(&result);
+}
 
 /* Exits 0 whatever the verdict, or the launcher would complain of every sick node. */
 static int run(const struct invocation *call, struct error *error)
@@ -8,9 +27,16 @@ static int run(const struct invocation *call, struct error *error)
 	struct result result = {0};
 	struct buffer line = {0};
 
-	(void)call;
 	(void)error;
 	result_load(&result);
+
+	/* An ordinary user's run cannot see all that root's does. */
+	if (result.published.head.verdict == VERDICT_NONE && pairs_get(&call->flags, "rescue") &&
+	    !paths_are_personal()) {
+		rescue(call, &result.published.head);
+		result_free(&result);
+		result_load(&result);
+	}
 	reply_write(&result, &line);
 	puts(line.data);
 	buffer_free(&line);
@@ -21,5 +47,11 @@ static int run(const struct invocation *call, struct error *error)
 const struct command fleet_reply_command = {
 	.name = "fleet reply",
 	.help = "print this node's result as the one line that a head node asks for",
+	.flags =
+		(const struct flag[]){
+			{"rescue", NULL,
+			 "with no verdict, run the checks first; used by fleet sync"},
+			{0},
+		},
 	.run = run,
 };

@@ -14,6 +14,8 @@ static int begin_hold(const struct invocation *call, struct error *error)
 	int status = *text ? sync_set_flag(SYNC_HOLD_RELEASED, false, error)
 			   : error_set(error, "say why the node is held");
 
+	if (status == 0)
+		status = sync_set_flag(SYNC_HOLD_ENDED, false, error);
 	if (status == 0 && (status = hold_write(text, error)) == 0) {
 		journal_event(LOG_NOTICE, "held: %s", text);
 		puts("held until nodevet release");
@@ -26,7 +28,8 @@ static int begin_hold(const struct invocation *call, struct error *error)
 static int end_hold(const struct invocation *call, struct error *error)
 {
 	(void)call;
-	if (hold_write(NULL, error) < 0 || sync_set_flag(SYNC_HOLD_RELEASED, true, error) < 0)
+	if (hold_write(NULL, error) < 0 || sync_set_flag(SYNC_HOLD_RELEASED, true, error) < 0 ||
+	    sync_set_flag(SYNC_HOLD_ENDED, true, error) < 0)
 		return -1;
 	journal_event(LOG_NOTICE, "hold ended");
 	puts("not held any more");

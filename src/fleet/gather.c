@@ -81,7 +81,11 @@ int fleet_gather(const struct fleet_settings *settings, const struct strings *na
 
 	strings_add(&command, "fleet");
 	strings_add(&command, "reply");
+	if (settings->rescue)
+		strings_add(&command, "--rescue");
 	enrol(fleet, names);
+	if (progress)
+		progress(0, fleet->count);
 	if (status == 0)
 		status = fleet_launch(&request, error);
 	if (status > 0)

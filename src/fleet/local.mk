@@ -1,3 +1,11 @@
+libnodevet_a_SOURCES += src/fleet/cables.c
+libnodevet_a_SOURCES += src/fleet/cables_print.c
+libnodevet_a_SOURCES += src/fleet/census.c
+libnodevet_a_SOURCES += src/fleet/digest.c
+libnodevet_a_SOURCES += src/fleet/digest_json.c
+libnodevet_a_SOURCES += src/fleet/digest_table.c
 libnodevet_a_SOURCES += src/fleet/gather.c
 libnodevet_a_SOURCES += src/fleet/launch.c
+libnodevet_a_SOURCES += src/fleet/reconcile.c
 libnodevet_a_SOURCES += src/fleet/reply.c
+libnodevet_a_SOURCES += src/fleet/traps.c

@@ -95,7 +95,7 @@ void reply_write(const struct result *result, struct buffer *line)
 	add_field(line, "reason", head->reason);
 	add_field(line, "hold", head->hold);
 	add_field(line, "releases", head->releases ? "1" : NULL);
-	add_field(line, "released", sync_has_flag(SYNC_HOLD_RELEASED) ? "1" : NULL);
+	add_field(line, "released", sync_has_flag(SYNC_HOLD_ENDED) ? "1" : NULL);
 	if (head->published_ms)
 		buffer_format(line, "|age=%" PRId64, clock_now_ms() - head->published_ms);
 	add_field(line, "boot", clock_boot_id());

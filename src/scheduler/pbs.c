@@ -215,4 +215,5 @@ const struct scheduler pbs_scheduler = {
 	.read = read_node,
 	.list = list_nodes,
 	.change = change_node,
+	.forgets_at_restart = true,
 };

@@ -7,3 +7,5 @@ endif
 EXTRA_DIST += .ci/run .clang-format .clang-tidy .shellcheckrc scripts tests/system \
 	tests/rigs/bin tests/rigs/fabric.net tests/rigs/graft tests/rigs/guest-image \
 	tests/rigs/guest-init tests/rigs/pbs tests/rigs/sandbox-init tests/rigs/syslog-sink.py
+	tests/rigs/bin tests/rigs/replies.py tests/rigs/fabric.net tests/rigs/graft tests/rigs/guest-image \
+	tests/rigs/guest-init tests/rigs/sandbox-init tests/rigs/syslog-sink.py

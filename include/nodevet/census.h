@@ -1,0 +1,43 @@
+/* A cluster from both sides: what the scheduler says of each node, and what the node says. */
+#ifndef NODEVET_CENSUS_H
+#define NODEVET_CENSUS_H
+
+#include "nodevet/fleet.h"
+
+struct member {
+	const char *name;
+	const struct node_state *state;  /* NULL if the scheduler does not list it */
+	const struct fleet_node *answer; /* NULL if it is powered off, and so was not asked */
+};
+
+/* Start from {0}. */
+struct census {
+	struct member *nodes; /* sorted as people count, each once */
+	size_t count;
+	const struct scheduler *scheduler; /* NULL without a listing */
+	struct scheduler_settings settings;
+	struct node_states states; /* the whole cluster's, from before any node was asked */
+	struct index states_by_name;
+	struct strings names;
+	struct fleet fleet;
+};
+
+/* The first step: the listing of the config's scheduler.  With no scheduler, does nothing. */
+int census_list(struct census *census, const struct config *config, struct error *error);
+
+/* The second: the nodes of a hostlist, or for NULL, all in the listing. */
+int census_choose(struct census *census, const char *hostlist, struct error *error);
+
+/* The last: asks them. */
+int census_ask(struct census *census, const struct fleet_settings *settings,
+	       fleet_progress *progress, struct error *error);
+
+void census_free(struct census *census);
+
+/* NULL unless the node gave a sound reply. */
+const struct reply *member_reply(const struct member *node);
+
+/* Whether the node is drained for a fault or a hold of ours. */
+bool state_is_our_drain(const struct node_state *state, const struct scheduler_settings *settings);
+
+#endif

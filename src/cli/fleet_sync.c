@@ -1,0 +1,111 @@
+/* nodevet fleet sync */
+#include <unistd.h>
+
+#include "fleet.h"
+#include "nodevet/reconcile.h"
+
+struct telling {
+	bool dry_run;
+	json_t *changes; /* NULL for a table */
+	size_t count;
+};
+
+static void tell(void *context, const struct change *change)
+{
+	struct telling *telling = context;
+	bool drains = change->action == ACTION_DRAIN;
+	const char *verb = drains ? "drain" : "release";
+
+	telling->count++;
+	if (telling->changes) {
+		json_array_append_new(
+			telling->changes,
+			json_pack("{ss ss so so}", "node", change->node, "action", verb, "reason",
+				  json_text(change->text), "error",
+				  change->failure ? json_text(change->failure) : json_null()));
+		return;
+	}
+	if (change->failure || telling->dry_run)
+		printf("%s %s %s: ", change->failure ? "cannot" : "would", verb, change->node);
+	else
+		printf("%s %s: ", drains ? "drained" : "released", change->node);
+	terminal_print(stdout, change->failure ? change->failure : change->text, 0);
+	putchar('\n');
+}
+
+/* A dead node is everyday news for cron, but a launcher that reaches none is not. */
+static int require_a_reply(const struct fleet *fleet, struct error *error)
+{
+	for (size_t i = 0; i < fleet->count; i++)
+		if (fleet->nodes[i].contact == CONTACT_REPLIED)
+			return 0;
+	if (!fleet->count)
+		return 0;
+	return error_set(error, "no node replied: %s",
+			 fleet->launcher_trouble ? fleet->launcher_trouble
+						 : "see nodevet fleet status");
+}
+
+static int require_known(const struct census *census, struct error *error)
+{
+	for (size_t i = 0; i < census->names.count; i++)
+		if (!index_find(&census->states_by_name, census->names.items[i]))
+			return error_set(error, "the scheduler lists no node called %s",
+					 census->names.items[i]);
+	return 0;
+}
+
+static int apply(const struct invocation *call, const struct census *census, bool dry_run,
+		 struct error *error)
+{
+	struct telling telling = {dry_run, call->format == FORMAT_JSON ? json_array() : NULL};
+	int status = reconcile(census, &(struct reconcile_request){dry_run, tell, &telling}, error);
+
+	if (status == 0)
+		status = require_a_reply(&census->fleet, error);
+	if (telling.changes)
+		json_print(stdout,
+			   json_pack("{sb so}", "dry_run", dry_run, "changes", telling.changes));
+	else if (status == 0 && !telling.count && (dry_run || isatty(STDOUT_FILENO)))
+		puts("nothing to change");
+	return status;
+}
+
+static int sync_fleet(const struct invocation *call, const struct config *config,
+		      struct census *census, struct error *error)
+{
+	struct fleet_settings settings = fleet_settings(config);
+	bool dry_run = pairs_get(&call->flags, "dry-run");
+
+	if (!scheduler_find(config_scheduler(config).type))
+		return error_set(error, "fleet sync needs a scheduler section in the config");
+	int lock = dry_run ? -1 : reconcile_lock(error);
+	if (!dry_run && lock < 0)
+		return -1;
+
+	int status = -1;
+	settings.rescue = !dry_run;
+	if (census_list(census, config, error) == 0 && cli_fleet_choose(call, census, error) == 0 &&
+	    require_known(census, error) == 0 && cli_fleet_ask(&settings, census, error) == 0)
+		status = apply(call, census, dry_run, error);
+	if (lock >= 0)
+		close(lock);
+	return status;
+}
+
+static int run(const struct invocation *call, struct error *error)
+{
+	return cli_fleet_run(sync_fleet, call, error);
+}
+
+const struct command fleet_sync_command = {
+	.name = "fleet sync",
+	.help = "drain the sick nodes and release the recovered, from the scheduler's server",
+	.flags =
+		(const struct flag[]){
+			NODES_FLAG,
+			{"dry-run", NULL, "only say what would change"},
+			{0},
+		},
+	.run = run,
+};

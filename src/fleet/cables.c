@@ -1,0 +1,245 @@
+/*
+ * The map of cables.  An entry of the store is "NODE DEVICE:PORT", and then "SEEN LID" before the
+ * infiniband check's own "LID PORT GUID NAME".
+ */
+#include "nodevet/cables.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/hostlist.h"
+#include "nodevet/paths.h"
+#include "nodevet/store.h"
+#include "nodevet/text.h"
+
+#define MAP_NAME "fleet-cables"
+#define MAP_VERSION 1
+#define MAP_WAIT_MS (30 * SECOND_MS)
+
+static struct cable *add_cable(struct cables *cables, const char *node, const char *adapter,
+			       const char *neighbour)
+{
+	struct cable cable = {0};
+	char *rest;
+
+	cable.switch_lid = (unsigned)strtoul(neighbour, &rest, 16);
+	cable.port = (unsigned)strtoul(rest, &rest, 10);
+	cable.switch_guid = strtoull(rest, &rest, 16);
+	if (!cable.port || !hostlist_is_name(node))
+		return NULL;
+	cable.node = xstrdup(node);
+	cable.adapter = xstrdup(adapter);
+	cable.switch_name = xstrdup(rest + (*rest == ' '));
+	*ARRAY_APPEND(cables->items, cables->count) = cable;
+	return &cables->items[cables->count - 1];
+}
+
+static void cable_free(struct cable *cable)
+{
+	free(cable->node);
+	free(cable->adapter);
+	free(cable->switch_name);
+}
+
+int cables_load(struct cables *cables, struct error *error)
+{
+	struct pairs entries = {0};
+	int status = store_read(MAP_NAME, MAP_VERSION, &entries, error);
+
+	for (size_t i = 0; status == 0 && i < entries.count; i++) {
+		char *adapter = entries.items[i].name;
+		const char *node = strsep(&adapter, " ");
+		char *rest;
+		int64_t seen = strtoll(entries.items[i].value, &rest, 10);
+		unsigned lid = (unsigned)strtoul(rest, &rest, 16);
+		struct cable *cable = adapter ? add_cable(cables, node, adapter, rest) : NULL;
+
+		if (cable) {
+			cable->seen = seen;
+			cable->adapter_lid = lid;
+		}
+	}
+	pairs_free(&entries);
+	return status;
+}
+
+static int save(const struct cables *cables, struct error *error)
+{
+	struct pairs entries = {0};
+
+	for (size_t i = 0; i < cables->count; i++) {
+		const struct cable *cable = &cables->items[i];
+
+		*ARRAY_APPEND(entries.items, entries.count) =
+			(struct pair){xformat("%s %s", cable->node, cable->adapter),
+				      xformat("%" PRId64 " 0x%x 0x%x %u 0x%016" PRIx64 " %s",
+					      cable->seen, cable->adapter_lid, cable->switch_lid,
+					      cable->port, cable->switch_guid, cable->switch_name)};
+	}
+	int status = store_write(MAP_NAME, MAP_VERSION, &entries, error);
+	pairs_free(&entries);
+	return status;
+}
+
+static void add_from_fact(struct cables *cables, const struct fleet_node *node,
+			  const struct reply_fact *fact)
+{
+	const struct reply *reply = &node->reply;
+	const char *adapter = text_after(fact->name, "neighbour ");
+	struct cable *cable = adapter ? add_cable(cables, node->name, adapter, fact->value) : NULL;
+
+	if (!cable)
+		return;
+	char *lid_name = xformat("lid %s", adapter);
+	const char *lid = reply_fact(reply, fact->check, lid_name);
+	free(lid_name);
+
+	cable->adapter_lid = lid ? (unsigned)strtoul(lid, NULL, 16) : 0;
+	cable->seen = clock_wall_ms() / SECOND_MS;
+	cable->state = LINK_WELL;
+	for (size_t i = 0; i < reply->check_count; i++) {
+		if (reply->checks[i].id == fact->check && reply->checks[i].status > STATUS_OK) {
+			cable->state = LINK_FAULTY;
+			cable->fault = reply->checks[i].summary;
+		}
+	}
+}
+
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+static bool is_fresh(const struct cable *cable)
+{
+	return cable->state == LINK_WELL || cable->state == LINK_FAULTY;
+}
+
+/* Among equals, the one to believe comes first. */
+static int compare_trust(const struct cable *a, const struct cable *b)
+{
+	int order = COMPARE(is_fresh(b), is_fresh(a));
+
+	return order ? order : COMPARE(a->state, b->state);
+}
+
+static int compare_adapters(const void *left, const void *right)
+{
+	const struct cable *a = left;
+	const struct cable *b = right;
+	int order = strcmp(a->node, b->node);
+
+	if (!order)
+		order = strcmp(a->adapter, b->adapter);
+	if (!order && is_fresh(a) && is_fresh(b))
+		return COMPARE(b->state, a->state); /* two checks of one port: keep the fault */
+	return order ? order : compare_trust(a, b);
+}
+
+static int compare_ports(const void *left, const void *right)
+{
+	const struct cable *a = left;
+	const struct cable *b = right;
+	int order = COMPARE(a->switch_guid, b->switch_guid);
+
+	if (!order)
+		order = COMPARE(a->port, b->port);
+	if (!order)
+		order = compare_trust(a, b);
+	return order ? order : strverscmp(a->node, b->node);
+}
+
+static int compare_for_reading(const void *left, const void *right)
+{
+	int order = strverscmp(((const struct cable *)left)->switch_name,
+			       ((const struct cable *)right)->switch_name);
+
+	return order ? order : compare_ports(left, right);
+}
+
+static bool repeats_adapter(const struct cable *kept, const struct cable *next)
+{
+	return strcmp(kept->node, next->node) == 0 && strcmp(kept->adapter, next->adapter) == 0;
+}
+
+/* Virtual machines share a port, so only what is remembered gives way. */
+static bool has_lost_port(const struct cable *kept, const struct cable *next)
+{
+	return kept->switch_guid == next->switch_guid && kept->port == next->port &&
+	       kept->state == LINK_WELL && !is_fresh(next);
+}
+
+static void weed(struct cables *cables, int (*compare)(const void *, const void *),
+		 bool (*is_superseded)(const struct cable *kept, const struct cable *next))
+{
+	size_t kept = 1;
+
+	qsort(cables->items, cables->count, sizeof(*cables->items), compare);
+	for (size_t i = 1; i < cables->count; i++) {
+		if (is_superseded(&cables->items[kept - 1], &cables->items[i]))
+			cable_free(&cables->items[i]);
+		else
+			cables->items[kept++] = cables->items[i];
+	}
+	cables->count = kept;
+}
+
+/* A subnet manager may deal a switch a new LID, which only its working links hear of. */
+static void spread_switch_lids(struct cables *cables)
+{
+	for (size_t first = 0, end = 0; first < cables->count; first = end) {
+		struct cable *items = cables->items;
+		unsigned lid = 0;
+
+		for (; end < cables->count && items[end].switch_guid == items[first].switch_guid;
+		     end++)
+			if (items[end].state == LINK_WELL && items[end].switch_lid)
+				lid = items[end].switch_lid;
+		for (size_t i = first; lid && i < end; i++)
+			items[i].switch_lid = lid;
+	}
+}
+
+void cables_update(struct cables *cables, const struct fleet *fleet)
+{
+	for (size_t i = 0; i < cables->count; i++)
+		if (fleet_find(fleet, cables->items[i].node))
+			cables->items[i].state = LINK_SILENT;
+	for (size_t i = 0; i < fleet->count; i++)
+		for (size_t j = 0; j < fleet->nodes[i].reply.fact_count; j++)
+			add_from_fact(cables, &fleet->nodes[i], &fleet->nodes[i].reply.facts[j]);
+	if (!cables->count)
+		return;
+	weed(cables, compare_adapters, repeats_adapter);
+	weed(cables, compare_ports, has_lost_port);
+	spread_switch_lids(cables);
+	qsort(cables->items, cables->count, sizeof(*cables->items), compare_for_reading);
+}
+
+int cables_refresh(struct cables *cables, const struct fleet *fleet, struct error *error)
+{
+	struct path path;
+
+	if (paths_prepare_state(error) < 0)
+		return -1;
+	int lock = file_lock(path_in_state(&path, MAP_NAME ".lock"), MAP_WAIT_MS);
+	if (lock < 0)
+		return error_set(error, "cannot lock %s: %m", path.text);
+
+	int status = cables_load(cables, error);
+	if (status == 0) {
+		cables_update(cables, fleet);
+		status = save(cables, error);
+	}
+	close(lock);
+	return status;
+}
+
+void cables_free(struct cables *cables)
+{
+	for (size_t i = 0; i < cables->count; i++)
+		cable_free(&cables->items[i]);
+	free(cables->items);
+	*cables = (struct cables){0};
+}

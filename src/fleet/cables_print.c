@@ -1,0 +1,209 @@
+/* Shows the map of cables, and the part of it behind each trap. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "nodevet/hostlist.h"
+#include "nodevet/traps.h"
+
+#define NAME_WIDTH_LIMIT 48
+
+struct suspects {
+	const struct cable **items;
+	size_t count;
+};
+
+static json_t *cable_json(const struct cable *cable)
+{
+	static const char *const states[] = {
+		[LINK_UNKNOWN] = "not_asked",
+		[LINK_WELL] = "ok",
+		[LINK_FAULTY] = "faulty",
+		[LINK_SILENT] = "silent",
+	};
+	char guid[32];
+
+	snprintf(guid, sizeof(guid), "0x%016" PRIx64, cable->switch_guid);
+	return json_pack("{so ss sI sI ss so ss so sI}", "switch", json_text(cable->switch_name),
+			 "guid", guid, "lid", (json_int_t)cable->switch_lid, "port",
+			 (json_int_t)cable->port, "node", cable->node, "adapter",
+			 json_text(cable->adapter), "state", states[cable->state], "fault",
+			 json_text(cable->fault), "seen", (json_int_t)cable->seen);
+}
+
+static void print_cable(FILE *out, const struct cable *cable, int switch_width, int node_width)
+{
+	time_t seen = (time_t)cable->seen;
+	struct tm local = {0};
+	char stamp[64];
+
+	terminal_print(out, cable->switch_name, switch_width);
+	fprintf(out, "  LID 0x%04x  port %-3u %-*s  ", cable->switch_lid, cable->port, node_width,
+		cable->node);
+	terminal_print(out, cable->adapter, 0);
+	if (cable->state == LINK_FAULTY) {
+		fputs("  ", out);
+		terminal_print(out, cable->fault, 0);
+	} else if (cable->state != LINK_WELL) {
+		localtime_r(&seen, &local);
+		strftime(stamp, sizeof(stamp), "%F %R", &local);
+		fprintf(out, "  %s %s", cable->state == LINK_SILENT ? "no word since" : "as of",
+			stamp);
+	}
+	fputc('\n', out);
+}
+
+static void print_cables(FILE *out, const char *indent, const struct suspects *list)
+{
+	size_t switch_width = 0;
+	size_t node_width = 0;
+
+	for (size_t i = 0; i < list->count; i++) {
+		switch_width = MAX(switch_width, strlen(list->items[i]->switch_name));
+		node_width = MAX(node_width, strlen(list->items[i]->node));
+	}
+	for (size_t i = 0; i < list->count; i++) {
+		fputs(indent, out);
+		print_cable(out, list->items[i], (int)MIN(switch_width, NAME_WIDTH_LIMIT),
+			    (int)node_width);
+	}
+}
+
+static json_t *cables_json(const struct suspects *list)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < list->count; i++)
+		json_array_append_new(array, cable_json(list->items[i]));
+	return array;
+}
+
+void cables_print(FILE *out, enum format format, const struct cables *cables)
+{
+	struct suspects all = {0};
+
+	for (size_t i = 0; i < cables->count; i++)
+		*ARRAY_APPEND(all.items, all.count) = &cables->items[i];
+	if (format == FORMAT_JSON)
+		json_print(out, json_pack("{so}", "cables", cables_json(&all)));
+	else
+		print_cables(out, "", &all);
+	free(all.items);
+}
+
+/* Each LID's cables: a switch's, or an adapter's one.  Separate subnets may use the same LID. */
+static struct suspects *sort_by_lid(const struct cables *cables)
+{
+	struct suspects *by_lid = xcalloc(LID_LIMIT + 1, sizeof(*by_lid));
+
+	for (size_t i = 0; i < cables->count; i++) {
+		const struct cable *cable = &cables->items[i];
+		const unsigned lids[] = {cable->switch_lid, cable->adapter_lid};
+
+		for (size_t j = 0; j < COUNT_OF(lids); j++)
+			if (lids[j] && lids[j] <= LID_LIMIT)
+				*ARRAY_APPEND(by_lid[lids[j]].items, by_lid[lids[j]].count) = cable;
+	}
+	return by_lid;
+}
+
+static struct suspects find_suspects(const struct trap *trap, const struct suspects *at_lid)
+{
+	struct suspects found = {0};
+
+	for (size_t i = 0; i < at_lid->count; i++) {
+		const struct cable *cable = at_lid->items[i];
+		bool from_adapter = cable->adapter_lid == trap->lid;
+
+		if (from_adapter || (!*trap->host && (!trap->port || trap->port == cable->port)))
+			*ARRAY_APPEND(found.items, found.count) = cable;
+	}
+	return found;
+}
+
+/* "Link state change" names no port: the links in trouble are spelt out, and the rest folded. */
+static void print_whole_switch(FILE *out, const struct suspects *found)
+{
+	struct suspects troubled = {0};
+	struct strings others = {0};
+
+	for (size_t i = 0; i < found->count; i++) {
+		if (found->items[i]->state > LINK_WELL)
+			*ARRAY_APPEND(troubled.items, troubled.count) = found->items[i];
+		else
+			strings_add(&others, found->items[i]->node);
+	}
+	print_cables(out, "  ", &troubled);
+	if (others.count) {
+		char *hostlist = hostlist_fold(&others);
+
+		fputs("  ", out);
+		terminal_print(out, found->items[0]->switch_name, 0);
+		fprintf(out, " %s %s\n", troubled.count ? "also has" : "has", hostlist);
+		free(hostlist);
+	}
+	free(troubled.items);
+	strings_free(&others);
+}
+
+static void print_trap(FILE *out, const struct trap *trap, const struct suspects *found)
+{
+	fprintf(out, "LID 0x%04x (%u)", trap->lid, trap->lid);
+	if (trap->port)
+		fprintf(out, " port %u", trap->port);
+	if (*trap->host) {
+		fputs(", ", out);
+		terminal_print(out, trap->host, 0);
+	}
+	fputs(*trap->what ? ": " : "", out);
+	terminal_print(out, trap->what, 0);
+	if (trap->count > 1)
+		fprintf(out, ", %zu times", trap->count);
+	fputc('\n', out);
+
+	if (!found->count)
+		fputs("  no node in the map: a link between switches, or a host that was not "
+		      "asked\n",
+		      out);
+	else if (!trap->port && found->count > 1)
+		print_whole_switch(out, found);
+	else
+		print_cables(out, "  ", found);
+}
+
+static json_t *trap_json(const struct trap *trap, const struct suspects *found)
+{
+	return json_pack("{sI so so sI so}", "lid", (json_int_t)trap->lid, "port",
+			 trap->port ? json_integer(trap->port) : json_null(), "trap",
+			 json_text(trap->what), "count", (json_int_t)trap->count, "cables",
+			 cables_json(found));
+}
+
+size_t traps_print(FILE *out, enum format format, const struct traps *traps,
+		   const struct cables *cables)
+{
+	struct suspects *by_lid = sort_by_lid(cables);
+	json_t *all = json_array();
+	size_t named = 0;
+
+	for (size_t i = 0; i < traps->count; i++) {
+		const struct trap *trap = traps->items[i];
+		struct suspects found = find_suspects(trap, &by_lid[trap->lid]);
+
+		if (format == FORMAT_JSON)
+			json_array_append_new(all, trap_json(trap, &found));
+		else
+			print_trap(out, trap, &found);
+		named += found.count > 0;
+		free(found.items);
+	}
+	if (format == FORMAT_JSON)
+		json_print(out, json_pack("{sO}", "traps", all));
+	json_decref(all);
+	for (size_t lid = 0; lid <= LID_LIMIT; lid++)
+		free(by_lid[lid].items);
+	free(by_lid);
+	return named;
+}

@@ -1,0 +1,167 @@
+/* A digest for people: a line for each group, and the map. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "nodevet/digest.h"
+#include "nodevet/hostlist.h"
+#include "nodevet/report.h"
+#include "nodevet/text.h"
+
+#define TEXT_WIDTH_LIMIT 64
+#define MAP_ROWS 20
+#define MAP_BLOCK 10
+#define MAP_BLOCKS_LIMIT 10
+
+static const char *const headings[TOPIC_COUNT] = {
+	[TOPIC_FAULTS] = "Faults",
+	[TOPIC_UNREACHABLE] = "Unreachable",
+	[TOPIC_DRAINED_OFF] = "Drained by nodevet, then powered off: nothing will release these",
+	[TOPIC_DISAGREEMENTS] = "The scheduler disagrees",
+	[TOPIC_VERSIONS] = "Versions",
+};
+
+static const char *const labels[] = {
+	[STATUS_SKIP] = "",        [STATUS_OK] = "",       [STATUS_WARN] = "warn",
+	[STATUS_UNKNOWN] = "none", [STATUS_FAIL] = "FAIL",
+};
+
+static char *group_words(const struct group *group)
+{
+	const char *version_of = text_after(group->subject, "version:");
+
+	if (group->topic == TOPIC_VERSIONS)
+		return xformat("%s %s%s", version_of ? version_of : group->subject, group->text,
+			       group->status == STATUS_WARN ? " (short of its target)" : "");
+	return xformat("%s%s%s", group->subject, *group->subject && *group->text ? ": " : "",
+		       group->text);
+}
+
+static void print_group(FILE *out, const struct group *group, int width, bool with_nodes)
+{
+	char *words = group_words(group);
+	const char *label = group->topic == TOPIC_VERSIONS ? "" : labels[group->status];
+
+	if (group->topic == TOPIC_FAULTS && group->status == STATUS_UNKNOWN && *group->subject)
+		label = "?";
+	fputs("  ", out);
+	terminal_print_coloured(out, group->status, label, 4);
+	fprintf(out, " %5zu  ", group->nodes.count);
+	terminal_print(out, words, with_nodes ? width : 0);
+	if (with_nodes) {
+		char *hostlist = hostlist_fold(&group->nodes);
+
+		fprintf(out, "  %s", hostlist);
+		free(hostlist);
+	}
+	fputc('\n', out);
+	free(words);
+}
+
+static void print_topic(FILE *out, struct group *const *groups, size_t count)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		char *words = group_words(groups[i]);
+
+		width = MAX(width, MIN(strlen(words), TEXT_WIDTH_LIMIT));
+		free(words);
+	}
+	fprintf(out, "%s\n", headings[groups[0]->topic]);
+
+	/* The nodes with the commonest version are the long list that nobody looks for. */
+	for (size_t i = 0; i < count; i++)
+		print_group(out, groups[i], (int)width,
+			    groups[i]->topic != TOPIC_VERSIONS ||
+				    (i && strcmp(groups[i]->subject, groups[i - 1]->subject) == 0));
+}
+
+static void print_counts(FILE *out, const struct digest *digest)
+{
+	const char *separator = ": ";
+
+	fprintf(out, "%zu node%s", digest->census->count, digest->census->count == 1 ? "" : "s");
+	for (size_t i = STANDING_COUNT; i-- > 0;) {
+		if (!digest->counts[i])
+			continue;
+		char *words = xformat("%zu %s", digest->counts[i], standing_looks[i].words);
+		fputs(separator, out);
+		terminal_print_coloured(out, standing_looks[i].colour, words, 0);
+		free(words);
+		separator = ", ";
+	}
+	fputc('\n', out);
+}
+
+void digest_print_table(FILE *out, const struct digest *digest)
+{
+	const char *launcher_trouble = digest->census->fleet.launcher_trouble;
+
+	for (size_t first = 0, end = 0; first < digest->group_count; first = end) {
+		enum topic topic = digest->groups[first]->topic;
+
+		while (end < digest->group_count && digest->groups[end]->topic == topic)
+			end++;
+		print_topic(out, digest->groups + first, end - first);
+		if (topic == TOPIC_UNREACHABLE && launcher_trouble) {
+			fputs("  (", out);
+			terminal_print(out, launcher_trouble, 0);
+			fputs(")\n", out);
+		}
+		fputc('\n', out);
+	}
+	print_counts(out, digest);
+}
+
+static void print_cell(FILE *out, const struct census *census, size_t first, size_t per_cell)
+{
+	enum standing worst = STANDING_OFF;
+
+	for (size_t i = first; i < MIN(first + per_cell, census->count); i++) {
+		enum standing standing = standing_of(census, &census->nodes[i]);
+
+		worst = MAX(worst, standing);
+	}
+	terminal_print_coloured(out, standing_looks[worst].colour, standing_looks[worst].glyph, 0);
+}
+
+static void print_legend(FILE *out, const struct digest *digest, size_t per_cell)
+{
+	const char *separator = "";
+
+	for (size_t i = STANDING_COUNT; i-- > 0;) {
+		if (!digest->counts[i])
+			continue;
+		fputs(separator, out);
+		terminal_print_coloured(out, standing_looks[i].colour, standing_looks[i].glyph, 0);
+		fprintf(out, " %s", standing_looks[i].words);
+		separator = "   ";
+	}
+	if (per_cell > 1)
+		fprintf(out, "\nEach mark is the worst of %zu nodes.", per_cell);
+	fputs("\n\n", out);
+}
+
+void digest_print_map(FILE *out, const struct digest *digest, int columns)
+{
+	const struct census *census = digest->census;
+	int name_width = 0;
+
+	for (size_t i = 0; i < census->count; i++)
+		name_width = MAX(name_width, (int)strlen(census->nodes[i].name));
+
+	int blocks = MAX(1, MIN((columns - name_width - 1) / (MAP_BLOCK + 1), MAP_BLOCKS_LIMIT));
+	size_t per_row = (size_t)blocks * MAP_BLOCK;
+	size_t per_cell = howmany(census->count, per_row * MAP_ROWS);
+	for (size_t node = 0; node < census->count;) {
+		fprintf(out, "%-*s ", name_width, census->nodes[node].name);
+		for (size_t cell = 0; cell < per_row && node < census->count; cell++) {
+			fputs(cell % MAP_BLOCK ? "" : " ", out);
+			print_cell(out, census, node, per_cell);
+			node += per_cell;
+		}
+		fputc('\n', out);
+	}
+	print_legend(out, digest, per_cell);
+}

@@ -1,0 +1,247 @@
+/*
+ * `fleet sync`.  A PBS server that restarts loses comments, and may lose the offline state, so a
+ * record keeps the reason of each node that was last seen out as ours.  Any other reason, once
+ * seen, ends our claim.  The record is written last: what a crash keeps out of it, the next run
+ * reads from the comments.
+ */
+#include "nodevet/reconcile.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/file.h"
+#include "nodevet/journal.h"
+#include "nodevet/paths.h"
+#include "nodevet/store.h"
+#include "nodevet/text.h"
+
+#define RECORD_NAME "fleet-sync"
+#define RECORD_VERSION 1
+
+/* So many in a row mean that the scheduler is down, and each would wait out its deadline. */
+#define FAILURE_LIMIT 10
+
+struct reconciling {
+	const struct census *census;
+	const struct reconcile_request *request;
+	struct index recorded; /* the reason, by node */
+	struct pairs record;   /* the next one */
+	size_t failures;
+	size_t failures_in_a_row;
+};
+
+struct plan {
+	struct decision decision;
+	struct health health; /* its reason is the drain's */
+	const char *claim;    /* what to record if nothing changes; NULL for no claim */
+};
+
+int reconcile_lock(struct error *error)
+{
+	struct path path;
+
+	if (paths_prepare_state(error) < 0)
+		return -1;
+	int lock = file_lock(path_in_state(&path, RECORD_NAME ".lock"), 0);
+	if (lock < 0 && errno == EWOULDBLOCK)
+		return error_set(error, "another fleet sync is under way");
+	return lock < 0 ? error_set(error, "cannot lock %s: %m", path.text) : lock;
+}
+
+static bool is_release(enum action action)
+{
+	return action == ACTION_UNDRAIN || action == ACTION_RESUME;
+}
+
+static bool is_change(enum action action)
+{
+	return action == ACTION_DRAIN || is_release(action);
+}
+
+static bool is_hold(const char *reason)
+{
+	return text_after(reason, HOLD_PREFIX);
+}
+
+/* A node with no sound reply is neither drained nor released: the trouble may be the launcher's. */
+static void decide_by_reply(struct plan *plan, const struct census *census,
+			    const struct node_state *state, const struct reply *reply)
+{
+	plan->decision = (struct decision){ACTION_NONE, "it gave no reply"};
+	if (reply) {
+		health_from_reply(&plan->health, reply);
+		plan->decision = decide(state, &plan->health, &census->settings);
+	}
+}
+
+static bool was_forgotten(const struct census *census, const struct node_state *state,
+			  const char *recorded)
+{
+	if (!recorded || !census->scheduler->forgets_at_restart)
+		return false;
+	if (!(state->flags & NODE_DRAIN) || !*state->reason)
+		return true;
+
+	/* Since the restart, the hook may have put a fault in the place of a hold. */
+	return is_hold(recorded) && reason_is_ours(state->reason, &census->settings);
+}
+
+/* Decides as if the server had remembered, and puts back what it lost if the node stays out. */
+static void plan_forgotten(struct plan *plan, const struct census *census,
+			   const struct node_state *state, const struct reply *reply,
+			   const char *recorded)
+{
+	struct node_state supposed = *state;
+	bool is_out = state->flags & NODE_DRAIN;
+	bool is_well = reply && verdict_is_healthy(reply->verdict) && !is_hold(recorded);
+
+	supposed.flags |= NODE_DRAIN;
+	text_copy(supposed.reason, sizeof(supposed.reason), recorded);
+	decide_by_reply(plan, census, &supposed, reply);
+	plan->claim = recorded;
+
+	if (!is_out && (is_well || is_release(plan->decision.action))) {
+		*plan = (struct plan){{ACTION_NONE, "it is back in service"}};
+	} else if (!is_change(plan->decision.action)) {
+		plan->health = (struct health){VERDICT_FAIL};
+		text_copy(plan->health.reason, sizeof(plan->health.reason), recorded);
+		text_copy(supposed.reason, sizeof(supposed.reason), REASON_PREFIX);
+		plan->decision = decide(&supposed, &plan->health, &census->settings);
+	}
+}
+
+static struct plan make_plan(const struct reconciling *work, const struct node_state *state,
+			     const struct reply *reply)
+{
+	const struct census *census = work->census;
+	const char *recorded = index_find(&work->recorded, state->name);
+	struct plan plan = {0};
+
+	if (was_forgotten(census, state, recorded)) {
+		plan_forgotten(&plan, census, state, reply, recorded);
+	} else {
+		decide_by_reply(&plan, census, state, reply);
+		plan.claim = state_is_our_drain(state, &census->settings) ? state->reason : NULL;
+	}
+	return plan;
+}
+
+/* Whoever drained it anew while the nodes were being asked knew more than the reply does. */
+static bool was_drained_since(const struct node_state *listed, const struct node_state *now)
+{
+	return *listed->reason && strcmp(listed->reason, now->reason) != 0;
+}
+
+/* The listing is as old as the slowest node's reply, so the plan is made again on a fresh read. */
+static int carry_out(struct reconciling *work, const struct member *node, struct plan *plan,
+		     struct node_state *now, struct error *error)
+{
+	const struct census *census = work->census;
+
+	if (census->scheduler->read(&census->settings, node->name, now, error) < 0)
+		return -1;
+	*plan = make_plan(work, now, member_reply(node));
+	if (is_release(plan->decision.action) && was_drained_since(node->state, now))
+		plan->decision.action = ACTION_WAIT;
+	if (!is_change(plan->decision.action))
+		return 0;
+	return census->scheduler->change(&census->settings, node->name, plan->decision.action,
+					 plan->health.reason, error);
+}
+
+static void tell(const struct reconciling *work, const char *node, const struct plan *plan,
+		 const char *failure)
+{
+	bool drains = plan->decision.action == ACTION_DRAIN;
+	const struct change change = {node, plan->decision.action,
+				      drains ? plan->health.reason : plan->decision.why, failure};
+
+	if (failure)
+		journal_log(LOG_ERR, "cannot %s %s: %s", drains ? "drain" : "release", node,
+			    failure);
+	else if (!work->request->dry_run)
+		journal_event(LOG_NOTICE, "%s %s: %s", drains ? "drained" : "released", node,
+			      change.text);
+	work->request->on_change(work->request->context, &change);
+}
+
+static void reconcile_node(struct reconciling *work, const struct member *node, bool may_change)
+{
+	struct plan plan = make_plan(work, node->state, member_reply(node));
+	struct node_state now;
+	struct error error;
+
+	if (may_change && is_change(plan.decision.action) &&
+	    work->failures_in_a_row < FAILURE_LIMIT) {
+		bool failed =
+			!work->request->dry_run && carry_out(work, node, &plan, &now, &error) < 0;
+
+		work->failures += failed;
+		work->failures_in_a_row = failed ? work->failures_in_a_row + 1 : 0;
+		if (is_change(plan.decision.action))
+			tell(work, node->name, &plan, failed ? error.text : NULL);
+		if (!failed && is_change(plan.decision.action))
+			plan.claim = is_release(plan.decision.action) ? NULL : plan.health.reason;
+	}
+	if (plan.claim)
+		pairs_add(&work->record, node->name, plan.claim);
+}
+
+/* The record follows the whole listing, or it would miss an admin taking over another node. */
+static void reconcile_nodes(struct reconciling *work)
+{
+	const struct census *census = work->census;
+	struct index chosen = {0};
+
+	for (size_t i = 0; i < census->count; i++) {
+		index_add(&chosen, census->nodes[i].name, &census->nodes[i]);
+		if (census->nodes[i].state)
+			reconcile_node(work, &census->nodes[i], true);
+	}
+	for (size_t i = 0; i < census->states.count; i++) {
+		const struct node_state *state = &census->states.items[i];
+
+		if (!index_find(&chosen, state->name))
+			reconcile_node(work, &(struct member){state->name, state}, false);
+	}
+	index_free(&chosen);
+}
+
+static bool is_same(const struct pairs *record, const struct pairs *old,
+		    const struct index *by_node)
+{
+	for (size_t i = 0; i < record->count; i++) {
+		const char *reason = index_find(by_node, record->items[i].name);
+
+		if (!reason || strcmp(reason, record->items[i].value) != 0)
+			return false;
+	}
+	return record->count == old->count;
+}
+
+int reconcile(const struct census *census, const struct reconcile_request *request,
+	      struct error *error)
+{
+	struct reconciling work = {census, request};
+	struct pairs old = {0};
+	bool keeps_record = census->scheduler->forgets_at_restart;
+	int status = keeps_record ? store_read(RECORD_NAME, RECORD_VERSION, &old, error) : 0;
+
+	for (size_t i = 0; i < old.count; i++)
+		index_add(&work.recorded, old.items[i].name, old.items[i].value);
+	if (status == 0)
+		reconcile_nodes(&work);
+	if (status == 0 && keeps_record && !request->dry_run &&
+	    !is_same(&work.record, &old, &work.recorded))
+		status = store_write(RECORD_NAME, RECORD_VERSION, &work.record, error);
+	if (status == 0 && work.failures)
+		status = error_set(
+			error, "%zu change%s failed%s", work.failures,
+			work.failures == 1 ? "" : "s",
+			work.failures_in_a_row < FAILURE_LIMIT ? "" : ", so no more were tried");
+	index_free(&work.recorded);
+	pairs_free(&work.record);
+	pairs_free(&old);
+	return status;
+}

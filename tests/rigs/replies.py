@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Prints replies as a launcher would, written from docs/fleet.md and not by nodevet.
+
+replies.py --seal NODE FIELDS    one reply with these fields
+replies.py COUNT                 a cluster of GPU nodes n000001..., a few of them sick or dead
+"""
+import sys
+
+MASK = 2**64 - 1
+
+
+def seal(fields: str) -> str:
+    line = "nodevet-reply 1|" + fields
+    value = 0xCBF29CE484222325
+    for byte in line.encode():
+        value = (value ^ byte) * 0x100000001B3 & MASK
+    value = (value ^ value >> 32) * 0x9E3779B97F4A7C15 & MASK
+    return "{}|{:016x}".format(line, value ^ value >> 32)
+
+
+def gpu_node(number: int) -> str:
+    sick = number % 47 == 0
+    fields = ["verdict=fail|reason=mount /home: not responding" if sick else "verdict=ok|releases=1"]
+    fields.append("age={}|boot={:036x}|node=n{:06}".format(number % 60000, number, number))
+    if sick:
+        fields.append("check=mount:/home|status=fail|summary=not responding")
+    fields.append("check=cpu|.model=AMD EPYC 9654 96-Core Processor")
+    for name, version in ("kernel", "5.14.0-503"), ("slurmd", "24.05.3"), ("ofed", "24.10"):
+        old = number % 13 == 0
+        fields.append("check=version:{}|.version={}.{}".format(name, version, 1 if old else 2))
+        fields.append(".target=" + ("pending" if old else "met"))
+    fields.append("check=gpu|.driver=550.127.05")
+    fields += [".serial {}={:013}".format(gpu, number * 4 + gpu) for gpu in range(4)]
+    switch = number // 32 + 1
+    fields.append("check=infiniband|.lid mlx5_0:1={:#x}".format(0x2000 + number % 0x9000))
+    fields.append(
+        ".neighbour mlx5_0:1={0:#x} {1} {0:#018x} leaf{0}".format(switch, number % 32 + 1)
+    )
+    return "|".join(fields)
+
+
+def main() -> None:
+    if sys.argv[1] == "--seal":
+        print("{}: {}".format(sys.argv[2], seal(sys.argv[3])))
+        return
+    count = int(sys.argv[1])
+    for step in range(count):
+        number = step * 7919 % count + 1  # replies come in no order
+        if number % 211:
+            print("n{:06}: {}".format(number, seal(gpu_node(number))))
+
+
+main()
