@@ -8,9 +8,9 @@ load lib/slurm-node
 # environment, reading the pipe to its end. Were the gate to wait for sinfo, which it gives 3 s,
 # then no sinfo would be left when it returns.
 callout_returns_before_sinfo() {
+	not on n1 pgrep -x nodevet-gate || return
 	run on n1 sh -c "env -i SLURMD_NODENAME=n1 $GATE | cat; sleep 0.5; pgrep -x sinfo"
-	assert_status 0
-	assert_output_has "ERROR $FAULT"
+	assert_status 0 && assert_output_has "ERROR $FAULT"
 }
 
 gate_outlasts_stopped() {

@@ -60,12 +60,15 @@ gate_is_settled() {
 }
 
 @test "a node that comes back sick from a reboot ASAP is drained, though registering wipes that" {
-	healthy_node "${ONLY_AT_START[@]}"
+	# slurmd registers when this ends. Let the first drain win that race, so that it is wiped.
+	write_script "$T/callout" "$GATE || until grep -q 'drained n1' $T/n1/syslog; do sleep 0.1; done"
+	healthy_node "${ONLY_AT_START[@]}" "HealthCheckProgram=$T/callout"
 	on head scontrol reboot ASAP n1
 	wait_until reboot_asked n1
 	node_reboot n1 nodevet run
 	wait_until not on n1 pgrep -x nodevet-gate
-	node_is n1 idle+drain "$FAULT*"
+	node_is n1 idle+drain "$FAULT"
+	assert_equal "$(grep -c 'drained n1' "$T/n1/syslog")" 2
 }
 
 @test "drain, upgrade, reboot by hand: the node returns by itself" {

@@ -36,10 +36,10 @@ load lib/slurm-node
 
 @test "a drain that an admin takes over is not released" {
 	drained_node "${CALLOUTS[@]}"
-	admin state=down reason=mine
+	admin state=drain reason=mine
 	heal
 	gate_has_looked
-	node_is n1 down+drain mine
+	node_is n1 idle+drain mine
 }
 
 @test "a node resumed while still sick is drained again" {

@@ -87,6 +87,7 @@ end_process() {
 }
 
 # wait_until [SECONDS] COMMAND...: poll until it succeeds; fail after 60 s or SECONDS.
+# A function called this way does not stop at a failed line, so join its assertions with &&.
 wait_until() {
 	local limit=60 deadline
 	if [[ $1 =~ ^[0-9]+$ ]]; then
