@@ -1,9 +1,9 @@
 /* The options that belong to no check. */
 #include <string.h>
 
+#include "nodevet/argv.h"
 #include "nodevet/config.h"
 #include "nodevet/hostlist.h"
-#include "nodevet/words.h"
 
 const struct option_spec config_top_options[] = {
 	{"max_age", OPTION_DURATION, "an older result is no verdict", "5m", .positive = true},
@@ -80,8 +80,8 @@ static int validate_fleet(const char *title, const struct section *options, stru
 	(void)title;
 	if (!strstr(launcher, "%n"))
 		return error_set(error, "launcher needs %%n, which stands for the hostlist");
-	int status = words_split(launcher, &words, error) < 0 ? error_prefix(error, "launcher") : 0;
-	if (status == 0 && words_split(section_text(options, "program"), &words, error) < 0)
+	int status = argv_split(launcher, &words, error) < 0 ? error_prefix(error, "launcher") : 0;
+	if (status == 0 && argv_split(section_text(options, "program"), &words, error) < 0)
 		status = error_prefix(error, "program");
 	strings_free(&words);
 	return status;

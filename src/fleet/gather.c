@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "nodevet/argv.h"
 #include "nodevet/fleet.h"
 #include "nodevet/text.h"
-#include "nodevet/words.h"
 
 struct gathering {
 	struct fleet *fleet;
@@ -77,7 +77,7 @@ int fleet_gather(const struct fleet_settings *settings, const struct strings *na
 	struct strings command = {0};
 	const struct launch_request request = {settings->launcher,   &fleet->names, &command,
 					       settings->timeout_ms, take_line,     &gathering};
-	int status = words_split(settings->program, &command, error);
+	int status = argv_split(settings->program, &command, error);
 
 	strings_add(&command, "fleet");
 	strings_add(&command, "reply");

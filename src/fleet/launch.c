@@ -4,10 +4,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "nodevet/argv.h"
 #include "nodevet/fleet.h"
 #include "nodevet/hostlist.h"
 #include "nodevet/text.h"
-#include "nodevet/words.h"
 
 /* The kernel takes 128 KiB in one argument. */
 #define HOSTLIST_LIMIT 100000
@@ -155,7 +155,7 @@ int fleet_launch(const struct launch_request *request, struct error *error)
 			return error_set(error, "\"%s\" is not a node's name",
 					 request->nodes->items[i]);
 
-	int status = words_split(request->launcher, &launch.words, error);
+	int status = argv_split(request->launcher, &launch.words, error);
 	if (status == 0)
 		status = launch_batches(&launch, error);
 	strings_free(&launch.words);

@@ -1,5 +1,5 @@
 /* A command line as words.  wordexp(3) would read folders and the environment as well. */
-#include "nodevet/words.h"
+#include "nodevet/argv.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static int take_word(const char **cursor, struct buffer *word, struct error *err
 	return 0;
 }
 
-int words_split(const char *line, struct strings *words, struct error *error)
+int argv_split(const char *line, struct strings *words, struct error *error)
 {
 	int status = line[strspn(line, SPACES)] ? 0 : error_set(error, "it is empty");
 
