@@ -26,7 +26,7 @@ enum {
 /* Adds every address, in order.  A machine without PCI has none. */
 int pci_list(struct strings *addresses, struct error *error);
 
-/* Reads "vendor", "device" or "class".  0 if it cannot be read. */
+/* Reads "vendor", "device" or "class".  0 if it cannot be read.  For workers only. */
 unsigned pci_read_id(const char *address, const char *name);
 
 bool pci_class_is_gpu(unsigned class);

@@ -1,8 +1,9 @@
-/* PCI devices and their links.  libpci would add a millisecond to every run for the same reads. */
+/* PCI devices and their links. */
 #include "nodevet/pci.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,12 +22,30 @@ int pci_list(struct strings *addresses, struct error *error)
 	return 0;
 }
 
+struct known_id {
+	char path[2 * PCI_NAME_SIZE];
+	uint64_t value;
+};
+
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp(((const struct known_id *)left)->path,
+		      ((const struct known_id *)right)->path);
+}
+
+/* Several checks in one worker may go through the whole bus, so each id is read only once. */
 unsigned pci_read_id(const char *address, const char *name)
 {
-	uint64_t id = 0;
+	static void *known_ids;
+	struct known_id id = {0};
 
-	file_read_number(&id, PCI_DEVICES "/%s/%s", address, name);
-	return (unsigned)(strcmp(name, "class") == 0 ? id >> 8 : id);
+	snprintf(id.path, sizeof(id.path), "%s/%s", address, name);
+	struct known_id **known = tfind(&id, &known_ids, compare_paths);
+	if (known)
+		id = **known;
+	else if (file_read_number(&id.value, PCI_DEVICES "/%s", id.path) == 0)
+		tsearch(memcpy(xcalloc(1, sizeof(id)), &id, sizeof(id)), &known_ids, compare_paths);
+	return (unsigned)(strcmp(name, "class") == 0 ? id.value >> 8 : id.value);
 }
 
 bool pci_class_is_gpu(unsigned class)

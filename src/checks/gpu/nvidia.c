@@ -158,8 +158,8 @@ static void read_nvlinks(struct query *query)
 			continue;
 		gpu->nvlinks.known = true;
 		gpu->nvlinks.value += active != 0;
-		if (active && ASK(query, nvmlDeviceGetNvLinkErrorCounter, link,
-				  NVML_NVLINK_ERROR_DL_RECOVERY, &recoveries)) {
+		if (ASK(query, nvmlDeviceGetNvLinkErrorCounter, link, NVML_NVLINK_ERROR_DL_RECOVERY,
+			&recoveries)) {
 			gpu->nvlink_recoveries.known = true;
 			gpu->nvlink_recoveries.value += recoveries;
 		}

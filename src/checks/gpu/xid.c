@@ -107,6 +107,14 @@ static bool is_nvlink(uint64_t code)
 	return code >= XID_NVLINK_FIRST && code <= XID_NVLINK_LAST;
 }
 
+/* The last word counts, since a job's name comes before it. */
+static bool says_fatal(const char *line)
+{
+	const char *word = strstr(line, " Fatal ");
+
+	return word && !strstr(word, " Nonfatal ");
+}
+
 static char *describe(const struct xid *xid)
 {
 	const char *words = is_nvlink(xid->code) ? "NVLink error" : NULL;
@@ -131,7 +139,7 @@ static void visit(const struct kmsg_record *record, void *context)
 	char *words = describe(&xid);
 
 	if (is_listed(section_list(options, "fatal_xids"), xid.code) &&
-	    !(is_nvlink(xid.code) && !strstr(record->line, " Fatal "))) {
+	    (!is_nvlink(xid.code) || says_fatal(record->line))) {
 		if (!scan->fatal) {
 			probe_latch(scan->probe, "%s", words);
 			probe_detail(scan->probe, "%s", record->line);

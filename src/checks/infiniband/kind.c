@@ -21,7 +21,7 @@ static const struct option_spec options[] = {
 	 "what a named port must be; a pattern passes over ports of the other layer",
 	 .choices = "InfiniBand|Ethernet"},
 	{"min_active", OPTION_COUNT,
-	 "how many matching ports must be active at that rate and width, whatever the others do",
+	 "how many matching ports must be active at that rate and width; others need not be",
 	 .positive = true},
 	{"partitions", OPTION_TEXT, "partition keys that each port must have, such as 0x8001",
 	 .list = true},

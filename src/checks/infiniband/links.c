@@ -60,6 +60,8 @@ static char *link_fault(const struct probe *probe, const struct port *port)
 		return xstrdup(why_inactive(port));
 	if (port->infiniband && (!port->lid || !port->manager_lid))
 		return xstrdup(port->lid ? "no subnet manager" : "no LID from the subnet manager");
+	if (!port->rate && width)
+		return xformat("link is %s, wanted %uX", port->rate_text, width);
 	if (port->width < width)
 		return xformat("link is %uX, wanted %uX", port->width, width);
 	if (port->rate < rate)
@@ -69,7 +71,7 @@ static char *link_fault(const struct probe *probe, const struct port *port)
 			       section_text(options, "max_rate"));
 	if (!rate && !width && port->infiniband && port->width == 1)
 		return xstrdup("link is 1X, wanted more lanes");
-	if (!rate && port->rate < port->best_rate)
+	if (!rate && port->rate && port->rate < port->best_rate)
 		return xformat("link is %s, was %g Gb/s", port->rate_text, port->best_rate);
 	return NULL;
 }
@@ -173,7 +175,7 @@ static void report_good(struct probe *probe, const struct ports *ports, size_t g
 	if (!slowest)
 		return;
 	if (good > 1) {
-		probe_ok(probe, "%zu ports active, at %s or more", good, slowest->rate_text);
+		probe_ok(probe, "%zu ports active, the slowest %s", good, slowest->rate_text);
 		return;
 	}
 	port_report(probe, slowest, STATUS_OK, "active, %s%s", slowest->rate_text,

@@ -71,8 +71,13 @@ static int read_rate(struct port *port, struct error *error)
 	char text[32];
 	char *end;
 
-	if (read_text(port, "rate", text, sizeof(text)) < 0)
-		return error_set(error, "cannot read the rate of %s: %m", port->name);
+	if (read_text(port, "rate", text, sizeof(text)) < 0) {
+		/* That is the kernel's answer for a link that is newer than it is. */
+		text_copy(port->rate_text, sizeof(port->rate_text), "of an unknown rate");
+		return errno == EINVAL
+			       ? 0
+			       : error_set(error, "cannot read the rate of %s: %m", port->name);
+	}
 	port->rate = strtod(text, &end);
 	const char *lanes = strchr(end, '(');
 	if (end == text || !lanes)

@@ -40,12 +40,11 @@ static int validate(const char *title, const struct section *section, struct err
 	return 0;
 }
 
-static void select_devices(const struct probe *probe, const struct strings *all,
-			   struct strings *selected)
+static void select_devices(const char *title, const struct strings *all, struct strings *selected)
 {
 	for (size_t i = 0; i < all->count; i++)
-		if (!probe->title || (device_matches(probe->title, all->items[i]) &&
-				      !pci_is_virtual_function(all->items[i])))
+		if (!title || (device_matches(title, all->items[i]) &&
+			       !pci_is_virtual_function(all->items[i])))
 			strings_add(selected, all->items[i]);
 }
 
@@ -53,8 +52,10 @@ static void judge_count(struct probe *probe, const struct strings *devices)
 {
 	uint64_t wanted = section_count(probe->options, "count");
 
-	if (!devices->count) {
-		probe_fail(probe, probe->title ? "no such device" : "no PCI device found");
+	if (!devices->count && !probe->title) {
+		probe_warn(probe, "no PCI bus to look at");
+	} else if (!devices->count) {
+		probe_fail(probe, "no such device");
 	} else if (wanted && devices->count != wanted) {
 		char *addresses = strings_join(devices, ", ");
 
@@ -77,7 +78,7 @@ static void observe(struct probe *probe)
 		strings_free(&all);
 		return;
 	}
-	select_devices(probe, &all, &devices);
+	select_devices(probe->title, &all, &devices);
 	judge_count(probe, &devices);
 	for (size_t i = 0; i < devices.count; i++) {
 		const char *address = devices.items[i];
@@ -112,50 +113,49 @@ static bool is_worth_counting(const char *address)
 	       !pci_is_virtual_function(address);
 }
 
-static void suggest_section(struct draft *draft, const char *id, size_t count,
-			    const struct strings *reduced)
+/* The section with no title watches every device's errors, so those with one need not. */
+static void suggest_section(struct draft *draft, const char *id, const struct strings *all)
 {
+	struct strings devices = {0};
+	struct strings reduced = {0};
+
+	select_devices(id, all, &devices);
+	for (size_t i = 0; i < devices.count; i++)
+		if (pcie_link_is_reduced(devices.items[i]))
+			strings_add(&reduced, devices.items[i]);
+
 	draft_begin(draft, "pci", id);
 	if (id) {
-		draft_option(draft, "count", "%zu", count);
+		draft_option(draft, "count", "%zu", devices.count);
 		draft_option(draft, "aer", "false");
 	}
-	if (reduced->count) {
+	if (reduced.count) {
 		draft_comment(draft, "Narrower or slower than both ends allow. Is that by design?");
-		draft_list(draft, "ignore_links", reduced);
+		draft_list(draft, "ignore_links", &reduced);
 	}
 	draft_end(draft);
+	strings_free(&devices);
+	strings_free(&reduced);
 }
 
 static void suggest(struct draft *draft)
 {
 	struct strings all = {0};
-	struct strings reduced = {0};
 	struct strings ids = {0};
 	struct error ignored;
 
 	pci_list(&all, &ignored);
-	for (size_t i = 0; i < all.count; i++) {
-		if (pcie_link_is_reduced(all.items[i]))
-			strings_add(&reduced, all.items[i]);
-		if (is_worth_counting(all.items[i]))
-			strings_add(&ids, device_id(all.items[i]).text);
-	}
 	if (all.count)
-		suggest_section(draft, NULL, 0, &reduced);
-	strings_sort(&ids);
-	for (size_t i = 0; i < ids.count; i++) {
-		size_t count = 0;
+		suggest_section(draft, NULL, &all);
+	for (size_t i = 0; i < all.count; i++) {
+		struct device_id id = device_id(all.items[i]);
 
-		if (i && strcmp(ids.items[i], ids.items[i - 1]) == 0)
-			continue;
-		for (size_t j = 0; j < all.count; j++)
-			count += device_matches(ids.items[i], all.items[j]) &&
-				 !pci_is_virtual_function(all.items[j]);
-		suggest_section(draft, ids.items[i], count, &reduced);
+		if (is_worth_counting(all.items[i]) && !strings_contain(&ids, id.text)) {
+			strings_add(&ids, id.text);
+			suggest_section(draft, id.text, &all);
+		}
 	}
 	strings_free(&all);
-	strings_free(&reduced);
 	strings_free(&ids);
 }
 
