@@ -5,9 +5,9 @@
 #include "nodevet/probe.h"
 
 /*
- * Across a step there are two ages: by the wall clock as it is, and as it was when the check last
- * ran.  These give the lower, to hold to a maximum, and the higher, to hold to a minimum.  A stamp
- * from the future ages from when it is first seen.  Each remembers under `key`.
+ * Across a step a stamp has several ages: by the wall clock as it is, and as it was in earlier
+ * runs.  These give the lowest, to hold to a maximum, and the highest, to hold to a minimum.  A
+ * stamp from the future ages from when it is first seen.  Each remembers under `key`.
  */
 int64_t age_at_least_ms(struct probe *probe, const char *key, int64_t stamp_ms);
 int64_t age_at_most_ms(struct probe *probe, const char *key, int64_t stamp_ms);

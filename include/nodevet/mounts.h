@@ -13,7 +13,7 @@ struct mount {
 	const char *source;
 	const char *type;
 	const char *options; /* starting with rw or ro */
-	bool is_pseudo;      /* holds no data: proc, cgroup, autofs */
+	bool is_incidental;  /* not the site's storage: proc, autofs, /dev/shm, a user's FUSE */
 };
 
 struct mounts {
@@ -24,8 +24,8 @@ struct mounts {
 /* Touches no filesystem in it.  What it gives lasts until the next call. */
 const struct mounts *mounts_get(struct error *error);
 
-/* The entry with this id, or NULL. */
-const struct mount *mounts_find(const struct mounts *mounts, int id);
+/* The entry of the mount that an open file is on, as mounts_get() has it; NULL if there is none. */
+int mounts_find(int fd, const struct mount **found, struct error *error);
 
 /* The id of the mount that an open file is on, or -1. */
 int mount_id_of(int fd);

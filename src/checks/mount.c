@@ -226,14 +226,13 @@ static bool is_mount_point(const struct subject *fs)
 	return readlink(link, path, sizeof(path) - 1) > 0 && strcmp(path, fs->mount->target) == 0;
 }
 
-static void judge_named(struct subject *fs, const struct mounts *mounts)
+static void judge_named(struct subject *fs)
 {
 	/* A chroot's own root is in no table. */
 	static const struct mount unlisted = {-1, "/", "unknown", "unknown", "unknown"};
 	struct probe *probe = fs->probe;
 	const struct statfs *figures = &fs->space.figures;
 
-	fs->mount = mounts_find(mounts, mount_id_of(fs->fd));
 	if (!fs->mount)
 		fs->mount = &unlisted;
 	if (section_bool(probe->options, "mount_point") && !is_mount_point(fs)) {
@@ -260,14 +259,13 @@ static void judge_named(struct subject *fs, const struct mounts *mounts)
 static void observe_named(struct probe *probe)
 {
 	struct subject fs = {probe, .fd = open_path(probe->title), .space.prefix = ""};
-	const struct mounts *mounts;
 	struct error error;
 
 	/* Unlike stat, statfs always goes to the server. */
 	if (fs.fd < 0 || fstatfs(fs.fd, &fs.space.figures) < 0)
 		report_error(&fs);
-	else if ((mounts = mounts_get(&error)))
-		judge_named(&fs, mounts);
+	else if (mounts_find(fs.fd, &fs.mount, &error) == 0)
+		judge_named(&fs);
 	else
 		probe_unknown(probe, "%s", error.text);
 	if (fs.fd >= 0)
@@ -280,7 +278,7 @@ static bool is_selected(const struct section *options, const struct mount *mount
 
 	if (strcmp(mount->type, "autofs") == 0 ||
 	    (section_has(options, "type") ? !accepts(options, "type", mount->type)
-					  : mount->is_pseudo))
+					  : mount->is_incidental))
 		return false;
 	if (excluded->count && patterns_accept(excluded, mount->target))
 		return false;
@@ -348,7 +346,9 @@ const struct check_kind mount_kind = {
 		"statfs. An automount is set off, a symlink is followed, and of stacked mounts the "
 		"top one counts. Low space fails on a local filesystem but only warns on a network "
 		"one, where one user would otherwise drain every node. A pattern checks every "
-		"filesystem that matches and is mounted now, and fails if there is none; give "
+		"filesystem that matches and is mounted now, and fails if there is none. Unless "
+		"type "
+		"is set, it leaves out the likes of /proc, /dev/shm and users' FUSE mounts. Give "
 		"network filesystems a section each, so that one that hangs is named.",
 	.title = TITLE_REQUIRED,
 	.title_help = "a mount point, a glob of them, or /^REGEX/",

@@ -1,4 +1,4 @@
-/* The age of a time stamp.  What is remembered is when, on the boot clock, the stamp was made. */
+/* The age of a time stamp, carried from run to run on the boot clock. */
 #include "nodevet/age.h"
 
 #include <inttypes.h>
@@ -11,7 +11,8 @@
 
 struct sighting {
 	int64_t stamp_ms;
-	int64_t made_ms;
+	int64_t made_ms;   /* when the stamp was made, on the boot clock */
+	int64_t booted_ms; /* when the node booted, on the wall clock as it was then */
 };
 
 static bool recall(const struct probe *probe, const char *key, struct sighting *last)
@@ -22,7 +23,8 @@ static bool recall(const struct probe *probe, const char *key, struct sighting *
 	if (!text)
 		return false;
 	last->stamp_ms = strtoll(text, &rest, 10);
-	last->made_ms = strtoll(rest, NULL, 10);
+	last->made_ms = strtoll(rest, &rest, 10);
+	last->booted_ms = strtoll(rest, NULL, 10);
 	return true;
 }
 
@@ -30,8 +32,16 @@ static int64_t settle(struct probe *probe, const char *key, int64_t stamp_ms, in
 {
 	if (age_ms < 0)
 		age_ms = 0;
-	probe_remember(probe, key, "%" PRId64 " %" PRId64, stamp_ms, clock_now_ms() - age_ms);
+	probe_remember(probe, key, "%" PRId64 " %" PRId64 " %" PRId64, stamp_ms,
+		       clock_now_ms() - age_ms, clock_wall_ms() - clock_now_ms());
 	return age_ms;
+}
+
+/* An age that puts the stamp in the future was taken by the wrong clock. */
+static int64_t lower(int64_t left_ms, int64_t right_ms)
+{
+	return right_ms >= -SKEW_MS && (right_ms < left_ms || left_ms < -SKEW_MS) ? right_ms
+										  : left_ms;
 }
 
 int64_t age_at_least_ms(struct probe *probe, const char *key, int64_t stamp_ms)
@@ -40,12 +50,10 @@ int64_t age_at_least_ms(struct probe *probe, const char *key, int64_t stamp_ms)
 	struct sighting last;
 
 	if (recall(probe, key, &last)) {
-		/* As if whoever makes the stamps had seen no step, like a file server. */
-		int64_t unstepped_ms = clock_now_ms() - last.made_ms - (stamp_ms - last.stamp_ms);
-		bool is_future = age_ms < -SKEW_MS;
-
-		if (unstepped_ms >= -SKEW_MS && (unstepped_ms < age_ms || is_future))
-			age_ms = unstepped_ms;
+		/* The stamp may come from our clock before a step, or from a server that saw none.
+		 */
+		age_ms = lower(age_ms, clock_now_ms() + last.booted_ms - stamp_ms);
+		age_ms = lower(age_ms, clock_now_ms() - last.made_ms - (stamp_ms - last.stamp_ms));
 	}
 	return settle(probe, key, stamp_ms, age_ms);
 }

@@ -16,6 +16,7 @@
 #include "nodevet/text.h"
 
 #define MOUNTINFO "/proc/self/mountinfo"
+#define READ_ATTEMPTS 5
 
 static struct {
 	FILE *file; /* kept open, since polling it tells of a change */
@@ -35,20 +36,31 @@ static bool is_among(const char *type, const char *const *types)
 	return *types;
 }
 
+static bool is_incidental(struct libmnt_fs *entry, const struct mount *mount)
+{
+	/* libmount calls these pseudo filesystems, but they can be a node's root or scratch. */
+	static const char *const hold_data[] = {"tmpfs",   "ramfs",    "rootfs",
+						"overlay", "virtiofs", NULL};
+
+	if (strstr(mount->options, ",user_id="))
+		return !strstr(mount->options, ",user_id=0,");
+	return mnt_fs_is_pseudofs(entry) &&
+	       (!is_among(mount->type, hold_data) || text_after(mount->target, "/dev/") ||
+		text_after(mount->target, "/run/") || text_after(mount->target, "/sys/"));
+}
+
 static void add_mount(struct libmnt_fs *entry)
 {
-	/* libmount calls these pseudo filesystems, but they can fill up. */
-	static const char *const hold_data[] = {"tmpfs", "overlay", "rootfs", "virtiofs", NULL};
-	const char *type = or_empty(mnt_fs_get_fstype(entry));
+	struct mount *mount = ARRAY_APPEND(cache.mounts.items, cache.mounts.count);
 
-	*ARRAY_APPEND(cache.mounts.items, cache.mounts.count) = (struct mount){
+	*mount = (struct mount){
 		.id = mnt_fs_get_id(entry),
 		.target = or_empty(mnt_fs_get_target(entry)),
 		.source = or_empty(mnt_fs_get_source(entry)),
-		.type = type,
+		.type = or_empty(mnt_fs_get_fstype(entry)),
 		.options = or_empty(mnt_fs_get_options(entry)),
-		.is_pseudo = mnt_fs_is_pseudofs(entry) && !is_among(type, hold_data),
 	};
+	mount->is_incidental = is_incidental(entry, mount);
 }
 
 static void forget(void)
@@ -86,12 +98,22 @@ const struct mounts *mounts_get(struct error *error)
 	return &cache.mounts;
 }
 
-const struct mount *mounts_find(const struct mounts *mounts, int id)
+int mounts_find(int fd, const struct mount **found, struct error *error)
 {
-	for (size_t i = 0; i < mounts->count; i++)
-		if (mounts->items[i].id == id)
-			return &mounts->items[i];
-	return NULL;
+	int id = mount_id_of(fd);
+
+	*found = NULL;
+	/* Before Linux 5.8, reading the table while a job unmounts something can skip a line. */
+	for (int attempt = 0; attempt < READ_ATTEMPTS && !*found; attempt++) {
+		const struct mounts *mounts = mounts_get(error);
+
+		if (!mounts)
+			return -1;
+		for (size_t i = 0; i < mounts->count && !*found; i++)
+			if (mounts->items[i].id == id)
+				*found = &mounts->items[i];
+	}
+	return 0;
 }
 
 int mount_id_of(int fd)

@@ -81,7 +81,7 @@ void mounts_suggest(struct draft *draft)
 			strcmp(mount->type, "gpfs") == 0 || strcmp(mount->type, "beegfs") == 0;
 		bool lasts = mounts_itself || strings_contain(&lasting, mount->target);
 
-		if (mount->is_pseudo || !(lasts || mount_is_network(mount)) ||
+		if (mount->is_incidental || !(lasts || mount_is_network(mount)) ||
 		    pattern_test(PASSING_PLACES, mount->target) || is_covered(mounts, i))
 			continue;
 		if (lasts)

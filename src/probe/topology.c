@@ -33,30 +33,35 @@ static int count_of(hwloc_topology_t machine, hwloc_obj_type_t type)
 						    hwloc.hwloc_get_type_depth(machine, type));
 }
 
-static hwloc_obj_t first_of(hwloc_topology_t machine, hwloc_obj_type_t type)
+/* From the first processor's entry, since hwloc names no model for 64-bit ARM. */
+static void find_model(struct topology *topology)
 {
-	return hwloc.hwloc_get_obj_by_depth(machine, hwloc.hwloc_get_type_depth(machine, type), 0);
-}
+	struct pairs fields = {0};
+	char text[4096];
 
-static void find_model(hwloc_topology_t machine, struct topology *topology)
-{
-	hwloc_obj_t socket = first_of(machine, HWLOC_OBJ_PACKAGE);
-	hwloc_obj_t holder = socket ? socket : first_of(machine, HWLOC_OBJ_MACHINE);
-	const char *model = hwloc_obj_get_info_by_name(holder, "CPUModel");
-	const char *maker = hwloc_obj_get_info_by_name(holder, "CPUImplementer");
-	const char *part = hwloc_obj_get_info_by_name(holder, "CPUPart");
+	file_read_value(text, sizeof(text), "/proc/cpuinfo");
+	for (char *rest = text, *line; (line = text_next_line(&rest)) && *line;) {
+		const char *name = text_trim(strsep(&line, ":"));
 
+		if (line)
+			pairs_add(&fields, name, text_trim(line));
+	}
+	const char *model = pairs_get(&fields, "model name");
+	const char *maker = pairs_get(&fields, "CPU implementer");
+	const char *part = pairs_get(&fields, "CPU part");
+	if (!model)
+		model = pairs_get(&fields, "cpu"); /* POWER */
 	if (model)
-		text_copy(topology->model, sizeof(topology->model), model + strspn(model, " "));
-	else if (maker && part) /* ARM has numbers for names */
+		text_copy(topology->model, sizeof(topology->model), model);
+	else if (maker && part)
 		snprintf(topology->model, sizeof(topology->model), "implementer %s part %s", maker,
 			 part);
+	pairs_free(&fields);
 }
 
 /* hwloc lends a node without CPUs those of its neighbour, so this asks the kernel. */
-static void find_cpu_nodes(hwloc_topology_t machine, struct topology *topology)
+static void find_cpu_nodes(hwloc_const_nodeset_t nodes, struct topology *topology)
 {
-	hwloc_const_nodeset_t nodes = first_of(machine, HWLOC_OBJ_MACHINE)->nodeset;
 	char mask[4096];
 
 	for (int node = -1; (node = hwloc.hwloc_bitmap_next(nodes, node)) >= 0;)
@@ -67,15 +72,15 @@ static void find_cpu_nodes(hwloc_topology_t machine, struct topology *topology)
 
 static void count(hwloc_topology_t machine, struct topology *topology)
 {
+	hwloc_obj_t root = hwloc.hwloc_get_obj_by_depth(machine, 0, 0);
+
 	topology->sockets = count_of(machine, HWLOC_OBJ_PACKAGE);
 	topology->cores = count_of(machine, HWLOC_OBJ_CORE);
 	topology->threads = count_of(machine, HWLOC_OBJ_PU);
 	topology->numa_nodes = count_of(machine, HWLOC_OBJ_NUMANODE);
-	topology->offline =
-		hwloc.hwloc_bitmap_weight(first_of(machine, HWLOC_OBJ_MACHINE)->complete_cpuset) -
-		topology->threads;
-	find_model(machine, topology);
-	find_cpu_nodes(machine, topology);
+	topology->offline = hwloc.hwloc_bitmap_weight(root->complete_cpuset) - topology->threads;
+	find_model(topology);
+	find_cpu_nodes(root->nodeset, topology);
 }
 
 static int ask_hwloc(struct topology *topology)
@@ -125,7 +130,8 @@ int topology_load(struct topology *topology, struct error *error)
 /* Every hotplug shows in one of these.  False if the kernel does not say which CPUs are online. */
 static bool read_hotplug_state(struct buffer *state)
 {
-	static const char *const masks[] = {"cpu/online", "cpu/present", "node/online"};
+	static const char *const masks[] = {"cpu/online", "cpu/present", "node/online",
+					    "node/has_memory"};
 	char mask[4096];
 
 	for (size_t i = 0; i < COUNT_OF(masks); i++) {

@@ -17,3 +17,4 @@ tests_rigs_nvml_libnvidia_ml_so_1_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_rigs_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
 tests_rigs_nvml_libnvidia_ml_so_1_LDADD =
 EXTRA_DIST += tests/rigs/nvml/record.c tests/rigs/nvml/h100.txt
+EXTRA_DIST += tests/rigs/cpu-tree.py

@@ -1,0 +1,282 @@
+#!/usr/bin/env bats
+# The `mount` kind, on real mounts in a sandbox. NFS and autofs are in guest-faults.bats.
+
+load lib/common
+load lib/judge
+load lib/hangfs
+
+setup() {
+	common_setup
+	sandbox
+}
+
+# on NAME [OPTIONS]: a section for a path in the test's folder.
+on() {
+	echo "mount \"$T/$1\" { $2 }"
+}
+
+# disk NAME [OPTIONS [SOURCE]]: a filesystem of 1MiB and 100 inodes.
+disk() {
+	inside mkdir -p "$1"
+	inside mount -t tmpfs -o "size=1M,nr_inodes=100${2:+,$2}" "${3:-disk}" "$T/$1"
+}
+
+# fill NAME KIB
+fill() {
+	inside fallocate -l "$2KiB" "$1/filler"
+}
+
+@test "with no options it must be a mount point (NHC report 29)" {
+	judged fail "$(on m 'min_free = 1%')"
+	assert_summary "not mounted"
+	mkdir m
+	judged fail "$(on m 'min_free = 1%')" "not mounted" "the path is on"
+	disk m
+	judged ok "$(on m)" "tmpfs from disk" "1MiB free"
+	judged_as_user ok "$(on m)"
+}
+
+@test "the built-in default passes in a chroot whose root is no mount point" {
+	local dir
+	for dir in /usr /proc /sys /dev /etc "$NODEVET_BUILD"; do
+		mkdir -p "root$dir"
+		inside mount --rbind "$dir" "root$dir"
+	done
+	cp -a /lib* root/
+	run inside env -i "$(command -v chroot)" root "$NODEVET_BUILD/nodevet" check --format json
+	assert_check mount:/ ok
+	assert_check cpu ok
+	assert_check memory ok
+}
+
+@test "a trailing slash, doubled slashes and a symlink name the same mount" {
+	disk m
+	ln -s m link
+	judged ok "$(on m/)"
+	judged ok "$(on /m//)"
+	judged ok "$(on link 'type = tmpfs')"
+	inside umount m
+	judged fail "$(on link)" "not mounted"
+}
+
+@test "spaces and brackets in a mount point or its source (NHC report 14)" {
+	disk "my share" "" "server:/my export"
+	judged ok "$(on 'my share' 'source = "server:/my export"')"
+	disk "a[1]"
+	judged ok "$(on 'a[1]')"
+}
+
+@test "type and source match any of their patterns, or all" {
+	disk m "" srv1:/home
+	judged ok "$(on m 'type = {nfs4, "tmp*"}  source = "/^srv[12]:/"')"
+	judged fail "$(on m 'type = {nfs, nfs4}')" "type is tmpfs, wanted nfs or nfs4"
+	judged fail "$(on m 'type = "!tmpfs"')"
+	judged fail "$(on m 'source = "srv2:*"')" "source is srv1:/home, wanted srv2:*"
+	judged ok "$(on m 'source = {"srv1:*", "*home"}  match = all')"
+	judged fail "$(on m 'source = {"srv1:*", "*work"}  match = all')" "srv1:* and *work"
+}
+
+@test "options match one at a time, or as a whole" {
+	disk m nosuid
+	judged ok "$(on m 'options = {rw, nosuid, "size=*", "!noexec", "/^rw,nosuid/"}')"
+	judged fail "$(on m 'options = suid')" "mounted without suid"
+	judged fail "$(on m 'options = "!nosuid"')" "mounted with nosuid"
+	judged fail "$(on m 'options = ro')" "mounted without ro"
+}
+
+@test "read-only is seen, whether the mount or the filesystem under it has become so" {
+	disk m
+	mkdir bound
+	inside mount --bind m bound
+	inside mount -o remount,bind,ro bound
+	judged ok "$(on m 'options = rw')"
+	judged fail "$(on bound 'options = rw')" read-only
+	inside mount -o remount,bind,rw bound
+	inside mount -o remount,ro m
+	judged fail "$(on bound 'options = rw')" read-only
+	judged ok "$(on bound 'options = ro')"
+}
+
+@test "of stacked mounts the top one counts, and a hidden one does not (NHC report 13)" {
+	disk m "" lower
+	disk m "" upper
+	judged ok "$(on m 'source = upper')"
+	judged fail "$(on m 'source = lower')"
+	disk parent/child
+	disk parent
+	inside mkdir parent/child
+	judged fail "$(on parent/child)" "not mounted"
+	judged fail "$(on 'parent/*')" "no mounted filesystem matches"
+}
+
+@test "a folder or a file bound on the same filesystem is a mount" {
+	mkdir from to
+	touch from/file file
+	inside mount --bind from to
+	inside mount --bind from/file file
+	judged ok "$(on to)"
+	judged ok "$(on file)"
+}
+
+@test "mount_point = false judges the filesystem that holds the path" {
+	disk m
+	inside mkdir m/sub
+	judged fail "$(on m/sub)" "not mounted"
+	judged ok "$(on m/sub 'mount_point = false  max_size = 1MiB')"
+	judged fail "$(on m/absent 'mount_point = false')"
+}
+
+@test "space, free or used, as a size or a percentage (NHC report 24)" {
+	disk m
+	fill m 768
+	judged ok "$(on m 'min_free = 25%  max_used = 768KiB')"
+	judged ok "$(on m 'min_free = 256KiB  max_used = 75%')"
+	judged fail "$(on m 'min_free = 26%')" "25.0% free, wanted 26%"
+	assert_summary "low on space"
+	judged fail "$(on m 'min_free = 257KiB')" "256KiB free"
+	judged fail "$(on m 'max_used = 74%')" "75.0% used, wanted at most 74%"
+	judged fail "$(on m 'max_used = 767KiB')"
+	judged warn "$(on m 'min_free = 26%  low_space = warn')"
+}
+
+@test "inodes, free or used, as a count or a percentage" {
+	disk m
+	inside touch m/{1..79}
+	judged ok "$(on m 'min_free_inodes = 20  max_used_inodes = 80%')"
+	judged fail "$(on m 'min_free_inodes = 21%')" "low on inodes" "20.0% free"
+	judged fail "$(on m 'max_used_inodes = 79')" "80 used"
+}
+
+@test "bounds on size and inodes are inclusive" {
+	disk m
+	judged ok "$(on m 'min_size = 1M  max_size = 1M  min_inodes = 100  max_inodes = 100')"
+	judged fail "$(on m 'min_size = 2M')" "it has 1MiB"
+	judged fail "$(on m 'max_size = 512K  low_space = warn')" 512K
+	judged fail "$(on m 'min_inodes = 1k')" "it has 100"
+	judged fail "$(on m 'max_inodes = 99')"
+	refused "$(on m 'min_size = 2M  max_size = 1M')" "could never pass"
+}
+
+@test "a filesystem with no size neither drains nor passes in silence (NHC report 29)" {
+	mkdir m
+	inside mount -t ramfs ram m
+	judged ok "$(on m 'min_free_inodes = 10%')"
+	judged warn "$(on m 'min_free = 10%')" "reports no size"
+}
+
+@test "the write probe leaves nothing, and tells read-only from full" {
+	disk m
+	judged ok "$(on m 'write = true')"
+	assert_equal "$(inside ls -A m)" ""
+	fill m 1024
+	judged fail "$(on m 'write = true')" "No space left"
+	judged warn "$(on m 'write = true  low_space = warn')"
+	inside mount -o remount,ro m
+	judged ok "$(on m)"
+	judged fail "$(on m 'write = true')" "cannot write: Read-only file system"
+}
+
+@test "write_in names a folder that the caller may write, on the same filesystem" {
+	disk m mode=755
+	inside mkdir -m 1777 m/tmp
+	inside ln -s /dev/shm m/away
+	judged_as_user unknown "$(on m 'write = true')" "Permission denied"
+	judged_as_user ok "$(on m 'write_in = tmp')"
+	judged ok "$(on m "write_in = \"$T/m/tmp\"")"
+	judged fail "$(on m 'write_in = absent')" "cannot write"
+	judged ok "$(on m 'write_in = absent  write = false')"
+	judged unknown "$(on m 'write_in = away')" "on another filesystem"
+}
+
+@test "a pattern checks every filesystem of a type, and names the one at fault (NHC report 36)" {
+	disk d/a
+	disk d/b
+	mkdir d/ram d/proc
+	inside mount -t ramfs ram d/ram
+	inside mount -t proc proc d/proc
+	judged ok "$(on 'd/*')" "3 filesystems"
+	judged ok "$(on 'd/*/' 'type = tmpfs  local = true  min_free = 10%')" "2 filesystems"
+	judged ok "mount \"/^$T/d/(a|b)\$/\" { }" "2 filesystems"
+	fill d/b 1000
+	judged fail "$(on 'd/*' 'min_free = 10%')"
+	assert_summary "$T/d/b: low on space"
+	judged ok "$(on 'd/*' 'min_free = 10%  exclude = "*/b"')"
+	judged fail "$(on 'd/*' 'type = xfs')" "no mounted filesystem matches"
+}
+
+@test "a pattern does not mind a read-only image being full" {
+	disk d/image
+	fill d/image 1024
+	inside mount -o remount,ro d/image
+	judged ok "$(on 'd/*' 'min_free = 10%')"
+	judged fail "$(on d/image 'min_free = 10%')"
+}
+
+@test "a job that fills /dev/shm is not caught by a pattern that names no type" {
+	inside mount -t tmpfs -o size=1M shm /dev/shm
+	fill /dev/shm 1024
+	disk shm
+	judged ok 'mount "*/shm" { min_free = 10% }' "1 filesystem"
+	judged fail 'mount "*/shm" { min_free = 10%  type = tmpfs }' "/dev/shm: low on space"
+}
+
+@test "a full quota only warns, but an I/O error fails" {
+	local error
+	disk m
+	config "$(on m 'write = true')"
+	for error in EDQUOT:warn EIO:fail; do
+		run inside env ASAN_OPTIONS=detect_leaks=0 strace -f -o trace \
+			-e "inject=fsync:error=${error%:*}" nodevet check --format json
+		assert_only_check "${error#*:}" "cannot write"
+	done
+}
+
+@test "a filesystem that is mounted but dead fails, and no other does (NHC reports 6 and 28)" {
+	disk sound
+	hangfs_mount "$T/dead"
+	config 'timeout = 3s' "$(on dead)" "$(on sound 'min_free = 10%')" \
+		"$(on '*' 'local = true  min_free = 10%')"
+	run inside nodevet check
+	assert_status 0
+	hangfs_hang
+	at_exit hangfs_heal
+	run inside nodevet check --format json
+	assert_check "mount:$T/dead" fail "not responding"
+	assert_check "mount:$T/sound" ok
+	assert_check "mount:$T/*" ok
+}
+
+@test "titles and options that make no sense are refused" {
+	refused 'mount "home" { }' "absolute path"
+	refused 'mount "/^(/" { }' "not a pattern"
+	refused 'mount "/home" { local = true }' "need a pattern"
+}
+
+@test "many checks share one parse of the table" {
+	local i
+	for i in {1..20}; do
+		disk "m$i"
+		on "m$i"
+	done | config
+	run traced nodevet check
+	assert_status 0
+	(($(grep -c mountinfo trace) < 10))
+}
+
+@test "init takes what fstab brings back, and leaves out what comes and goes (NHC report 15)" {
+	disk data
+	disk by-hand
+	disk optional
+	inside mkdir -p /run/user/1000
+	inside mount -t tmpfs user /run/user/1000
+	fake_file /etc/fstab "disk $T/data/ tmpfs defaults" "disk $T/optional tmpfs noauto" \
+		"user /run/user/1000 tmpfs defaults" "/swapfile none swap sw"
+	drafted mount
+	assert_equal "$(grep ^mount <<<"$output" | sort)" "$(printf 'mount "%s" {\n' / "$T/data" | sort)"
+	inside umount by-hand optional /run/user/1000
+	run inside nodevet check
+	assert_status 0
+	inside mount -o remount,ro data
+	run inside nodevet check
+	assert_status 2
+}
