@@ -34,6 +34,12 @@ int mount_id_of(int fd);
 bool mount_is_network(const struct mount *mount);
 bool mount_is_read_only(const struct mount *mount);
 
+/*
+ * The first pattern that its options do not meet, for the caller to free, or NULL.  A pattern is
+ * tried on each option and on the whole list.  "rw,nosuid", as in fstab, asks for both.
+ */
+char *mount_unmet_option(const struct mount *mount, const struct strings *patterns);
+
 /* Drafts a `mount` section for each filesystem that will be back after a reboot. */
 void mounts_suggest(struct draft *draft);
 

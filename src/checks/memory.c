@@ -1,6 +1,5 @@
 /* Memory and swap: how much is fitted, which is always judged, and how much is left. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "nodevet/check.h"
@@ -10,6 +9,8 @@
 #include "nodevet/jobs.h"
 #include "nodevet/meminfo.h"
 
+#define MIB (UINT64_C(1) << 20)
+#define GIB (UINT64_C(1) << 30)
 #define HUGE_PAGE_POOL "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/%s"
 
 static const struct option_spec memory_options[] = {
@@ -222,7 +223,11 @@ static void suggest(struct draft *draft)
 		return;
 	draft_comment(draft, "Memory as the kernel counts it, a little under what is fitted.");
 	draft_begin(draft, "memory", NULL);
-	draft_option(draft, "total", "%s", units_size(memory.total).text);
+	/* Not units_size(): a tenth of a TiB would be more than the tolerance. */
+	bool is_large = memory.total >= 100 * GIB;
+	draft_option(draft, "total", "%.0f%s",
+		     (double)memory.total / (double)(is_large ? GIB : MIB),
+		     is_large ? "GiB" : "MiB");
 	draft_option(draft, "tolerance", "3%%");
 	if (memory.available > memory.total / 10)
 		draft_option(draft, "min_available", "5%%");

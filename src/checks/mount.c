@@ -81,6 +81,12 @@ static struct pattern *compile_title(const char *title, struct error *error)
 
 static int validate(const char *title, const struct section *options, struct error *error)
 {
+	const struct strings *types = section_list(options, "type");
+
+	for (size_t i = 0; i < types->count; i++)
+		if (pattern_is_literal(types->items[i]) && strpbrk(types->items[i], ", |"))
+			return error_set(error,
+					 "type: write several as a list, such as {nfs, nfs4}");
 	if (*title != '/' && *title != '*')
 		return error_set(error, "the title must be an absolute path, or a pattern of them");
 	if (is_pattern(title)) {
@@ -123,25 +129,17 @@ static void judge_text(const struct subject *fs, const char *option, const char 
 
 static void judge_options(const struct subject *fs)
 {
-	const struct strings *patterns = section_list(fs->probe->options, "options");
-	char *offender = NULL;
+	char *unmet = mount_unmet_option(fs->mount, section_list(fs->probe->options, "options"));
 
-	if (!patterns->count)
+	if (!unmet)
 		return;
-	char *lines = xformat("%s\n%s", fs->mount->options, fs->mount->options);
-	for (size_t i = 0; fs->mount->options[i]; i++)
-		if (lines[i] == ',')
-			lines[i] = '\n';
-	const char *unmet = patterns_unmet_by_lines(patterns, lines, &offender);
-	if (unmet && strcmp(unmet, "rw") == 0)
+	if (strcmp(unmet, "rw") == 0)
 		probe_fail(fs->probe, "%sread-only", fs->space.prefix);
-	else if (unmet)
+	else
 		probe_fail(fs->probe, "%smounted %s %s", fs->space.prefix,
-			   offender ? "with" : "without", offender ? unmet + 1 : unmet);
-	if (unmet)
-		probe_detail(fs->probe, "%soptions %s", fs->space.prefix, fs->mount->options);
-	free(offender);
-	free(lines);
+			   *unmet == '!' ? "with" : "without", unmet + (*unmet == '!'));
+	probe_detail(fs->probe, "%soptions %s", fs->space.prefix, fs->mount->options);
+	free(unmet);
 }
 
 static enum status status_of_write_error(const struct subject *fs)

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "nodevet/file.h"
+#include "nodevet/pattern.h"
 #include "nodevet/text.h"
 
 #define MOUNTINFO "/proc/self/mountinfo"
@@ -139,6 +140,45 @@ bool mount_is_network(const struct mount *mount)
 bool mount_is_read_only(const struct mount *mount)
 {
 	return text_after(mount->options, "ro");
+}
+
+static void add_split(struct strings *list, const char *text)
+{
+	char *copy = xstrdup(text);
+
+	for (char *rest = copy; rest;) {
+		const char *item = text_trim(strsep(&rest, ","));
+
+		if (*item)
+			strings_add(list, item);
+	}
+	free(copy);
+}
+
+char *mount_unmet_option(const struct mount *mount, const struct strings *patterns)
+{
+	struct strings wanted = {0};
+	struct strings present = {0};
+	char *offender = NULL;
+
+	if (!patterns->count)
+		return NULL;
+	for (size_t i = 0; i < patterns->count; i++) {
+		if (pattern_is_literal(patterns->items[i]))
+			add_split(&wanted, patterns->items[i]);
+		else
+			strings_add(&wanted, patterns->items[i]);
+	}
+	add_split(&present, mount->options);
+	strings_add(&present, mount->options);
+	char *lines = strings_join(&present, "\n");
+	const char *unmet = patterns_unmet_by_lines(&wanted, lines, &offender);
+	char *copy = unmet ? xstrdup(unmet) : NULL;
+	free(offender);
+	free(lines);
+	strings_free(&present);
+	strings_free(&wanted);
+	return copy;
 }
 
 /* A file with no name, so that nothing stays behind even if the write hangs and we are killed. */

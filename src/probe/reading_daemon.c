@@ -44,12 +44,25 @@ static bool runs_replaced_binary(pid_t pid)
 	       (text_ends_with(path, DELETED) || text_after(basename(path), ".nfs"));
 }
 
+/* A daemon may have an account of its own, but a user's own program of that name is not it. */
+static bool is_site_daemon(const struct process *process, const void *name)
+{
+	struct stat binary;
+	char link[64];
+	uid_t owner;
+
+	if (!process_is_named(process, name) || process_owner(process->pid, &owner) < 0)
+		return false;
+	snprintf(link, sizeof(link), "/proc/%d/exe", process->pid);
+	return owner == 0 || (stat(link, &binary) == 0 && file_is_trusted(&binary));
+}
+
 void reading_note_daemon(struct probe *probe, struct reading *reading, const char *name)
 {
 	struct process daemon;
 
-	reading->replaced =
-		processes_find_named(probe, name, &daemon) && runs_replaced_binary(daemon.pid);
+	reading->replaced = processes_find(probe, "daemon", is_site_daemon, name, &daemon) &&
+			    runs_replaced_binary(daemon.pid);
 }
 
 static bool is_scheduler_library(const char *path)

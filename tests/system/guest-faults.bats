@@ -124,8 +124,11 @@ nfs() {
 @test "a NUMA node loses memory" {
 	local block
 	published ok 'cpu { numa_tolerance = 15% }'
-	guest_sh 'for block in /sys/devices/system/node/node1/memory[0-9]*; do' \
-		'echo 0 2>/dev/null >$block/online && echo $block >block && break; done'
+	guest_sh <<-'END'
+		for block in /sys/devices/system/node/node1/memory[0-9]*; do
+			echo 0 2>/dev/null >$block/online && echo $block >block && break
+		done
+	END
 	block=$(<block)
 	published fail 'cpu { numa_tolerance = 15% }' "NUMA node 1 is short of memory"
 	guest_sh "echo 1 >$block/online"

@@ -109,10 +109,10 @@ meminfo() {
 }
 
 @test "init's section passes here, and fails when a DIMM in 16 goes" {
-	meminfo 503 400
+	meminfo 1070 400
 	drafted memory
 	local section=$output
 	judged ok "$section"
-	meminfo 471 400
+	meminfo 1003 400
 	judged fail "$section"
 }

@@ -79,6 +79,8 @@ fill() {
 @test "options match one at a time, or as a whole" {
 	disk m nosuid
 	judged ok "$(on m 'options = {rw, nosuid, "size=*", "!noexec", "/^rw,nosuid/"}')"
+	judged ok "$(on m 'options = "nosuid, rw"')"
+	judged fail "$(on m 'options = "rw,nodev"')" "mounted without nodev"
 	judged fail "$(on m 'options = suid')" "mounted without suid"
 	judged fail "$(on m 'options = "!nosuid"')" "mounted with nosuid"
 	judged fail "$(on m 'options = ro')" "mounted without ro"
@@ -247,6 +249,7 @@ fill() {
 }
 
 @test "titles and options that make no sense are refused" {
+	refused 'mount "/home" { type = "nfs,nfs4" }' "as a list"
 	refused 'mount "home" { }' "absolute path"
 	refused 'mount "/^(/" { }' "not a pattern"
 	refused 'mount "/home" { local = true }' "need a pattern"

@@ -280,14 +280,19 @@ rpm_install() {
 	judged fail 'version "pbs_mom" { require = ">= 2024" }' "found 23.06.06"
 }
 
-@test "any daemon can be watched for a replaced binary" {
+@test "any daemon can be watched for a replaced binary, but not a user's own program" {
 	local section='version "munge" { command = "echo 0.5.16"  daemon = munged }'
 	sandbox
 	install_daemon munged 0.5.15
-	start_daemon munged
+	start_daemon munged as-user
 	judged ok "$section"
 	install_daemon munged 0.5.16
 	judged warn "$section" "replaced binary"
+	stop_daemon munged
+	chown nobody sbin/munged
+	start_daemon munged as-user
+	rm sbin/munged
+	judged ok "$section"
 }
 
 @test "init asks for no less than what is here" {
