@@ -207,8 +207,11 @@ static void observe(struct probe *probe)
 static int validate(const char *title, const struct section *section, struct error *error)
 {
 	const struct strings *required = section_list(section, "require");
+	int64_t window_ms = section_duration(section, "window");
 
 	(void)title;
+	if (window_ms && window_ms < section_duration(section, "every"))
+		return error_set(error, "a window shorter than every would let lines go unseen");
 	for (size_t i = 0; i < required->count; i++)
 		if (required->items[i][0] == '!')
 			return error_set(error,

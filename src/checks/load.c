@@ -133,12 +133,12 @@ static uint64_t count_sleeps(pid_t pid)
 
 static int64_t time_asleep_ms(struct probe *probe, const struct process *process)
 {
-	char key[64];
+	char key[16];
 	char *since = NULL;
 	uint64_t sleeps = count_sleeps(process->pid);
 	int64_t now_ms = clock_now_ms();
 
-	snprintf(key, sizeof(key), "%d.%" PRId64, process->pid, process->started_ms);
+	snprintf(key, sizeof(key), "%d", process->pid);
 	const char *remembered = probe_recall(probe, key);
 	bool same_sleep = remembered && strtoull(remembered, &since, 10) == sleeps;
 	int64_t since_ms = same_sleep ? strtoll(since, NULL, 10) : now_ms;

@@ -16,8 +16,10 @@
 
 #define CURSOR_KEY "kmsg"
 
-/* A name of 15 bytes, each of which may be spelt \xNN, and a pid. */
-#define LEADING_NAME_LIMIT (15 * 4 + 10)
+#define NAME_LENGTH 15
+
+/* A name, each byte of which may be spelt \xNN, and a pid. */
+#define LEADING_NAME_LIMIT (4 * NAME_LENGTH + 10)
 
 /* Lines that open with a process's name, by the words that follow it. */
 static const char *const after_leading_name[] = {
@@ -62,7 +64,10 @@ static bool is_task_row(const char *line)
 	return line[0] == '[' && line[1 + strspn(line + 1, " 0123456789")] == ']';
 }
 
-/* Whichever known words come first decide, since later ones may be the job's. */
+/*
+ * The first known words decide, since later ones may be the job's.  But a name that opens the line
+ * may itself hold such words.
+ */
 void kmsg_add_kernel_words(struct buffer *text, const char *line)
 {
 	const char *first = line + strlen(line);
@@ -80,10 +85,9 @@ void kmsg_add_kernel_words(struct buffer *text, const char *line)
 	for (size_t i = 0; i < COUNT_OF(after_leading_name); i++) {
 		const char *found = strstr(line, after_leading_name[i]);
 
-		if (found && found < first && found - line <= LEADING_NAME_LIMIT) {
-			first = found;
+		if (found && found - line <= LEADING_NAME_LIMIT &&
+		    (found < first || first - line < NAME_LENGTH))
 			after_name = after_leading_name[i];
-		}
 	}
 
 	if (is_task_row(line)) {

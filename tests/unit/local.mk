@@ -23,3 +23,5 @@ UNIT_TESTS += tests/unit/config
 UNIT_TESTS += tests/unit/decision
 UNIT_TESTS += tests/unit/judge
 UNIT_TESTS += tests/unit/result
+UNIT_TESTS += tests/unit/counters
+UNIT_TESTS += tests/unit/kmsg

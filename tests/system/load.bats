@@ -1,0 +1,148 @@
+#!/usr/bin/env bats
+# The load check. Processes are real; the averages and kswapd's figures are laid over /proc.
+
+load lib/common
+load lib/expect
+
+setup() {
+	common_setup
+	people alice
+	averages 0.10 0.20 0.30
+	CPUS=$(getconf _NPROCESSORS_ONLN)
+}
+
+averages() {
+	fake_file /proc/loadavg "$* 1/200 4242"
+}
+
+# kswapd NODE CPU_SECONDS
+kswapd() {
+	local pid
+	has_count "kswapd$1" 1 || start "kswapd$1"
+	pid=$(inside pgrep "kswapd$1")
+	fake_file "/proc/$pid/stat" \
+		"$pid (kswapd$1) S 2 0 0 0 -1 10618944 0 0 0 0 0 $(($2 * 100)) 0 0 20 0 1 0 50 0 0 0"
+}
+
+@test "by default the 5-minute average stays below twice the threads" {
+	expect ok 'load {}' "0.10, 0.20, 0.30"
+	averages 9999.00 "$((2 * CPUS - 1)).99" 9999.00
+	expect ok 'load {}'
+	averages 0.00 "$((2 * CPUS)).00" 0.00
+	expect fail 'load {}' "5-minute average of $((2 * CPUS)) or more"
+	expect ok 'load { max_per_cpu = 2.5 }'
+	expect fail 'load { max_per_cpu = 1  max_5m = 9999 }'
+}
+
+@test "each average has its own limit, which replaces the default" {
+	averages 5000.50 4000.00 3000.00
+	expect ok 'load { max_1m = 5001 }'
+	expect fail 'load { max_1m = 5000 }' "1-minute"
+	expect ok 'load { max_5m = 4001  max_15m = 3000.5 }'
+	expect fail 'load { max_5m = 4000 }' "5-minute"
+	expect fail 'load "long" { max_15m = 3000 }' "15-minute"
+}
+
+@test "the reason stays the same while the load moves (NHC report 24)" {
+	averages 50.00 0 0
+	expect fail 'load { max_1m = 8 }'
+	local reason
+	reason=$(json .reason)
+	averages 61.25 1 1
+	expect fail 'load { max_1m = 8 }' 61.25
+	assert_equal "$(json .reason)" "$reason"
+}
+
+@test "a job's load is not judged, unless during_jobs is set" {
+	averages 9999 9999 9999
+	start_job alice
+	expect ok 'load {}' "put down to a job"
+	expect fail 'load { during_jobs = true }'
+}
+
+@test "the load that a job leaves behind is given time to settle" {
+	averages 9999 9999 9999
+	start_job alice
+	expect_run ok 'load { max_1m = 8 }'
+	stop task
+	wait_until has_count slurmstepd 0
+	after=120 expect_run ok 'load { max_1m = 8 }'
+	after=400 expect_run fail 'load { max_1m = 8 }'
+}
+
+@test "neither Slurm's placeholder, an idle pbs_mom nor a user's namesake is a job" {
+	averages 9999 9999 9999
+	program slurmstepd
+	spawn_inside bin/slurmstepd infinity
+	wait_until has_count slurmstepd 1
+	start slurmstepd alice
+	start pbs_mom
+	expect fail 'load {}'
+	fake_file /etc/pbs.conf PBS_HOME=/nowhere "PBS_MOM_HOME=$T/mom"
+	write_file mom/mom_priv/jobs/1.head.JB ''
+	expect ok 'load {}'
+}
+
+@test "a process is stuck only once it has not woken for stuck_after" {
+	start_blocked reader
+	expect_run ok 'load { max_stuck = 0 }'
+	after=200 expect_run ok 'load { max_stuck = 0 }'
+	after=400 expect_run fail 'load { max_stuck = 0 }' "stuck in uninterruptible sleep" "reader["
+	expect fail 'load { max_stuck = 0  stuck_after = 0 }'
+	expect ok 'load { max_stuck = 1  stuck_after = 0 }'
+}
+
+@test "a process that wakes between runs is not stuck" {
+	start_blocked reader
+	local status_file
+	status_file=/proc/$(inside pgrep --runstates D reader)/status
+	fake_file "$status_file" 'Name: reader' $'voluntary_ctxt_switches:\t10'
+	expect_run ok 'load { max_stuck = 0 }'
+	fake_file "$status_file" 'Name: reader' $'voluntary_ctxt_switches:\t11'
+	after=400 expect_run ok 'load { max_stuck = 0 }'
+}
+
+@test "zombies are counted" {
+	program dead
+	spawn_inside sh -c 'bin/dead 0.1 & bin/dead 0.1 & exec sleep 1000'
+	wait_until inside sh -c 'pgrep -c --runstates Z dead | grep -x 2'
+	expect ok 'load { max_zombies = 2 }'
+	expect fail 'load { max_zombies = 1 }' "more than 1 zombies"
+}
+
+@test "kswapd's CPU time is compared between NUMA nodes" {
+	local limits='load { max_kswapd_time = 100s  max_kswapd_ratio = 10 }'
+	kswapd 0 500
+	expect ok "$limits"
+	kswapd 1 400
+	expect fail "$limits" "kswapd is overworked" "from 400s to 500s"
+	kswapd 0 90 && kswapd 1 9
+	expect ok "$limits"
+	kswapd 1 8
+	expect fail "$limits"
+	kswapd 1 0
+	expect fail "$limits"
+	kswapd 0 50
+	expect ok "$limits"
+}
+
+@test "kswapd's recent share of a CPU is judged, and not its past" {
+	kswapd 0 90000
+	expect_run ok 'load { max_kswapd_cpu = 10% }'
+	kswapd 0 90050
+	after=60 expect_run ok 'load { max_kswapd_cpu = 10% }'
+	kswapd 0 90100
+	after=120 expect_run fail 'load { max_kswapd_cpu = 10% }' "kswapd0 is busy"
+	after=800 expect_run ok 'load { max_kswapd_cpu = 10% }'
+}
+
+@test "averages that cannot be read are no pass" {
+	fake_file /proc/loadavg nonsense
+	expect unknown 'load {}'
+}
+
+@test "init leaves room for the load that the node has" {
+	assert_equal "$(suggested load)" 'load { max_per_cpu = 2 }'
+	averages 1 $((5 * CPUS)) 1
+	assert_equal "$(suggested load)" 'load { max_per_cpu = 10 }'
+}

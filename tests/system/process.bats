@@ -1,0 +1,219 @@
+#!/usr/bin/env bats
+# The process check, against real processes in a private pid namespace.
+# shellcheck disable=SC2016 # other shells expand these
+
+load lib/common
+load lib/expect
+
+setup() {
+	common_setup
+	people alice bob
+}
+
+@test "a process must be running" {
+	expect fail 'process "munged" {}' "not running"
+	start munged
+	expect ok 'process "munged" {}' "running" "pid $(inside pgrep munged)"
+	expect fail 'process "munge" {}' "not running"
+}
+
+@test "a daemon that has retitled itself is found (NHC report 12)" {
+	program sshd
+	spawn_inside bash -c 'exec -a "sshd: /usr/sbin/sshd -D [listener] 0 of 10-100" bin/sshd 1000'
+	wait_until has_count sshd 1
+	expect ok 'process "sshd" { user = root }'
+	expect ok 'process "listener" { program = "sshd:" }'
+	expect fail 'process "listener" { program = "*sshd" }'
+}
+
+@test "a name over 15 bytes is found, and not taken for one that starts alike" {
+	start nvidia-persistenced
+	expect ok 'process "nvidia-persistenced" {}'
+	expect fail 'process "nvidia-persistence-mode" {}'
+	write_script bin/a-script-with-a-long-name 'sleep 1000; exit'
+	spawn_inside bin/a-script-with-a-long-name
+	wait_until has_count a-script-with-a-long-name 1
+	expect ok 'process "a-script-with-a-long-name" {}'
+}
+
+@test "the executable names a process that has renamed itself, even after an upgrade" {
+	program mmfsd bash
+	spawn_inside bin/mmfsd -c 'printf MainThread >/proc/$$/comm; sleep 1000; exit'
+	wait_until has_count MainThread 1
+	rm bin/mmfsd
+	expect ok 'process "mmfsd" {}'
+	expect ok 'process "MainThread" {}'
+}
+
+@test "a title may be a pattern or a path, and name takes its place" {
+	start rpc.statd
+	ln -s bin sbin
+	expect ok 'process "rpc.*" {}'
+	expect ok 'process "/^rpc[.](statd|mountd)$/" {}'
+	expect ok "process \"$T/sbin/rpc.statd\" {}"
+	expect fail 'process "/opt/rpc.statd" {}'
+	expect ok 'process "locking" { name = "*statd" }'
+	expect fail 'process "rpc.statd" { name = "lockd" }'
+}
+
+@test "user holds it to an owner, by name, uid or pattern" {
+	start munged alice
+	expect fail 'process "munged" { user = root }' "not running as root"
+	expect ok 'process "munged" { user = alice }'
+	expect ok 'process "munged" { user = 2001 }'
+	expect ok 'process "munged" { user = {bob, "a*"} }'
+	expect ok 'process "munged" { user = "!root" }'
+	expect fail 'process "munged" { user = "!alice" }'
+	expect fail 'process "munged" { user = "!2001" }'
+}
+
+@test "system_users and min_uid pass over daemons" {
+	start miner daemon
+	expect fail 'process "miner" { absent = true }'
+	expect ok 'process "miner" { absent = true  system_users = false }'
+	start miner alice
+	expect fail 'process "miner" { absent = true  system_users = false }' "of alice"
+	expect ok 'process "miner" { absent = true  system_users = false  min_uid = 2002 }'
+	fake_file /etc/login.defs '#UID_MIN 10' $'UID_MIN\t 5000' 'SYS_UID_MIN 1'
+	expect ok 'process "miner" { absent = true  system_users = false }'
+}
+
+@test "a repair is given the processes that must be absent" {
+	expect ok 'process "miner" { absent = true }' "not running"
+	start miner alice
+	start miner bob
+	expect_run fail "process \"miner\" { absent = true  repair = 'echo \$NODEVET_PIDS >$T/pids' }" \
+		"running, and must not be"
+	wait_until test -s pids
+	assert_equal "$(<pids)" "$(inside pgrep -d ' ' miner)"
+}
+
+@test "a zombie is not running" {
+	program crond
+	spawn_inside sh -c 'bin/crond 0.1 & exec sleep 1000'
+	wait_until inside pgrep --runstates Z crond
+	expect fail 'process "crond" {}'
+	expect ok 'process "crond" { absent = true }'
+}
+
+@test "min_count and max_count bound the number" {
+	start nfsd
+	start nfsd
+	expect ok 'process "nfsd" { min_count = 2  max_count = 2 }' "2 running"
+	expect fail 'process "nfsd" { min_count = 3 }' "fewer than 3"
+	expect fail 'process "nfsd" { max_count = 1 }' "more than 1"
+	expect ok 'process "other" { min_count = 0  max_count = 1 }'
+	expect fail 'process "other" { max_count = 1 }' "not running"
+}
+
+@test "command_line looks at the arguments, and never finds nodevet's own" {
+	start java
+	expect ok 'process "agent" { command_line = "*/java 1000" }'
+	expect fail 'process "agent" { command_line = "*java 2000*" }'
+	config 'process "agent" { command_line = "*agent*" }'
+	run inside nodevet check --format json process:agent
+	assert_only_check fail
+}
+
+@test "a command line is not read unless asked for, nor in uninterruptible sleep (NHC report 7)" {
+	start_blocked tape-reader
+	start sshd
+	mkfifo never
+	inside mount --bind never "/proc/$(inside pgrep --runstates D tape-reader)/cmdline"
+	expect ok 'process "sshd" {}'
+	expect ok 'process "*" { max_age = 1d }'
+	expect ok 'process "x" { program = "*/sshd" }'
+	expect ok 'process "x" { program = "miner"  absent = true }'
+}
+
+@test "a daemon in uninterruptible sleep is still found by its command line" {
+	start_blocked flusher
+	# Its child has the same command line, so hide that one.
+	fake_file "/proc/$(inside pgrep --runstates S flusher)/cmdline" ''
+	expect ok 'process "x" { command_line = "*flusher.fifo" }'
+	expect ok 'process "x" { command_line = "*flusher.fifo"  max_count = 1 }' "1 running"
+}
+
+@test "a huge command line is read only in part (NHC report 8)" {
+	program hog bash
+	spawn_inside bin/hog -c 'sleep 1000; exit' first "$(printf '%0100000d' 0)" last
+	wait_until has_count hog 1
+	expect ok 'process "x" { command_line = "* first 000*" }'
+	expect fail 'process "x" { command_line = "*last" }'
+}
+
+@test "limits on CPU" {
+	program spinner bash
+	start idler
+	spawn_inside bin/spinner -c 'while (($(cut -d " " -f 14 /proc/$$/stat) < 30)); do
+		for ((i = 0; i < 50000; i++)); do :; done; done; sleep 1; touch spun; sleep 1000; exit'
+	wait_until test -e spun
+	expect fail 'process "spinner" { max_cpu_time = 200ms }' "CPU time of 200ms or more" "spinner["
+	expect ok 'process "spinner" { max_cpu_time = 1m }'
+	expect fail 'process "spinner" { max_cpu = 0.1% }' "CPU use of 0.1% or more"
+	expect ok 'process "spinner" { max_cpu = 400% }'
+	expect ok 'process "idler" { max_cpu = 10% }'
+}
+
+@test "limits on memory and age" {
+	spawn_inside python3 -c 'import mmap, time
+held = b"x" * (64 << 20), mmap.mmap(-1, 1 << 30, flags=mmap.MAP_PRIVATE, prot=mmap.PROT_READ)
+open("held", "w").close()
+time.sleep(1000)'
+	wait_until test -e held
+	expect fail 'process "python3" { max_memory = 60M }' "memory of 60M or more"
+	expect ok 'process "python3" { max_memory = 500M }'
+	expect fail 'process "python3" { max_memory = 0.0001% }'
+	expect ok 'process "python3" { max_memory = 90% }'
+	expect fail 'process "python3" { max_virtual_memory = 1G }' "virtual memory of 1G or more"
+	expect ok 'process "python3" { max_virtual_memory = 4G }'
+	expect ok 'process "python3" { max_age = 1h }'
+	expect fail 'process "python3" { max_age = 1ms }' "age of 1ms or more"
+}
+
+@test "a steady run reads one process, and still sees it die or come back" {
+	for _ in 1 2 3 4 5; do start other; done
+	start munged
+	expect_run ok 'process "munged" {}'
+	ASAN_OPTIONS=detect_leaks=0 inside strace -f -e trace=openat -o trace nodevet run
+	assert_equal "$(grep -c '"/proc/[0-9]*/stat"' trace)" 1
+	stop munged
+	expect_run fail 'process "munged" {}'
+	start munged
+	expect_run ok 'process "munged" {}'
+}
+
+@test "one bad run drains nothing when fail_after asks for two (NHC report 9)" {
+	start munged
+	expect_run ok 'process "munged" { fail_after = 2 }'
+	stop munged
+	inside nodevet run
+	inside nodevet-gate --report
+	inside nodevet run
+	not inside nodevet-gate --report
+}
+
+@test "a job's name stays text" {
+	program miner bash
+	spawn_inside bin/miner -c 'printf ") R\n\033[2J" >/proc/$$/comm; touch named; sleep 1000; exit'
+	wait_until test -e named
+	config 'process "miner" { absent = true }'
+	run inside nodevet check
+	assert_output_has 'running, and must not be' '\x1b[2J'
+}
+
+@test "init suggests the daemons that are there, and no session's (NHC report 15)" {
+	program munged
+	program sshd
+	spawn_inside setpriv --reuid=daemon bin/munged 1000
+	spawn_inside sh -c 'bin/sshd 1000; exit'
+	wait_until has_count munged 1
+	wait_until has_count sshd 1
+	assert_equal "$(suggested process)" 'process "munged" { user = daemon }'
+}
+
+@test "what cannot be meant is refused" {
+	expect_refused 'process "/(/" {}' "not a pattern"
+	expect_refused 'process "a" { max_count = 0 }' "absent = true"
+	expect_refused 'process "a" { max_cpu = 90 }' "90% or 400%"
+}

@@ -1,0 +1,121 @@
+#!/usr/bin/env bats
+# The service check, against a real systemd: process 1 of a pid namespace in the guest, where the
+# cgroups and kernel settings that it takes over are not the host's.
+
+load lib/common
+load lib/guest
+load lib/expect
+
+setup_file() {
+	guest_start
+	guest_sh <<-'END'
+		units=/etc/systemd/system
+		mkdir -p $units
+		unit() { printf '%s\n' '[Unit]' DefaultDependencies=no StartLimitIntervalSec=0 "${@:2}" >"$units/$1"; }
+		service() { unit "$1.service" '[Service]' "${@:2}" '[Install]' WantedBy=test.target; }
+		unit test.target
+		for name in munge sssd slurmd agent@; do service $name 'ExecStart=/usr/bin/sleep infinity'; done
+		service broken Type=oneshot ExecStart=/usr/bin/false
+		service setup Type=oneshot RemainAfterExit=yes ExecStart=/usr/bin/true
+		service crashy Restart=always 'ExecStart=/usr/bin/sleep infinity'
+		service leaky KillMode=none 'ExecStart=/usr/bin/sleep infinity'
+		ln -s /dev/null $units/banned.service
+		mount -t cgroup2 none /sys/fs/cgroup
+		container=test setsid --fork unshare --pid --fork --mount-proc \
+			/usr/lib/systemd/systemd --unit=test.target >/run/systemd.log 2>&1
+	END
+	wait_until 300 on_node systemctl is-active test.target
+}
+
+teardown_file() {
+	guest_stop
+}
+
+on_node() {
+	guest_sh "nsenter -t \$(pgrep -ox systemd) --pid --mount --wd=${T:-/} $(printf '%q ' "$@")"
+}
+
+@test "a unit must be active" {
+	expect fail 'service "munge" {}' "not active" "inactive, dead"
+	on_node systemctl start munge setup
+	expect ok 'service "munge" {}' active
+	expect ok 'service "munge.service" {}'
+	expect ok 'service "setup" {}'
+	expect ok 'service "test.target" {}'
+}
+
+@test "the reason tells a missing, a masked and a failed unit apart" {
+	not on_node systemctl start broken
+	expect fail 'service "mnuge" {}' "no such unit"
+	expect fail 'service "--version" {}' "no such unit"
+	expect fail 'service "banned" {}' masked
+	expect fail 'service "broken" {}' failed exit-code
+}
+
+@test "state may be inactive or not_failed" {
+	on_node systemctl start munge
+	not on_node systemctl start broken
+	expect fail 'service "munge" { state = inactive }' "active, and must not be"
+	expect ok 'service "firewalld" { state = inactive }'
+	expect ok 'service "agent@idle" { state = not_failed }'
+	expect fail 'service "broken" { state = not_failed }'
+	expect fail 'service "mnuge" { state = not_failed }' "no such unit"
+}
+
+@test "a glob covers the loaded units, and must match one" {
+	on_node systemctl start agent@1 agent@2
+	not on_node systemctl start broken
+	expect ok 'service "agent@*" {}'
+	expect fail 'service "lustre*" {}' "no unit matches"
+	expect fail 'service "*" { state = not_failed }' "broken.service failed"
+	on_node systemctl reset-failed
+	expect ok 'service "*" { state = not_failed }'
+}
+
+@test "at_boot, and init takes only what will be back after one (NHC report 15)" {
+	on_node systemctl start munge sssd slurmd
+	expect fail 'service "munge" { at_boot = true }' "not enabled at boot"
+	on_node systemctl enable munge slurmd
+	expect ok 'service "munge" { at_boot = true }'
+	expect fail 'service "munge" { at_boot = false }' "enabled at boot"
+	assert_equal "$(suggested service)" 'service "munge.service" {}'
+}
+
+crash() {
+	on_node systemctl kill --signal=KILL crashy
+	wait_until on_node sh -c "systemctl show crashy | grep -cxE 'NRestarts=$1|SubState=running' | grep 2"
+}
+
+@test "a unit that is active at every run may still keep restarting" {
+	local section='service "crashy" { max_restarts = 1  window = 2h }'
+	on_node systemctl start crashy
+	expect_run ok "$section"
+	crash 1
+	expect_run ok "$section"
+	crash 2
+	expect_run fail "$section" "keeps restarting" "2 times in 2h"
+}
+
+@test "a steady run does not ask systemd, and still sees the unit stop (NHC report 12)" {
+	on_node systemctl start sssd
+	expect_run ok 'service "sssd" {}'
+	on_node strace -f -e trace=execve -o trace nodevet run
+	grep -q nodevet trace
+	not grep systemctl trace
+	on_node systemctl kill --signal=KILL sssd
+	wait_until on_node systemctl is-failed sssd
+	expect_run fail 'service "sssd" {}' failed signal
+}
+
+@test "a stopped unit fails even though its process lives on" {
+	on_node systemctl start leaky
+	expect_run ok 'service "leaky" {}'
+	on_node systemctl stop leaky
+	expect_run fail 'service "leaky" {}' "not active"
+}
+
+@test "without systemd there is no pass" {
+	config 'service "firewalld" { state = inactive }'
+	run guest unshare --mount sh -c 'mount -t tmpfs none /run/systemd && nodevet check --format json'
+	assert_only_check unknown
+}
