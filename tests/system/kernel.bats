@@ -65,7 +65,7 @@ for state in 1, status:  # the offset is taken only with STA_PLL, and then held 
 	guest ip link set port2 down
 	expect ok 'interface "team" {}'
 	expect fail 'interface "team" { members = 2 }' "has 1 of 2 members up" "port2 is down"
-	expect ok 'interface "bond*" { state = present  count = 1 }'
+	expect fail 'interface "bonding_*" { state = present }' "no such interface"
 }
 
 @test "dmi: reads the firmware's own table" {

@@ -52,10 +52,10 @@ log() {
 }
 
 @test "clearing the log hides nothing" {
-	expect_run ok 'kernel_log { match = delta }'
-	log delta
+	expect_run ok 'kernel_log { match = dlt0 }'
+	log dlt0
 	guest dmesg --clear
-	expect_run fail 'kernel_log { match = delta }'
+	expect_run fail 'kernel_log { match = dlt0 }'
 }
 
 @test "a latched fault outlasts the window, until it is cleared" {

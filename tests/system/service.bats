@@ -13,6 +13,7 @@ setup_file() {
 		mkdir -p $units
 		unit() { printf '%s\n' '[Unit]' DefaultDependencies=no StartLimitIntervalSec=0 "${@:2}" >"$units/$1"; }
 		service() { unit "$1.service" '[Service]' "${@:2}" '[Install]' WantedBy=test.target; }
+		tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id # or a first boot enables every unit
 		unit test.target
 		for name in munge sssd slurmd agent@; do service $name 'ExecStart=/usr/bin/sleep infinity'; done
 		service broken Type=oneshot ExecStart=/usr/bin/false
