@@ -12,35 +12,10 @@
 #include "gate.h"
 #include "nodevet/clock.h"
 #include "nodevet/journal.h"
-#include "nodevet/paths.h"
 #include "nodevet/sync.h"
 
 #define CALLER_WAIT_MS 1800
-#define RESCUE_MS (2 * MINUTE_MS)
 #define AFTER_REGISTRATION_MS (3 * SECOND_MS)
-
-void gate_rescue(const struct head *head)
-{
-	struct path runner;
-	const char *argv[8] = {path_of_program(&runner, "nodevet"), "run", "--rescue"};
-	size_t count = 3;
-	struct child_result answer;
-	struct error error;
-
-	if (head->config && !getenv("NODEVET_CONFIG")) {
-		argv[count++] = "--config";
-		argv[count++] = head->config;
-	}
-	if (head->node) {
-		argv[count++] = "--node";
-		argv[count++] = head->node;
-	}
-	const struct child_request request = {argv, .timeout_ms = RESCUE_MS,
-					      .inherit_environment = true};
-	if (child_run_checked(&request, &answer, &error) < 0)
-		journal_log(LOG_ERR, "no verdict, and %s", error.text);
-	child_result_free(&answer);
-}
 
 static void bring_in_line(const struct sync_request *request, int64_t lock_wait_ms)
 {

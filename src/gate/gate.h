@@ -10,6 +10,11 @@ int gate_answer(const struct head *head);
 /* Runs the checks once, so that cron dying on every node does not empty the cluster. */
 void gate_rescue(const struct head *head);
 
+/* The same from a detached child, for a caller that cannot wait and will ask again. */
+void gate_start_rescue(const struct head *head);
+
+bool gate_is_called_by_torque(void);
+
 /* As Slurm's HealthCheckProgram, Prolog or Epilog for `node`.  Returns the exit code. */
 int gate_serve_slurmd(const char *node, struct published *published);
 

@@ -120,5 +120,7 @@ int main(int argc, char **argv)
 	/* A PBS hook offlines the node on this answer, so the next sync must look. */
 	if (!verdict_is_healthy(published.head.verdict))
 		sync_unsettle();
+	if (published.head.verdict == VERDICT_NONE && gate_is_called_by_torque())
+		gate_start_rescue(&published.head);
 	return gate_answer(&published.head);
 }

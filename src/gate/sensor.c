@@ -3,6 +3,7 @@
  * nodevet_unhealthy stops dispatch and lifts by itself, so an admin's own disabling is never
  * touched.
  */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,9 @@ static void report(const char *host)
 	struct published published;
 
 	published_read(&published, NULL);
+	if (published.head.verdict == VERDICT_NONE)
+		gate_start_rescue(&published.head);
+
 	bool healthy = verdict_is_healthy(published.head.verdict);
 	const char *reason = published.head.reason ? published.head.reason : "unhealthy";
 
@@ -30,6 +34,7 @@ int gate_serve_execd(void)
 	char *line = NULL;
 	size_t size = 0;
 
+	signal(SIGCHLD, SIG_IGN); /* a rescue leaves no zombie */
 	while (getline(&line, &size, stdin) >= 0 && strcmp(text_trim(line), "quit") != 0) {
 		report(host && *host ? host : host_full_name());
 		if (fflush(stdout) != 0)

@@ -17,8 +17,9 @@ setup() {
 n1.cluster:nodevet_unhealthy:1
 n1.cluster:nodevet_reason:no verdict: no result; is cron running nodevet?
 end"
+	wait_until sh -c 'nodevet-gate | grep missing' # it had the checks run
 	touch alive
-	nodevet run
+	wait_until sh -c 'nodevet run && nodevet-gate'
 	run env -u HOST nodevet-gate --load-sensor <<<$'\n'
 	assert_equal "$(grep -cx "$(uname -n):nodevet_unhealthy:0" <<<"$output")" 2
 }
@@ -76,9 +77,9 @@ job_is_turned_away() {
 @test "Grid Engine keeps jobs off a sick host until it is well, and an admin's disabling survives" {
 	start_grid_engine
 	follow_the_docs
-	wait_until queue_state_is a # nothing passes without a verdict
+	wait_until queue_state_is a
 	touch alive
-	nodevet run
+	wait_until sh -c 'nodevet run && nodevet-gate'
 	wait_until queue_state_is ""
 
 	rm alive

@@ -20,6 +20,18 @@ setup() {
 	assert_output "ERROR nodevet: command disk: bad; very bad"
 }
 
+@test "with no verdict the mom gets its ERROR at once, and the checks run behind it" {
+	config "command \"slow\" { run = \"$T/check\" timeout = 90s }"
+	write_script "$T/check" "touch $T/started; until [ -e $T/go ]; do sleep 0.1; done"
+	at_exit touch "$T/go"
+	cp /bin/bash pbs_mom
+	run ./pbs_mom -c 'sh -c "nodevet-gate; exit" | cat'
+	assert_output_has "ERROR nodevet: no verdict"
+	wait_until test -e started
+	touch go
+	wait_until nodevet-gate
+}
+
 @test "cron's run offlines a sick node and clears it again, and then asks no more" {
 	nodevet run
 	wait_until assert_vnode n1 offline "$REASON"

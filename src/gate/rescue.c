@@ -1,0 +1,55 @@
+/* Running the checks when cron has not. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gate.h"
+#include "nodevet/child.h"
+#include "nodevet/clock.h"
+#include "nodevet/journal.h"
+#include "nodevet/paths.h"
+#include "nodevet/process.h"
+
+#define RESCUE_MS (2 * MINUTE_MS)
+
+void gate_rescue(const struct head *head)
+{
+	struct path runner;
+	const char *argv[8] = {path_of_program(&runner, "nodevet"), "run", "--rescue"};
+	size_t count = 3;
+	struct child_result answer;
+	struct error error;
+
+	if (head->config && !getenv("NODEVET_CONFIG")) {
+		argv[count++] = "--config";
+		argv[count++] = head->config;
+	}
+	if (head->node) {
+		argv[count++] = "--node";
+		argv[count++] = head->node;
+	}
+	const struct child_request request = {argv, .timeout_ms = RESCUE_MS,
+					      .inherit_environment = true};
+	if (child_run_checked(&request, &answer, &error) < 0)
+		journal_log(LOG_ERR, "no verdict, and %s", error.text);
+	child_result_free(&answer);
+}
+
+void gate_start_rescue(const struct head *head)
+{
+	if (child_fork_detached(-1) == 0) {
+		gate_rescue(head);
+		_exit(0);
+	}
+}
+
+/* It uses popen(3), whose shell may stay in between. */
+bool gate_is_called_by_torque(void)
+{
+	struct process caller;
+
+	if (process_read(getppid(), &caller) < 0 ||
+	    (strcmp(caller.name, "sh") == 0 && process_read(caller.parent, &caller) < 0))
+		return false;
+	return strcmp(caller.name, "pbs_mom") == 0;
+}
