@@ -29,6 +29,7 @@ SERVER_PREFIX = "node down"
 VNODES_FILE = os.path.join(STATE_DIR, "pbs-vnodes")
 VNODES_HEADER = "nodevet-pbs-vnodes 1"
 OFFLINED_FOLDER = os.path.join(STATE_DIR, "pbs-offlined")
+NO_COMMENT_FLAG = os.path.join(STATE_DIR, "offlined-without-comment")  # for `fleet sync`
 
 
 class Vnode:
@@ -123,7 +124,8 @@ def mark_of(name: str) -> str:
 def remember_offlined(name: str) -> None:
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(mark_of(name)), exist_ok=True)
-        open(mark_of(name), "w").close()
+        for path in (mark_of(name), NO_COMMENT_FLAG):
+            open(path, "w").close()
 
 
 def is_anothers(name: str, vnode: Vnode) -> bool:
@@ -192,9 +194,10 @@ def offline_host(event: "pbs.event", reason: str) -> None:
         if name not in event.vnode_list:
             event.vnode_list[name] = pbs.vnode(name)
         event.vnode_list[name].state = pbs.ND_OFFLINE
-        remember_offlined(name)
         if old:
             event.vnode_list[name].comment = comment_for(reason, old.comment)
+        else:
+            remember_offlined(name)
     log(reason + ("" if found else "; no comment is set, since the server is silent"))
 
 
@@ -204,6 +207,9 @@ def handle(event: "pbs.event") -> "Optional[str]":
         remember_vnodes(list(event.vnode_list))
     reason = find_fault()
     if reason is None:
+        if event.type == pbs.EXECJOB_BEGIN:  # so the host is back in service
+            with contextlib.suppress(OSError):
+                os.unlink(NO_COMMENT_FLAG)
         return None
     offline_host(event, reason)
     if event.type != pbs.EXECJOB_BEGIN:

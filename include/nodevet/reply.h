@@ -30,6 +30,7 @@ struct reply {
 	int64_t age_ms;             /* of the result; -1 if there is none */
 	bool releases;
 	bool hold_released;
+	bool offlined_without_comment;
 	bool abridged;              /* checks or facts were left out, to stay within the limit */
 	struct reply_check *checks; /* those that fail or warn, then those that have facts */
 	size_t check_count;

@@ -35,6 +35,9 @@ void sync_unsettle(void);
 /* For `fleet sync`, which cannot clear a flag: lasts until the next hold or reboot. */
 #define SYNC_HOLD_ENDED "hold-ended"
 
+/* The PBS hook sets this when the server is silent, and clears it at the next job's start. */
+#define SYNC_OFFLINED_WITHOUT_COMMENT "offlined-without-comment"
+
 int sync_set_flag(const char *flag, bool set, struct error *error);
 bool sync_has_flag(const char *flag);
 

@@ -118,6 +118,9 @@ static struct plan make_plan(const struct reconciling *work, const struct node_s
 	const char *recorded = index_find(&work->recorded, state->name);
 	struct plan plan = {0};
 
+	if (!recorded && reply && reply->offlined_without_comment && state->flags & NODE_DRAIN &&
+	    !*state->reason)
+		recorded = REASON_PREFIX "offlined by the hook";
 	if (was_forgotten(census, state, recorded)) {
 		plan_forgotten(&plan, census, state, reply, recorded);
 	} else {

@@ -103,8 +103,9 @@ static void recall_offlined(struct vnode *vnode, const struct scheduler_settings
 	path_join(&mark, offlined_folder(&folder, vnode->host), vnode->name);
 	if (vnode->flags & NODE_DRAIN && !*vnode->comment && access(mark.text, F_OK) == 0)
 		vnode->comment = REASON_PREFIX "its comment was lost";
-	else if (!vnode_is_ours(vnode, settings) || text_after(vnode->comment, ROLLOUT_PREFIX))
-		remember_offlined(vnode, false);
+	else
+		remember_offlined(vnode, vnode_is_ours(vnode, settings) &&
+						 !text_after(vnode->comment, ROLLOUT_PREFIX));
 }
 
 /* The vnode of the host's own name, and those that we offlined: enough to decide on. */

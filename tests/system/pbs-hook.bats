@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/pbs
+load lib/fleet
 
 setup() {
 	common_setup
@@ -112,6 +113,25 @@ assert_host() {
 	assert_vnode n2 free
 	assert_vnode 'n2[0]' free
 	assert_vnode 'n2[1]' offline "admin: dimm"
+}
+
+@test "fleet sync brings back an offline without a comment, but only the hook's" {
+	fleet_start n1
+	head_config "scheduler { type = pbs bin_dir = $SERVER/bin }"
+	local begin=(on-node n1 python3 "$RIGS/pbs/pbs.py" "$T/hook.py" n1 begin n1/0 '(n1:ncpus=1)')
+	make_sick n1
+	touch "$SERVER/frozen"
+	"${begin[@]}"
+	rm "$SERVER/frozen"
+	assert_vnode n1 offline
+	make_well n1
+	nodevet fleet sync --nodes n1
+	assert_vnode n1 free
+
+	"${begin[@]}"
+	pbs_set n1 offline
+	nodevet fleet sync --nodes n1
+	assert_vnode n1 offline
 }
 
 @test "with no verdict it has the checks run, and believes them" {
