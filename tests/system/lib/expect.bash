@@ -39,7 +39,8 @@ expect_refused() {
 # suggested KIND: the sections of that kind that `nodevet init` writes, on one line.
 suggested() {
 	on_node nodevet init | awk -v kind="$1" '$1 == kind && /^[a-z]/ { on = 1 }
-		on && $1 != "#" { $1 = $1; printf "%s%s", gap, $0; gap = " " } /}$/ { on = 0 }'
+		{ last = /^([^ ].*)?}$/ }
+		on && $1 != "#" { $1 = $1; printf "%s%s", gap, $0; gap = " " } last { on = 0 }'
 }
 
 # people NAME...: accounts in the sandbox, with uids from 2001 up, in place of the host's people.
