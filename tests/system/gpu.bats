@@ -1,0 +1,306 @@
+#!/usr/bin/env bats
+# The gpu check. NVML is a stand-in that replays a real H100's readings, to which each test adds
+# its faults; AMD's GPUs are sysfs trees. devices_guest.bats has an Xid under a real kernel.
+
+load lib/common
+load lib/expect
+load lib/pci
+
+FIRST='GPU 0 (0000:10:00.0)'
+SECOND='GPU 1 (0000:11:00.0)'
+
+setup() {
+	common_setup
+	pci_start
+	fake_file /dev/kmsg '6,1,0,-;Linux version'
+	export LD_LIBRARY_PATH=$NODEVET_BUILD/tests/rigs/nvml NVML_READINGS=$T/readings
+	[[ -e $LD_LIBRARY_PATH/libnvidia-ml.so.1 ]] || fail "run make check TESTS= first"
+	after=600 # past the grace after boot, however young this machine is
+	sequence=1
+}
+
+# reads LINE...: see tests/rigs/nvml/replay.c.
+reads() {
+	printf '%s\n' "$@" >>"$NVML_READINGS"
+}
+
+# nvidia COUNT: that many copies of the H100, from bus 0x10 on.
+nvidia() {
+	local i
+	sed 's/^0 /* /' "$RIGS/nvml/h100.txt" >"$NVML_READINGS"
+	reads "* Count 0 $1"
+	for ((i = 0; i < $1; i++)); do
+		[[ -e $PCI/0000:1$i:00.0 ]] || pci_card "1$i" 10de:2330 0302
+		reads "$i PciInfo 0 0 0x1$i 0"
+	done
+}
+
+# fault STATUS LINE PART...: what an empty section makes of two sound GPUs and that reading.
+fault() {
+	nvidia 2
+	reads "$2"
+	expect "$1" 'gpu {}' "${@:3}"
+}
+
+# logs LINE [SECONDS_AGO]: it becomes the kernel's only record.
+logs() {
+	local now=$(($(cut -d. -f1 /proc/uptime) + after - ${2:-0}))
+	fake_file /dev/kmsg "4,$((++sequence)),${now}000000,-;$1"
+}
+
+amd() {
+	local address=0000:$1:00.0
+	pci_card "$1" 1002:74a1 1200
+	pci_driver "$address" amdgpu
+	write_file "$PCI/$address/product_name" 'AMD Instinct MI300X'
+	write_file "$PCI/$address/ras/umc_err_count" 'ue: 0' 'ce: 12' 'de: 0'
+	write_file "$PCI/$address/ras/gfx_err_count" 'ue: 0' 'ce: 0'
+	write_file "$PCI/$address/ras/gpu_vram_bad_pages" '0x00000001 : 0x00001000 : R'
+}
+
+@test "the recorded H100 passes as it was found, and so does what init makes of it" {
+	cp "$RIGS/nvml/h100.txt" "$NVML_READINGS"
+	pci_device 0000:00:06.0 10de:2330 0302
+	expect ok 'gpu {}' '1 x NVIDIA H100 80GB HBM3, driver 580.178.04'
+	assert_equal "$(json '.checks[0].measurements[] | select(.name == "temperature_celsius").value')" 39
+	assert_equal "$(suggested gpu)" 'gpu { count = 1 ecc = true }'
+	expect ok "$(suggested gpu)"
+}
+
+@test "GPUs are counted, against the config, the bus and earlier runs (NHC report 33)" {
+	nvidia 8
+	expect_run ok 'gpu { count = 8 }' '8 x NVIDIA'
+	reads '* Count 0 7'
+	expect_run fail 'gpu {}' 'GPU 0000:17:00.0: on the bus, but its driver does not have it'
+	rm "$PCI/0000:17:00.0"
+	expect_run fail 'gpu { count = 8 }' 'found 7, wanted 8'
+	expect_run fail 'gpu {}' 'found 7, had 8'
+	on_node nodevet clear gpu
+	expect_run ok 'gpu {}'
+}
+
+@test "a GPU kept for a virtual machine, and the console's graphics, are not missed" {
+	nvidia 1
+	pci_card 11 10de:2330 0302 && pci_driver 0000:11:00.0 vfio-pci
+	pci_card 12 10de:128b 0300
+	pci_card 13 1002:515e 0300
+	pci_card 14 10de:22a3 0680
+	expect ok 'gpu { count = 1 }'
+}
+
+@test "no GPU, no library and no driver are told apart" {
+	reads '* Init 9'
+	expect fail 'gpu {}' 'no GPU found'
+	assert_equal "$(suggested gpu)" ''
+	fault fail '* Init 9' 'the NVIDIA driver is not loaded'
+	fault fail '* Init 18' 'driver and library are of different versions'
+	fault fail '* Init 999' 'does not start: Unknown Error'
+	mkdir broken && touch broken/libnvidia-ml.so.1
+	LD_LIBRARY_PATH=$T/broken expect fail 'gpu {}' "cannot load NVIDIA's library"
+}
+
+@test "each fault that makes nvidia-smi exit with an error fails (NHC report 33)" {
+	fault fail '1 Handle 15' 'GPU 1: fallen off the bus'
+	refute_output_has 'its driver does not have it'
+	fault fail '1 Handle 8' 'a power cable is not attached'
+	fault fail '1 Handle 11' 'interrupts'
+	fault fail '1 Handle 999' 'GPU 1: Unknown Error'
+	fault fail '1 Temperature.0 15' "$SECOND: fallen off the bus"
+	fault fail '0 ValidateInforom 14' "$FIRST: its infoROM is corrupted"
+}
+
+@test "a query that a model lacks is no fault, and one that fails is not a pass" {
+	nvidia 1
+	grep -E ' (Init|Count|Handle|PciInfo) ' "$NVML_READINGS" >few && mv few "$NVML_READINGS"
+	expect ok 'gpu {}' '1 x NVIDIA GPU'
+	fault unknown '1 RemappedRows 999' "$SECOND: nvmlDeviceGetRemappedRows: Unknown Error"
+}
+
+@test "memory faults say whether to reset or to replace (NHC report 33)" {
+	fault fail '1 TotalEccErrors.1 0 2' "$SECOND: uncorrected ECC error; reset it"
+	fault ok '1 RemappedRows 0 3 1 0 0'
+	fault fail '1 RemappedRows 0 3 1 1 0' 'waits to be retired; reset it'
+	fault fail '1 RemappedRows 0 3 8 0 1' 'could not be retired; replace it'
+	fault fail '0 Field.230 0 1 1' "$FIRST: the driver asks for a reset"
+	fault fail '0 Field.230 0 1 2' 'asks for a reboot'
+	fault warn '0 Field.230 0 1 3'
+	fault ok '* EccMode 0 0 0'
+	reads '* TotalEccErrors.0 3' '* TotalEccErrors.1 3'
+	expect ok 'gpu {}'
+	expect fail 'gpu { ecc = true }' 'ECC is off'
+}
+
+@test "older models retire pages" {
+	nvidia 1
+	reads '* RemappedRows 3' '* Field.29 0 3 50' '* Field.30 0 3 10' '* Field.31 0 1 0'
+	expect ok 'gpu {}'
+	expect fail 'gpu { max_retired_pages = 10 }' 'too many retired pages' '60 pages, limit 10'
+	reads '* Field.30 0 3 11'
+	expect fail 'gpu {}' 'too many retired pages'
+	reads '* Field.30 0 3 1' '* Field.31 0 1 1'
+	expect fail 'gpu {}' 'waits to be retired'
+}
+
+@test "corrected errors are a rate" {
+	nvidia 1
+	reads '* TotalEccErrors.0 0 5000000000'
+	expect_run ok 'gpu {}'
+	reads '* TotalEccErrors.0 0 5001000001'
+	expect_run fail 'gpu {}' 'many corrected ECC errors' '1000001 in the last hour'
+	after=4300 expect_run ok 'gpu {}'
+}
+
+@test "a narrow PCIe link fails, unless the slot is narrow or cannot be seen (NHC report 33)" {
+	fault fail '1 CurrPcieLinkWidth 0 8' "$SECOND: PCIe link is x8, wanted x16"
+	pci_link 0000:00:11.0 max 8 32
+	expect ok 'gpu {}'
+	expect fail 'gpu { pcie_width = 16 }'
+	rm "$PCI"/0000:00:11.0/max_link_*
+	expect warn 'gpu {}' 'PCIe link is x8'
+}
+
+@test "unused NVLinks are no fault, and a lost one is (NHC report 34)" {
+	nvidia 2
+	reads '* NvLinkState.* 0 1' '* NvLinkState.16 0 0' '* NvLinkState.17 0 0' '* NvLinkRecoveries.* 0 4'
+	expect_run ok 'gpu {}'
+	assert_contains "$(suggested gpu)" 'nvlinks = 16'
+	expect fail 'gpu { nvlinks = 18 }' '16 of 18 NVLinks active'
+	reads '0 NvLinkRecoveries.3 0 5'
+	expect_run warn 'gpu {}' "$FIRST: NVLink had to recover"
+	reads '1 NvLinkState.3 0 0'
+	expect_run fail 'gpu {}' "$SECOND: 15 of 16 NVLinks active"
+	reads '1 NvLinkState.3 0 1'
+	expect_run warn 'gpu {}'
+	refute_output_has "$SECOND"
+}
+
+@test "NVLinks that train after boot, or that MIG turns off, drain nothing (NHC report 33)" {
+	nvidia 1
+	reads '* NvLinkState.* 0 0' '* GpuFabricInfo 0 2 0'
+	expect_run unknown 'gpu { nvlinks = 18  boot_grace = 1000w }' 'still training'
+	expect fail 'gpu {}' 'waiting for the NVLink fabric manager'
+	reads '* GpuFabricInfo 0 3 10'
+	expect fail 'gpu {}' 'could not join the NVLink fabric: Timeout'
+	reads '* MigMode 0 1 1' '* Processes 4' '* TotalEccErrors.0 3' '* TotalEccErrors.1 3'
+	expect_run ok 'gpu { nvlinks = 18  ecc = true }'
+}
+
+@test "a hardware slowdown warns and then fails; a power cap does neither" {
+	fault ok '0 ThrottleReasons 0 0x24'
+	reads '0 ThrottleReasons 0 0x48'
+	expect_run warn 'gpu {}' "$FIRST: hardware slowdown: too hot"
+	after=901 expect_run fail 'gpu {}' 'too hot'
+	reads '0 ThrottleReasons 0 0'
+	after=960 expect_run ok 'gpu {}'
+	reads '0 ThrottleReasons 0 0x88'
+	after=990 expect_run warn 'gpu {}' 'power supply'
+}
+
+@test "the driver is held to version rules" {
+	nvidia 1
+	expect ok 'gpu { driver = ">= 580.95" }'
+	expect fail 'gpu { driver = {"550.*", "570.*"} }' 'driver is 580.178.04, wanted 550.* or 570.*'
+}
+
+@test "a process on an idle node's GPU warns, or fails when it stays; a job's does not" {
+	nvidia 1
+	start python
+	reads "0 Processes 0 $(inside pgrep -x python)"
+	expect_run warn 'gpu { leftovers = fail }' 'in use, though no job runs' 'by python'
+	expect_run fail 'gpu { leftovers = fail }'
+	expect warn 'gpu {}'
+	expect ok 'gpu { leftovers = ignore }'
+	expect ok 'gpu { allow_processes = "py*" }'
+	start_job nobody
+	expect_run ok 'gpu { leftovers = fail }'
+}
+
+@test "a hung driver is a time-out (NHC report 33)" {
+	nvidia 2
+	expect_run ok 'gpu {}'
+	reads '1 RemappedRows hang'
+	expect_run warn 'gpu { timeout = 1s }' 'not responding'
+	expect_run fail 'gpu { timeout = 1s }' 'not responding'
+}
+
+@test "a fatal Xid latches with its own words, even if the driver hangs" {
+	nvidia 1
+	expect_run ok 'gpu {}'
+	reads '* Init hang'
+	logs "NVRM: Xid (PCI:0000:10:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus."
+	expect_run fail 'gpu {}'
+	assert_equal "$(json .reason)" 'gpu: GPU 0000:10:00: Xid 79; fallen off the bus'
+	expect_run fail 'gpu { timeout = 1s }' 'Xid 79'
+	reads '* Init 0'
+	after=90000 expect_run fail 'gpu {}' 'Xid 79'
+	on_node nodevet clear gpu
+	expect_run ok 'gpu {}'
+}
+
+@test "old Xids and those of an application hold no node (NHC report 34)" {
+	local xid
+	nvidia 1
+	after=9000
+	logs 'NVRM: Xid (PCI:0000:10:00): 48, An uncorrectable double bit error' 8000
+	expect ok 'gpu {}'
+	expect fail 'gpu { xid_window = 3h }' 'Xid 48'
+	# What the H100 logged when a kernel wrote to a bad address.
+	for xid in 13 31 43 45; do
+		logs "NVRM: Xid (PCI:0000:00:06): $xid, pid=924, name=k, channel 0x0000000a, intr 00000000. MMU Fault"
+		expect_run ok 'gpu {}'
+	done
+	expect_refused 'gpu { fatal_xids = {79, 31} }' 'any job can cause Xid 31'
+}
+
+@test "other Xids warn for a time, and the lists can be changed (NHC report 34)" {
+	nvidia 1
+	logs 'NVRM: Xid (PCI:0000:10:00): 94, pid=7, name=a, Contained: SM (0x1). RST: No'
+	expect fail 'gpu { fatal_xids = 94 }' 'Xid 94, contained memory error'
+	expect ok 'gpu { ignore_xids = 94 }'
+	expect ok 'gpu { xids = false }'
+	expect_run warn 'gpu {}' 'Xid 94'
+	expect_run warn 'gpu {}' 'Xid 94'
+	after=8000 expect_run ok 'gpu {}'
+}
+
+@test "each form of the driver's lines is read, and a job's name is not taken for one" {
+	nvidia 1
+	logs 'NVRM: Xid (0000:10:00): 119, Timeout waiting for RPC from GSP0!'
+	expect fail 'gpu {}' 'GPU 0000:10:00: Xid 119'
+	logs 'NVRM: GPU 0000:10:00.0: GPU has fallen off the bus.'
+	expect fail 'gpu {}' 'GPU 0000:10:00: Xid 79'
+	logs 'NVRM: The NVIDIA GPU 0000:10:00.0\x0aNVRM: (PCI ID: 10de:2330) installed in this system has\x0aNVRM: fallen off the bus and is not responding to commands.'
+	expect fail 'gpu {}' 'fallen off the bus'
+	logs 'NVRM: Xid (PCI:0000:10:00): 149, pid=7, name=a, NETIR_LINK_EVT  Fatal   XC0 i0 Link 08'
+	expect fail 'gpu {}' 'Xid 149, NVLink error'
+	logs 'NVRM: Xid (PCI:0000:10:00): 145, pid=7, name=a Fatal XC0, RLW_REMAP Nonfatal XC0 i0 Link 02'
+	expect warn 'gpu {}' 'Xid 145'
+	logs 'NVRM: Xid (0): [79]: segfault at 0 ip 0000000000401000'
+	expect ok 'gpu {}'
+	logs 'NVRM: Xid (PCI:0000:10:00): 13, pid=7, name=): 79, x, Graphics Exception'
+	expect ok 'gpu {}'
+}
+
+@test "AMD's GPUs are counted, and must have their driver" {
+	amd 10 && amd 11
+	expect ok 'gpu { count = 2 }' '2 x AMD Instinct MI300X'
+	assert_equal "$(suggested gpu)" 'gpu { count = 2 ecc = true }'
+	pci_link 0000:10:00.0 current 8 32
+	expect fail 'gpu {}' 'GPU 0000:10:00.0: PCIe link is x8, wanted x16'
+	rm "$PCI/0000:11:00.0/driver"
+	expect fail 'gpu {}' 'GPU 0000:11:00.0: on the bus, but its driver does not have it'
+}
+
+@test "AMD's RAS errors and bad pages fail" {
+	local ras=$PCI/0000:10:00.0/ras
+	amd 10
+	write_file "$ras/gfx_err_count" 'ue: 1' 'ce: 0'
+	expect fail 'gpu {}' 'uncorrected ECC error'
+	rm "$ras/gfx_err_count"
+	expect ok 'gpu {}'
+	expect fail 'gpu { max_retired_pages = 0 }' 'too many retired pages'
+	echo '0x00000002 : 0x00001000 : P' >>"$ras/gpu_vram_bad_pages"
+	expect fail 'gpu {}' 'waits to be retired'
+	echo '0x00000003 : 0x00001000 : F' >>"$ras/gpu_vram_bad_pages"
+	expect fail 'gpu {}' 'could not be retired'
+}

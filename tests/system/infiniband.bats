@@ -1,0 +1,288 @@
+#!/usr/bin/env bats
+# The infiniband check on sysfs trees, for the shapes that no simulator makes.
+
+load lib/common
+load lib/expect
+
+setup() {
+	common_setup
+	fake_dir /sys/class
+	IB=$T/fake/sys/class/infiniband
+	after=600 # past the grace after boot, however young this machine is
+}
+
+# put DEVICE:PORT FILE VALUE
+put() {
+	write_file "$IB/${1%:*}/ports/${1#*:}/$2" "$3"
+}
+
+up() {
+	put "$1" state '4: ACTIVE'
+	put "$1" phys_state '5: LinkUp'
+	put "$1" rate "${2:-200 Gb/sec (4X HDR)}"
+}
+
+down() {
+	put "$1" state '1: DOWN'
+	put "$1" phys_state "${2:-2: Polling}"
+}
+
+# port DEVICE:PORT [RATE [LINK_LAYER]]: an active port.
+port() {
+	local counter
+	up "$@"
+	put "$1" link_layer "${3:-InfiniBand}"
+	put "$1" lid 0x1a
+	put "$1" sm_lid 0x1
+	for counter in link_downed symbol_error port_rcv_errors link_error_recovery \
+		local_link_integrity_errors excessive_buffer_overrun_errors; do
+		put "$1" "counters/$counter" 0
+	done
+}
+
+roce_port() {
+	port "$1" '25 Gb/sec (1X EDR)' Ethernet
+}
+
+@test "a missing stack, card and port are told apart, and ib_umad is not needed (NHC report 30)" {
+	expect fail 'infiniband "mlx5_0:1" {}' 'no RDMA stack'
+	mkdir "$IB"
+	expect fail 'infiniband {}' 'no RDMA device'
+	port ibp12s0:1
+	expect fail 'infiniband "mlx5_0:1" {}' 'no such port; this node has ibp12s0:1'
+	expect fail 'infiniband "ibp12s0:2" {}' 'no such port'
+	expect fail 'infiniband "mlx5_*" {}' 'no such port'
+	expect ok 'infiniband "ibp12s0:1" {}' 'active, 200 Gb/s (4X HDR)' 'LID 0x1a'
+}
+
+@test "it says what it saw beside what was wanted (NHC report 30)" {
+	port mlx5_0:1 '100 Gb/sec (2X HDR)'
+	expect ok 'infiniband "mlx5_0:1" { rate = 100  width = 2  link_layer = infiniband }'
+	expect ok 'infiniband "mlx5_0:1" { rate = 56 }'
+	expect fail 'infiniband "mlx5_0:1" { rate = 200 }' 'link is 100 Gb/s (2X HDR), wanted 200 Gb/s'
+	expect fail 'infiniband "mlx5_0:1" { rate = 100  width = 4 }' 'link is 2X, wanted 4X'
+	expect fail 'infiniband "mlx5_0:1" { link_layer = Ethernet }' 'is InfiniBand, wanted Ethernet'
+	up mlx5_0:1 '2.5 Gb/sec (1X SDR)'
+	expect fail 'infiniband "mlx5_0:1" {}' 'link is 1X'
+	expect ok 'infiniband "mlx5_0:1" { rate = 2.5 }' '2.5 Gb/s'
+	expect fail 'infiniband "mlx5_0:1" { rate = 2.6 }'
+}
+
+@test "each state that is not active has its own words" {
+	local section='infiniband "mlx5_0:1" { rate = 200 }'
+	port mlx5_0:1
+	put mlx5_0:1 sm_lid 0x0
+	expect fail "$section" 'no subnet manager'
+	put mlx5_0:1 lid 0x0
+	expect fail "$section" 'no LID'
+	put mlx5_0:1 state '3: ARMED'
+	expect fail "$section" 'not activated by the subnet manager'
+	down mlx5_0:1
+	expect fail "$section" 'link down' 'physical state Polling'
+	down mlx5_0:1 '3: Disabled'
+	expect fail "$section" 'port disabled'
+}
+
+@test "RoCE needs no LID and may be 1X; long names, port 10 and 40 devices are all seen" {
+	local i
+	roce_port rocep193s0f0S88_long_name:10
+	rm "$IB"/roce*/ports/10/{lid,sm_lid}
+	expect ok 'infiniband "rocep193s0f0S88_long_name:10" {}' Ethernet
+	for i in $(seq 0 39); do up "efa_$i:1" && put "efa_$i:1" link_layer Unknown; done
+	expect ok 'infiniband { min_active = 41 }' '41 ports active'
+}
+
+@test "a rate that the kernel cannot name fails only where one is asked for" {
+	roce_port mlx5_0:1
+	ln -sf /proc/self/clear_refs "$IB/mlx5_0/ports/1/rate" # reading it gives EINVAL too
+	expect ok 'infiniband {}' 'of an unknown rate'
+	expect fail 'infiniband { rate = 25 }' 'of an unknown rate, wanted 25 Gb/s'
+	expect fail 'infiniband { width = 4 }' 'of an unknown rate, wanted 4X'
+}
+
+@test "a title is a port, a device or a pattern for either" {
+	port mlx5_0:1 && port mlx5_0:2 && port mlx5_1:1 && port mlx5_11:1
+	expect ok 'infiniband "mlx5_0" {}' '2 ports'
+	expect ok 'infiniband "*:1" {}' '3 ports'
+	expect ok 'infiniband "mlx5_*1" {}' '2 ports'
+	expect ok 'infiniband "/^mlx5_[[:digit:]]$/" {}' '3 ports'
+	expect ok 'infiniband "!mlx5_0" {}' '2 ports'
+	expect_refused 'infiniband "mlx5_0/1" {}' DEVICE:PORT
+	expect_refused 'infiniband "mlx5_0:" {}' DEVICE:PORT
+	expect_refused 'infiniband "mlx5_0:1" { min_active = 2 }' 'several ports'
+	expect_refused 'infiniband { width = 400 }' 'number of lanes'
+	expect_refused 'infiniband { partitions = storage }' 0x8001
+}
+
+@test "min_active is NHC's any port at a rate, and names the port that is short" {
+	roce_port mlx5_0:1 && port mlx5_1:1 && port mlx5_2:1
+	expect ok 'infiniband { rate = 200  min_active = 1 }'
+	expect fail 'infiniband { rate = 400  min_active = 1 }' 'wanted 400'
+	expect fail 'infiniband { rate = 200 }' 'mlx5_0:1: link is 25 Gb/s'
+	expect ok 'infiniband { rate = 200  link_layer = InfiniBand }' '2 ports'
+	expect fail 'infiniband { min_active = 4 }' '3 of 4 ports'
+	expect_run ok 'infiniband { rate = 200  min_active = 2 }'
+	down mlx5_2:1
+	expect_run fail 'infiniband { rate = 200  min_active = 2 }' '1 of 2 ports'
+	assert_equal "$(json '.checks[0].summary')" 'mlx5_2:1: link down'
+	expect_run warn 'infiniband { rate = 200  min_active = 1 }' 'mlx5_2:1: link down'
+}
+
+@test "a never-cabled port and a virtual function drain nothing unless named (NHC report 15)" {
+	port mlx5_0:1 && port mlx5_1:1 && port mlx5_2:1 '10 Gb/sec (1X QDR)'
+	down mlx5_1:1
+	mkdir -p "$IB/mlx5_2/device/physfn"
+	expect_run ok 'infiniband "mlx5_*" { rate = 200 }' 'mlx5_0:1: active'
+	down mlx5_2:1
+	expect_run ok 'infiniband "mlx5_*" { rate = 200 }'
+	expect fail 'infiniband "mlx5_1:1" {}' 'link down'
+	expect fail 'infiniband "mlx5_2:1" {}' 'link down'
+	assert_equal "$(suggested infiniband)" 'infiniband "mlx5_0:1" { rate = 200 width = 4 }'
+}
+
+@test "under a pattern, a port that was active fails when it goes down, slows or vanishes" {
+	port mlx5_0:1 && port mlx5_1:1
+	expect_run ok 'infiniband {}'
+	up mlx5_1:1 '100 Gb/sec (4X EDR)'
+	expect_run fail 'infiniband {}' 'mlx5_1:1: link is 100 Gb/s (4X EDR), was 200 Gb/s'
+	down mlx5_1:1
+	expect_run fail 'infiniband {}' 'mlx5_1:1: link down'
+	rm -r "$IB/mlx5_1"
+	expect_run fail 'infiniband {}' 'mlx5_1:1: the adapter is gone'
+	expect_run fail 'infiniband {}' 'mlx5_1:1: the adapter is gone'
+	on_node nodevet clear infiniband
+	expect_run ok 'infiniband {}'
+}
+
+@test "a renamed device, or one that the config no longer covers, is not gone" {
+	port mlx5_0:1 && roce_port mlx5_1:1
+	expect_run ok 'infiniband {}'
+	mv "$IB/mlx5_0" "$IB/ibp12s0"
+	expect_run ok 'infiniband {}'
+	expect_run ok 'infiniband { link_layer = InfiniBand }'
+}
+
+@test "a link still training after boot neither drains nor releases, until the grace ends" {
+	local section i
+	section="infiniband \"mlx5_0:1\" { boot_grace = $(($(cut -d. -f1 /proc/uptime) + 3600))s }"
+	port mlx5_0:1
+	down mlx5_0:1
+	for i in 1 2 3 4 5; do expect_run unknown "$section" 'still training'; done
+	assert_equal "$(json '[.verdict, .releases] | join(" ")')" 'warn false'
+	after=4000 expect_run fail "$section" 'link down'
+}
+
+@test "the grace is not for a link that has been up, and run --boot waits for one that has not" {
+	local section='infiniband "mlx5_0:1" { boot_grace = 1000w }'
+	port mlx5_0:1
+	down mlx5_0:1
+	config "$section"
+	on_node nodevet run --boot 3>&- &
+	wait_until test -e "$NODEVET_RESULT"
+	up mlx5_0:1
+	wait $!
+	run on_node nodevet status --format json
+	assert_only_check ok
+	down mlx5_0:1
+	expect_run fail "$section" 'link down'
+}
+
+@test "one failed read of sysfs drains nothing, and hides no earlier fault" {
+	port mlx5_0:1
+	expect_run ok 'infiniband {}'
+	rm "$IB/mlx5_0/ports/1/state"
+	expect_run unknown 'infiniband {}' 'cannot read the state of mlx5_0:1'
+	assert_equal "$(json .verdict)" warn
+	up mlx5_0:1
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/symbol_error 500
+	expect_run fail 'infiniband {}' 'symbol errors'
+	put mlx5_0:1 counters/symbol_error 'N/A (no PMA)'
+	expect_run fail 'infiniband {}' 'symbol errors'
+}
+
+@test "errors are a rate: old ones do not count, and new ones age out" {
+	port mlx5_0:1
+	put mlx5_0:1 counters/symbol_error 40000
+	put mlx5_0:1 counters/link_downed 200
+	put mlx5_0:1 counters/port_rcv_errors 'N/A (no PMA)'
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/symbol_error 40012
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/symbol_error 40120
+	expect_run warn 'infiniband {}' 'mlx5_0:1: symbol errors' '120, limit 120'
+	put mlx5_0:1 counters/symbol_error 40121
+	expect_run fail 'infiniband {}' '121, limit 120'
+	expect ok 'infiniband { counters = none }'
+	after=4300 expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/symbol_error 3 # somebody has reset it
+	after=4400 expect_run ok 'infiniband {}'
+}
+
+@test "each counter has its own limit" {
+	port mlx5_0:1
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/port_rcv_errors 10001
+	put mlx5_0:1 counters/link_error_recovery 61
+	put mlx5_0:1 counters/local_link_integrity_errors 1
+	put mlx5_0:1 counters/excessive_buffer_overrun_errors 1
+	expect fail 'infiniband {}' 'receive errors' 'link recoveries' 'integrity errors' overruns
+	expect ok 'infiniband { max_receive_errors = 1M  max_recoveries = 1k  max_integrity_errors = 10 }'
+}
+
+@test "a counter that was full already warns; one that fills fails until it is reset" {
+	port mlx5_0:1
+	put mlx5_0:1 counters/port_rcv_errors 65535
+	expect_run warn 'infiniband {}' 'port_rcv_errors counter is full'
+	put mlx5_0:1 counters/port_rcv_errors 0
+	put mlx5_0:1 counters/symbol_error 65535
+	expect_run fail 'infiniband {}' 'symbol errors'
+	after=9000 expect_run fail 'infiniband {}' 'symbol errors' 'counter is full'
+	put mlx5_0:1 counters/symbol_error 0
+	after=9100 expect_run ok 'infiniband {}'
+}
+
+@test "the third flap fails, the errors of a flap do not count, and clear forgets" {
+	port mlx5_0:1
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/link_downed 2
+	put mlx5_0:1 counters/symbol_error 9000
+	expect_run ok 'infiniband {}' 'flaps in 12h: 2'
+	put mlx5_0:1 counters/link_downed 3
+	expect_run fail 'infiniband {}' 'link is flapping'
+	after=40000 expect fail 'infiniband {}' 'link is flapping'
+	on_node nodevet clear infiniband
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/link_downed 6
+	expect_run fail 'infiniband {}' 'link is flapping'
+	after=44000 expect_run ok 'infiniband {}'
+}
+
+@test "firmware is held to version rules" {
+	port mlx5_0:1
+	echo 28.39.1002 >"$IB/mlx5_0/fw_ver"
+	expect ok 'infiniband { firmware = {"20.*", ">= 28.39"} }'
+	expect fail 'infiniband { firmware = ">= 28.40" }' 'firmware is 28.39.1002, wanted >= 28.40'
+}
+
+@test "partitions come from libibumad, as a full or a limited member" {
+	port mlx5_0:1
+	put mlx5_0:1 lid_mask_count 0 && put mlx5_0:1 sm_sl 0 && put mlx5_0:1 cap_mask 0xa651e848
+	put mlx5_0:1 gids/0 fe80:0000:0000:0000:0002:c903:0000:0001
+	put mlx5_0:1 pkeys/0 0xffff && put mlx5_0:1 pkeys/1 0x0010 && put mlx5_0:1 pkeys/2 0x0000
+	expect ok 'infiniband "mlx5_0:1" { partitions = {0x7fff, 0x8010} }'
+	expect fail 'infiniband "mlx5_0:1" { partitions = 0x8011 }' 'not in partition 0x8011'
+}
+
+@test "a steady run loads no RDMA library and opens no partition key" {
+	port mlx5_0:1
+	put mlx5_0:1 pkeys/0 0xffff
+	config 'infiniband {}'
+	# Two steady runs, in case the hour turns and the neighbour is asked again.
+	for name in first second third; do
+		on_node env ASAN_OPTIONS=detect_leaks=0 strace -f -qq -e trace=openat -o "$name" nodevet run
+	done
+	grep -q libibmad first
+	grep -q ports/1/state third
+	not grep -qE 'libib|pkeys' second || not grep -qE 'libib|pkeys' third
+}
