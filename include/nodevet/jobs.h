@@ -13,8 +13,8 @@ bool jobs_running(void);
 /* Whether it is a scheduler's process that starts jobs, so that its descendants belong to one. */
 bool jobs_started_by(const struct process *process);
 
-/* The number of the job that a slurmstepd serves, or 0. */
-unsigned long jobs_slurm_id(const struct process *process);
+/* The id of the job that a slurmstepd serves, for the caller to free; or NULL. */
+char *jobs_slurm_id(const struct process *process);
 
 /* Adds the path of each job in the spool of PBS or Torque, without the ending of its files. */
 void jobs_list_spooled(struct strings *paths);

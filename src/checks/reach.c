@@ -17,10 +17,6 @@
 #define TTL_LIMIT 255
 #define IP_HEADER_LIMIT 60
 
-/* Kept back from the check's deadline, so that silence is reported as such and not as a time-out.
- */
-#define REPORTING_MS 200
-
 static const struct option_spec options[] = {
 	{"host", OPTION_TEXT, "HOST or HOST:PORT, in place of the title"},
 	{"port", OPTION_COUNT, "the TCP port, if the host does not end in one", .positive = true},
@@ -177,7 +173,8 @@ static enum outcome try_once(const struct section *section, const struct addrinf
 
 static void try_all(struct probe *probe, const struct addrinfo *addresses, bool tcp)
 {
-	int64_t end_ms = probe->deadline_ms - REPORTING_MS;
+	/* Ends early, so that silence is reported as such and not as a time-out. */
+	int64_t end_ms = probe->deadline_ms - (probe->deadline_ms - clock_now_ms()) / 4;
 	uint64_t tries = section_count(probe->options, "tries");
 	int failure = ETIMEDOUT;
 

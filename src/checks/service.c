@@ -11,12 +11,11 @@
 #include "nodevet/process.h"
 #include "nodevet/text.h"
 
-#define SHOW_UNITS \
-	"systemctl", "show", \
-		"--property=Id,LoadState,ActiveState,SubState,UnitFileState,Result,MainPID," \
-		"NRestarts", \
-		"--"
-#define SUGGEST_TIMEOUT_MS (5 * SECOND_MS)
+#define SHOW_UNITS "systemctl", "show", properties, "--"
+#define SUGGEST_TIMEOUT_MS (20 * SECOND_MS)
+
+static const char properties[] =
+	"--property=Id,LoadState,ActiveState,SubState,UnitFileState,Result,MainPID,NRestarts";
 
 static const struct option_spec options[] = {
 	{"state", OPTION_CHOICE, "the state that it must be in", "active",
@@ -215,7 +214,8 @@ static void suggest(struct draft *draft)
 	struct pairs unit = {0};
 	struct error unused;
 
-	child_run(&request, &result, &unused);
+	if (child_run(&request, &result, &unused) < 0 && result.timed_out)
+		draft_comment(draft, "No services: systemctl did not answer.");
 	for (char *shown = result.output.data; next_unit(&shown, &unit);) {
 		const char *id = property(&unit, "Id");
 

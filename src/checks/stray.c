@@ -157,11 +157,11 @@ static bool has_slurm_job_without_task(const struct census *census)
 
 	for (size_t i = 0; i < census->count; i++) {
 		const struct member *member = &census->members[i];
-		unsigned long id = member->is_launcher ? jobs_slurm_id(member->process) : 0;
+		char *id = member->is_launcher ? jobs_slurm_id(member->process) : NULL;
 		struct strings *list = member->has_task ? &with_task : &jobs;
 
 		if (id)
-			*ARRAY_APPEND(list->items, list->count) = xformat("%lu", id);
+			*ARRAY_APPEND(list->items, list->count) = id;
 	}
 	for (size_t i = 0; i < jobs.count; i++)
 		found |= !strings_contain(&with_task, jobs.items[i]);

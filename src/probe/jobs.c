@@ -21,15 +21,15 @@ static bool is_slurm_step(const struct process *process)
 	       !text_ends_with(line, " infinity");
 }
 
-unsigned long jobs_slurm_id(const struct process *process)
+char *jobs_slurm_id(const struct process *process)
 {
 	char line[256];
 
 	if (!process_is_daemon(process, "slurmstepd") ||
 	    process_command_line(process->pid, line, sizeof(line)) < 0)
-		return 0;
+		return NULL;
 	const char *id = text_after(line, "slurmstepd: [");
-	return id ? strtoul(id, NULL, 10) : 0;
+	return id ? xstrndup(id, strcspn(id, ".]")) : NULL;
 }
 
 /* These live as long as their job, whereas pbs_mom is always there. */

@@ -71,6 +71,6 @@ for state in 1, status:  # the offset is taken only with STA_PLL, and then held 
 @test "dmi: reads the firmware's own table" {
 	expect ok 'dmi { vendor = Acme  product = R650  bios_version = ">= 2.9"
 		dimms = 1  dimm_size = 1G  dimm_speed = 3200  dimm_part = M393
-		match = "System Information: Product Name: R650"  timeout = 1m }'
+		match = "System Information: Product Name: R650" }'
 	expect fail 'dmi { dimm_speed = 4800 }' "DIMM in DIMM 0 runs at 3200 MT/s"
 }

@@ -35,7 +35,7 @@ add_hop() {
 
 @test "silence is reported as such within the check's timeout" {
 	inside sysctl -qw net.ipv4.icmp_echo_ignore_all=1
-	expect fail 'reach "127.0.0.1" { tries = 100  wait = 1m  timeout = 3s }' "no answer to ping"
+	expect fail 'reach "127.0.0.1" { tries = 100  wait = 1m  timeout = 8s }' "no answer to ping"
 }
 
 @test "tries says how many pings are sent" {

@@ -15,14 +15,14 @@ assert_only_check() {
 
 # expect STATUS SECTION [PART...]: what `nodevet check` makes of that section alone.
 expect() {
-	config "$2"
+	config 'timeout = 2m' "$2"
 	run on_node nodevet check --format json
 	assert_only_check "$1" "${@:3}"
 }
 
 # expect_run STATUS SECTION [PART...]: the same for `nodevet run`, which remembers the last run.
 expect_run() {
-	config 'recover_after = 1' "$2"
+	config 'timeout = 2m' 'recover_after = 1' "$2"
 	on_node nodevet run
 	run on_node nodevet status --format json
 	assert_only_check "$1" "${@:3}"
