@@ -13,7 +13,7 @@ noinst_LIBRARIES = libcore.a libnodevet.a
 libcore_a_SOURCES =
 libnodevet_a_SOURCES =
 NODEVET_LIBS = libnodevet.a libcore.a \
-	$(CONFUSE_LIBS) $(UMAD_LIBS) $(MOUNT_LIBS) $(JANSSON_LIBS) -ldl
+	$(CONFUSE_LIBS) $(MOUNT_LIBS) $(JANSSON_LIBS) -ldl
 
 bin_PROGRAMS =
 check_PROGRAMS =
