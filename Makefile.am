@@ -19,7 +19,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE include
+EXTRA_DIST = CHANGELOG.md LICENSE docs include
 
 include src/base/local.mk
 include src/result/local.mk
