@@ -49,8 +49,8 @@ nfs() {
 @test "NFS: a hard mount hangs, only its own checks fail, and it recovers (NHC report 6)" {
 	nfs scratch
 	guest touch /mnt/scratch/.alive
-	config 'timeout = 5s' 'recover_after = 1' 'mount "/mnt/scratch" { }' 'mount "/export" { }' \
-		'file "/mnt/scratch/.alive" { }'
+	config 'timeout = 5s' 'recover_after = 1' 'mount "/mnt/scratch" { }' \
+		'mount "/export" { timeout = 2m }' 'file "/mnt/scratch/.alive" { }'
 	guest_sh 'nodevet run' 'nodevet-gate'
 	guest_sh 'rpc.nfsd 0' 'nodevet run' 'nodevet run'
 	run guest nodevet status --format json
