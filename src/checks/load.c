@@ -15,6 +15,7 @@
 #include "nodevet/offenders.h"
 #include "nodevet/processes.h"
 #include "nodevet/text.h"
+#include "nodevet/topology.h"
 
 #define DEFAULT_MAX_PER_CPU 2.0
 #define KSWAPD_WINDOW_MS (10 * MINUTE_MS)
@@ -29,6 +30,8 @@ static const struct option_spec options[] = {
 	{"max_1m", OPTION_NUMBER, "the 1-minute average at which it fails"},
 	{"max_5m", OPTION_NUMBER, "the 5-minute average at which it fails"},
 	{"max_15m", OPTION_NUMBER, "the 15-minute average at which it fails"},
+	{"per", OPTION_CHOICE, "what max_1m, max_5m and max_15m are counted for", "node",
+	 .choices = "node|core|thread"},
 	{"during_jobs", OPTION_BOOL, "true judges the averages while jobs run, too", "false"},
 	{"max_stuck", OPTION_COUNT, "how many processes may be stuck in uninterruptible sleep"},
 	{"stuck_after", OPTION_DURATION, "how long such a sleep must last to count", "5m"},
@@ -72,11 +75,30 @@ static bool sets_a_limit(const struct section *section)
 	return false;
 }
 
+/* How many there are of what `per` names. */
+static int count_units(struct probe *probe)
+{
+	struct topology cpus;
+	struct error error;
+
+	if (section_is(probe->options, "per", "node"))
+		return 1;
+	int units = (int)sysconf(_SC_NPROCESSORS_ONLN);
+	if (section_is(probe->options, "per", "thread"))
+		return units;
+	if (topology_get(probe, &cpus, &error) < 0)
+		probe_unknown(probe, "%s", error.text);
+	else if (cpus.cores)
+		units = cpus.cores;
+	topology_free(&cpus);
+	return units;
+}
+
 /* Negative if there is none. */
-static double limit_of(const struct section *section, const struct average *average)
+static double limit_of(const struct section *section, const struct average *average, int units)
 {
 	double limit = section_has(section, average->option)
-			       ? section_number(section, average->option)
+			       ? section_number(section, average->option) * units
 			       : -1;
 	bool per_cpu_is_set = section_has(section, "max_per_cpu");
 
@@ -93,10 +115,11 @@ static void judge_averages(struct probe *probe, const double *loads)
 {
 	const char *remembered = probe_recall(probe, "job");
 	int64_t job_seen_ms = remembered ? strtoll(remembered, NULL, 10) : 0;
+	int units = count_units(probe);
 	bool spared = false;
 
 	for (size_t i = 0; i < COUNT_OF(averages); i++) {
-		double limit = limit_of(probe->options, &averages[i]);
+		double limit = limit_of(probe->options, &averages[i], units);
 		int64_t settling_ms = PERIODS_TO_SETTLE * MINUTE_MS * averages[i].minutes;
 
 		probe_measure(probe, "load_average", averages[i].name, loads[i]);

@@ -274,6 +274,8 @@ const struct check_kind stray_kind = {
 		"nobody "
 		"is accused.  Nothing is killed: a `repair` is given NODEVET_PIDS and "
 		"NODEVET_USERS.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "a label, to tell several apart",
 	.options = options,
 	.observe = observe,
 };
