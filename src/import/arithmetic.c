@@ -173,12 +173,14 @@ static bool compare(struct attempt *attempt, const char *left, const char *sign,
 
 bool shell_test(struct attempt *attempt, char *const *words, size_t count)
 {
+	if (!count)
+		return false;
 	bool negated = count > 1 && strcmp(*words, "!") == 0;
 
 	words += negated;
 	count -= negated;
-	if (count < 2)
-		return (count && **words) != negated;
+	if (count == 1)
+		return (**words != '\0') != negated;
 	if (count == 2 && (strcmp(*words, "-z") == 0 || strcmp(*words, "-n") == 0))
 		return (!*words[1] == (words[0][1] == 'z')) != negated;
 	if (count == 3)

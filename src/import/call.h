@@ -16,6 +16,9 @@ bool call_is_built_in(const char *name);
 /* The first word is the name of a built-in check. */
 void call_convert(struct attempt *attempt, const struct strings *words);
 
+/* Converts check_ps_loadavg if its limits are multiples of $HW_CORES or $HW_THREADS. */
+bool call_convert_scaled_load(struct attempt *attempt, char *const *tokens, size_t count);
+
 /* The last of that flag, or NULL. */
 const char *call_flag(const struct call *call, char letter);
 

@@ -94,6 +94,19 @@ static const char *setting(const struct importer *importer, const char *name, co
 	return fallback;
 }
 
+/* NHC passes a node that no line names, whereas a node without any check has no verdict. */
+static void cover_every_node(struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->entries.count; i++)
+		if (!sheet->entries.items[i]->nodes.count)
+			return;
+
+	struct entry *entry = entry_create("memory", NULL);
+	entry_comment(entry, "This demands nothing, so that a node that no block names passes, as "
+			     "in NHC.");
+	sheet_add(sheet, entry);
+}
+
 static void write_config(struct importer *importer)
 {
 	const struct import_request *request = importer->request;
@@ -144,6 +157,7 @@ int import_nhc(const struct import_request *request, struct import *import, stru
 		status = take_lines(&importer, error);
 	if (status == 0) {
 		settle_mount_points(&importer);
+		cover_every_node(&importer.sheet);
 		write_config(&importer);
 		status = validate(&import->config, error);
 	}

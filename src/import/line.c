@@ -10,6 +10,7 @@
 
 #define COMMAND_LIMIT 4096
 #define SPLIT_LIMIT 128
+#define TEMPLATE "it is a template; import the file that is made from it"
 
 struct work {
 	struct importer *importer;
@@ -196,6 +197,8 @@ static int read_command(struct work *work, struct error *error)
 	const struct line *line = work->line;
 	size_t length;
 
+	if (text_after(line->target, "{%") || text_after(line->target, "<%"))
+		return error_set(error, TEMPLATE);
 	if (!line->command || !*line->target)
 		return error_set(error, "it lacks \"TARGET ||\", so NHC never ran it");
 	if (line->swallowed)
@@ -207,7 +210,7 @@ static int read_command(struct work *work, struct error *error)
 	if (!length)
 		return error_set(error, "it has no command");
 	if (has_token(work, is_placeholder))
-		return error_set(error, "it is a template; import the file that is made from it");
+		return error_set(error, TEMPLATE);
 	if (has_token(work, has_typographic_quote))
 		return error_set(error,
 				 "it has typographic quotes or dashes; type \" or - instead");

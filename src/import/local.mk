@@ -18,6 +18,7 @@ libnodevet_a_SOURCES += src/import/importer.h
 libnodevet_a_SOURCES += src/import/line.c
 libnodevet_a_SOURCES += src/import/lines.c
 libnodevet_a_SOURCES += src/import/lines.h
+libnodevet_a_SOURCES += src/import/load.c
 libnodevet_a_SOURCES += src/import/network.c
 libnodevet_a_SOURCES += src/import/nodes.c
 libnodevet_a_SOURCES += src/import/nodes.h

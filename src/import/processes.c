@@ -64,27 +64,39 @@ static const char *nonempty_flag(const struct call *call, char letter)
 	return value && *value ? value : NULL;
 }
 
-void convert_service(struct call *call)
+static struct entry *service_entry(struct call *call, const char *service, bool absent)
 {
-	char *service = strings_join(&call->operands, " ");
 	const char *daemon = nonempty_flag(call, 'd') ? call_flag(call, 'd') : service;
 	const char *option = call_flag(call, 'f') ? "command_line" : "program";
-	bool absent = call_flag(call, 's') || call_flag(call, 'k') || nonempty_flag(call, 'E');
 	struct entry *entry = attempt_entry(call->attempt, "process", service);
-	struct buffer repair = {0};
 
-	if (call->operands.count > 1 && *call->operands.items[1] == '-')
-		attempt_snag(call->attempt, SNAG_WRONG, "NHC takes flags only before the service");
 	if (nonempty_flag(call, 'm'))
 		put_pattern(call, entry, option, call_flag(call, 'm'));
 	else
 		put_daemon(call, entry, option, daemon, !absent && !call_flag(call, 'f'));
 	put_pattern(call, entry, "user", nonempty_flag(call, 'u'));
 	entry_put(entry, "absent", absent ? "true" : NULL);
+	return entry;
+}
+
+void convert_service(struct call *call)
+{
+	char *service = strings_join(&call->operands, " ");
+	bool absent = call_flag(call, 's') || call_flag(call, 'k') || nonempty_flag(call, 'E');
+	struct entry *entry = service_entry(call, service, absent);
+	struct buffer repair = {0};
+
+	if (call->operands.count > 1 && *call->operands.items[1] == '-')
+		attempt_snag(call->attempt, SNAG_WRONG, "NHC takes flags only before the service");
 	add_service_repair(call, &repair, service, absent);
-	if (repair.length && (call_flag(call, 'v') || call_flag(call, 'V')))
-		attempt_warn(call->attempt, "NHC passed once the action had worked; now the check "
-					    "fails until later runs see that");
+	if (repair.length && (call_flag(call, 'v') || call_flag(call, 'V')) &&
+	    !call_flag(call, '0')) {
+		entry_put(entry, "fail_after", "3");
+		entry_comment(entry, "NHC passed if its action worked, so this waits for the repair "
+				     "below.");
+		entry = service_entry(call, service, absent);
+		entry_put(entry, "severity", "warn");
+	}
 	put_reaction(call, entry, &repair);
 	free(service);
 }
@@ -172,33 +184,6 @@ void convert_process_limit(struct call *call)
 		buffer_format(&repair, "renice -n %" PRId64 " -p $NODEVET_PIDS",
 			      shell_arithmetic(call->attempt, call_flag(call, 'r')));
 	put_reaction(call, entry, &repair);
-}
-
-void convert_load(struct call *call)
-{
-	static const char *const options[] = {"max_1m", "max_5m", "max_15m"};
-	struct entry *entry = attempt_entry(call->attempt, "load", NULL);
-
-	for (size_t i = 0; i < COUNT_OF(options); i++) {
-		const char *limit = call_operand(call, i);
-
-		if (!limit)
-			continue;
-		if (pattern_test("/^[0-9]+\\.[0-9]+$/", limit)) {
-			entry_put(entry, options[i], limit);
-			attempt_warn(call->attempt,
-				     "NHC could not read a fraction, and passed; it is "
-				     "a limit now, and may drain nodes");
-		} else {
-			/* NHC compares in [[ ]], which works out 2*HW_CORES too. */
-			entry_format(entry, options[i], "%" PRId64,
-				     shell_arithmetic(call->attempt, limit));
-		}
-	}
-	if (!entry->options.count)
-		attempt_snag(call->attempt, SNAG_WRONG, "it has no limit, so NHC checked nothing");
-	entry_put(entry, "during_jobs", "true");
-	entry_comment(entry, "during_jobs = true is as in NHC; by default a job's load is spared.");
 }
 
 /* The words log, syslog, kill, die and ignore.  With none, it is die. */

@@ -121,6 +121,8 @@ static enum outcome call(struct script *script, char *const *tokens, size_t coun
 {
 	struct strings words = {0};
 
+	if (call_convert_scaled_load(script->attempt, tokens, count))
+		return OUTCOME_CHECK;
 	if (!call_is_built_in(*tokens))
 		attempt_snag(script->attempt, SNAG_NEEDS_NHC, "%s is not one of NHC's own checks",
 			     *tokens);

@@ -23,7 +23,7 @@ struct family {
 
 /* Options that change what the others mean. */
 static const char *const modes[] = {"severity", "repair",       "exists", "negate",
-				    "optional", "follow_links", NULL};
+				    "optional", "follow_links", "per",    NULL};
 
 /* Lists of which every value must hold. */
 #define CUMULATIVE "options contents access"

@@ -1,0 +1,99 @@
+/* check_ps_loadavg, whose limits often depend on the node's number of cores. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "call.h"
+#include "nodevet/pattern.h"
+#include "shell.h"
+
+#define AVERAGES 3
+
+/* Numbers of cores to work a limit out for.  Large, so that a division loses nothing. */
+#define FEW 1000000
+#define MANY 7000000
+
+static const char *const options[AVERAGES] = {"max_1m", "max_5m", "max_15m"};
+
+static struct entry *load_entry(struct attempt *attempt)
+{
+	struct entry *entry = attempt_entry(attempt, "load", NULL);
+
+	entry_put(entry, "during_jobs", "true");
+	entry_comment(entry, "during_jobs = true is as in NHC; by default a job's load is spared.");
+	return entry;
+}
+
+void convert_load(struct call *call)
+{
+	struct entry *entry = load_entry(call->attempt);
+
+	if (!call_operand(call, 0) && !call_operand(call, 1) && !call_operand(call, 2))
+		attempt_snag(call->attempt, SNAG_WRONG, "it has no limit, so NHC checked nothing");
+	for (size_t i = 0; i < AVERAGES; i++) {
+		const char *limit = call_operand(call, i);
+
+		if (limit && pattern_test("/^[0-9]+\\.[0-9]+$/", limit)) {
+			entry_put(entry, options[i], limit);
+			attempt_warn(
+				call->attempt,
+				"NHC could not read a fraction, and passed; it is a limit now, "
+				"and may drain nodes");
+		} else if (limit) {
+			entry_format(entry, options[i], "%" PRId64,
+				     shell_arithmetic(call->attempt, limit));
+		}
+	}
+}
+
+/* The limit that a token gives if the variable has that value; 0 for none, -1 if it is no number.
+ */
+static int64_t limit_for(struct attempt *attempt, const char *token, const char *name, int value)
+{
+	struct attempt trial = {attempt->variables, attempt->nodes};
+	size_t assignments = attempt->variables->count;
+	struct buffer text = {0};
+	struct strings words = {0};
+	int64_t limit = 0;
+
+	buffer_format(&text, "%d", value);
+	variable_assign(&trial, name, VALUE_KNOWN, text.data);
+	shell_expand(&trial, token, &words);
+	if (words.count == 1 && *words.items[0])
+		limit = shell_arithmetic(&trial, words.items[0]);
+	if (trial.snag || words.count != 1 || (*words.items[0] && limit <= 0))
+		limit = -1;
+	variables_truncate(attempt->variables, assignments);
+	attempt_free(&trial);
+	strings_free(&words);
+	buffer_free(&text);
+	return limit;
+}
+
+static bool convert_scaled(struct attempt *attempt, char *const *limits, size_t count,
+			   const char *name, const char *unit)
+{
+	int64_t factors[AVERAGES] = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		factors[i] = limit_for(attempt, limits[i], name, FEW);
+		if (factors[i] < 0 ||
+		    factors[i] != limit_for(attempt, limits[i], name, MANY) / (MANY / FEW))
+			return false;
+	}
+	if (!factors[0] && !factors[1] && !factors[2])
+		return false;
+
+	struct entry *entry = load_entry(attempt);
+	entry_put(entry, "per", unit);
+	for (size_t i = 0; i < count; i++)
+		if (factors[i])
+			entry_format(entry, options[i], "%g", (double)factors[i] / FEW);
+	return true;
+}
+
+bool call_convert_scaled_load(struct attempt *attempt, char *const *tokens, size_t count)
+{
+	return strcmp(*tokens, "check_ps_loadavg") == 0 && count <= AVERAGES + 1 &&
+	       (convert_scaled(attempt, tokens + 1, count - 1, "HW_CORES", "core") ||
+		convert_scaled(attempt, tokens + 1, count - 1, "HW_THREADS", "thread"));
+}
