@@ -14,7 +14,16 @@
 	"/^/(proc|sys|run|media|snap|boot|efi|var/snap|var/lib/(docker|containers|kubelet|snapd))" \
 	"(/|$)/"
 
-static void list_fstab(struct strings *targets)
+/* Resolving a path waits for its server, so one that the kernel lists as it is stays untouched. */
+static char *resolve(const struct mounts *mounts, const char *path)
+{
+	for (size_t i = 0; mounts && i < mounts->count; i++)
+		if (pattern_is_literal(path) && pattern_test(path, mounts->items[i].target))
+			return xstrdup(mounts->items[i].target);
+	return realpath(path, NULL);
+}
+
+static void list_fstab(const struct mounts *mounts, struct strings *targets)
 {
 	struct libmnt_table *fstab = mnt_new_table_from_file("/etc/fstab");
 	struct libmnt_iter *cursor = mnt_new_iter(MNT_ITER_FORWARD);
@@ -22,7 +31,7 @@ static void list_fstab(struct strings *targets)
 
 	while (fstab && mnt_table_next_fs(fstab, cursor, &entry) == 0) {
 		const char *written = mnt_fs_get_target(entry);
-		char *target = written ? realpath(written, NULL) : NULL;
+		char *target = written ? resolve(mounts, written) : NULL;
 
 		if (target && (mnt_fs_get_option(entry, "noauto", NULL, NULL) != 0 ||
 			       mnt_fs_get_option(entry, "x-systemd.automount", NULL, NULL) == 0))
@@ -73,8 +82,8 @@ void mounts_suggest(struct draft *draft)
 	struct error unused;
 
 	strings_add(&lasting, "/");
-	list_fstab(&lasting);
 	const struct mounts *mounts = mounts_get(&unused);
+	list_fstab(mounts, &lasting);
 	for (size_t i = 0; mounts && i < mounts->count; i++) {
 		const struct mount *mount = &mounts->items[i];
 		bool mounts_itself =
