@@ -34,7 +34,7 @@ struct entry *attempt_entry(struct attempt *attempt, const char *kind, const cha
 {
 	struct entry *entry = entry_create(kind, title);
 
-	*ARRAY_APPEND(attempt->entries.items, attempt->entries.count) = entry;
+	entries_add(&attempt->entries, entry);
 	return entry;
 }
 

@@ -23,6 +23,12 @@ void entry_destroy(struct entry *entry)
 	free(entry);
 }
 
+void entries_add(struct entries *entries, struct entry *entry)
+{
+	entries->items = array_grow((void *)entries->items, entries->count, sizeof(void *));
+	entries->items[entries->count++] = entry;
+}
+
 void entries_free(struct entries *entries)
 {
 	for (size_t i = 0; i < entries->count; i++)

@@ -31,6 +31,12 @@ static int set_variable(struct importer *importer, const char *argument, struct 
 	return 0;
 }
 
+static int too_large(struct error *error)
+{
+	return error_set(error, "its config would be larger than %s; import it in parts",
+			 units_size(CONFIG_SIZE_LIMIT).text);
+}
+
 static int take_lines(struct importer *importer, struct error *error)
 {
 	const struct buffer *text = importer->request->text;
@@ -46,6 +52,8 @@ static int take_lines(struct importer *importer, struct error *error)
 		    importer->sheet.entries.count > CONFIG_SECTION_LIMIT)
 			return error_set(error, "more than %d lines or %d sections",
 					 IMPORT_LINE_LIMIT, CONFIG_SECTION_LIMIT);
+		if (importer->sheet.bytes > CONFIG_SIZE_LIMIT)
+			return too_large(error);
 		if (importer->variables.count == ASSIGNMENT_LIMIT)
 			return error_set(error, "%d assignments or more", ASSIGNMENT_LIMIT);
 	}
@@ -137,8 +145,7 @@ static void write_config(struct importer *importer)
 static int validate(const struct draft *draft, struct error *error)
 {
 	if (draft->text.length > CONFIG_SIZE_LIMIT)
-		return error_set(error, "its config would be larger than %s",
-				 units_size(CONFIG_SIZE_LIMIT).text);
+		return too_large(error);
 
 	struct config *config = config_parse_text(draft->text.data, "its config", error);
 	int status = config ? 0 : -1;

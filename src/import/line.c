@@ -51,7 +51,7 @@ static void drop(struct work *work, const char *nodes, const char *why)
 }
 
 /* The site's comments, the line and its warnings, and then the converter's own comments. */
-static void annotate(const struct work *work, struct entry *entry)
+static void annotate(const struct work *work, struct entry *entry, bool with_notes)
 {
 	struct strings own = entry->comments;
 	char *source = xformat("line %zu: %s", work->line->number, work->line->written);
@@ -60,7 +60,7 @@ static void annotate(const struct work *work, struct entry *entry)
 	for (size_t i = 0; !work->has_sections && i < work->line->comments.count; i++)
 		strings_add(&entry->comments, work->line->comments.items[i]);
 	strings_add(&entry->comments, source);
-	for (size_t i = 0; i < work->warnings.count; i++) {
+	for (size_t i = 0; with_notes && i < work->warnings.count; i++) {
 		char *text = xformat("NOTE: %s", work->warnings.items[i]);
 
 		strings_add(&entry->comments, text);
@@ -82,7 +82,7 @@ static void keep(struct work *work, struct attempt *attempt)
 		for (size_t j = 0; j < attempt->nodes->count; j++)
 			strings_add(&entry->nodes, attempt->nodes->items[j]);
 		entry->line = work->line->number;
-		annotate(work, entry);
+		annotate(work, entry, i == 0);
 		sheet_add(&work->importer->sheet, entry);
 		work->has_sections = true;
 	}

@@ -6,6 +6,7 @@
 
 #include "nodevet/text.h"
 
+#define COMMENT_LIMIT 100
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
@@ -85,7 +86,7 @@ static void note_comment(struct strings *comments, const char *text)
 {
 	if (!*text || strstr(text, "||"))
 		strings_free(comments);
-	else if (text[strspn(text, "#-=* \t")])
+	else if (comments->count < COMMENT_LIMIT && text[strspn(text, "#-=* \t")])
 		strings_add(comments, text + strspn(text, "# \t"));
 }
 

@@ -92,8 +92,9 @@ void convert_service(struct call *call)
 	if (repair.length && (call_flag(call, 'v') || call_flag(call, 'V')) &&
 	    !call_flag(call, '0')) {
 		entry_put(entry, "fail_after", "3");
-		entry_comment(entry, "NHC passed if its action worked, so this waits for the repair "
-				     "below.");
+		entry_comment(entry,
+			      "NHC passed if its action worked, so this waits for the repair "
+			      "below.");
 		entry = service_entry(call, service, absent);
 		entry_put(entry, "severity", "warn");
 	}

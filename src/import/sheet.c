@@ -16,6 +16,7 @@
 struct family {
 	char *id;
 	struct entries members;
+	struct family *older;
 };
 
 /* Kinds whose options are separate conditions, so that two lines' options can be put together. */
@@ -165,7 +166,8 @@ static struct family *family_of(struct sheet *sheet, const struct entry *entry)
 	family = xcalloc(1, sizeof(*family));
 	family->id = id;
 	index_add(&sheet->by_id, id, family);
-	*ARRAY_APPEND(sheet->families, sheet->family_count) = family;
+	family->older = sheet->newest_family;
+	sheet->newest_family = family;
 	return family;
 }
 
@@ -207,6 +209,10 @@ void sheet_add(struct sheet *sheet, struct entry *entry)
 {
 	struct family *family = family_of(sheet, entry);
 
+	for (size_t i = 0; i < entry->options.count; i++)
+		sheet->bytes += strlen(entry->options.items[i].value);
+	for (size_t i = 0; i < entry->comments.count; i++)
+		sheet->bytes += strlen(entry->comments.items[i]);
 	if (!may_join(family, entry))
 		family = label(sheet, entry);
 	for (size_t i = 0; i < family->members.count; i++)
@@ -214,8 +220,8 @@ void sheet_add(struct sheet *sheet, struct entry *entry)
 			absorb(family->members.items[i], entry);
 			return;
 		}
-	*ARRAY_APPEND(family->members.items, family->members.count) = entry;
-	*ARRAY_APPEND(sheet->entries.items, sheet->entries.count) = entry;
+	entries_add(&family->members, entry);
+	entries_add(&sheet->entries, entry);
 }
 
 bool sheet_proves_mount(const struct sheet *sheet, const struct entry *entry)
@@ -275,11 +281,11 @@ void sheet_write(const struct sheet *sheet, struct draft *draft, bool without_re
 void sheet_free(struct sheet *sheet)
 {
 	index_free(&sheet->by_id);
-	for (size_t i = 0; i < sheet->family_count; i++) {
-		free(sheet->families[i]->id);
-		free((void *)sheet->families[i]->members.items);
-		free(sheet->families[i]);
+	for (struct family *family; (family = sheet->newest_family);) {
+		sheet->newest_family = family->older;
+		free(family->id);
+		free((void *)family->members.items);
+		free(family);
 	}
-	free((void *)sheet->families);
 	entries_free(&sheet->entries);
 }

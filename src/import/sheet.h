@@ -36,6 +36,8 @@ struct entries {
 	size_t count;
 };
 
+void entries_add(struct entries *entries, struct entry *entry);
+
 /* Destroys the entries too. */
 void entries_free(struct entries *entries);
 
@@ -43,8 +45,8 @@ void entries_free(struct entries *entries);
 struct sheet {
 	struct entries entries;
 	struct index by_id;
-	struct family **families;
-	size_t family_count;
+	struct family *newest_family;
+	size_t bytes; /* of all values and comments that it was given */
 };
 
 /*

@@ -90,18 +90,17 @@ static bool is_glob(const char *text)
 
 static int add_term(struct buffer *out, const char *body, const char **warning, struct error *error)
 {
+	bool is_regex = is_enclosed(body, '/', '/') && !strchr(body, '&');
 	size_t start = out->length;
 
-	if (is_enclosed(body, '/', '/') && !strchr(body, '&')) {
-		buffer_add_text(out, body);
-	} else if (is_enclosed(body, '{', '}') && !strpbrk(body + 1, "{/!&")) {
+	if (is_enclosed(body, '{', '}') && !strpbrk(body + 1, "{/!&")) {
 		char *list = xstrndup(body + 1, strlen(body) - 2);
 
 		add_ranges(out, list, warning);
 		free(list);
-	} else if (!is_glob(body)) {
+	} else if (!is_regex && !is_glob(body)) {
 		return error_set(error, "the target is no glob, /regex/ or {range}");
-	} else if (strchr(body, '[')) {
+	} else if (!is_regex && strchr(body, '[')) {
 		size_t digits = strspn(strchr(body, '[') + 1, DIGITS);
 
 		if (digits > 1 && strchr(body, '[')[1 + digits] == '-')

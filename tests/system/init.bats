@@ -1,4 +1,5 @@
 # nodevet init
+# shellcheck disable=SC2016 # for the shell in the sandbox
 
 load lib/common
 load lib/hangfs
