@@ -7,6 +7,7 @@ CONF_FILES += conf/slurm.conf
 CONF_FILES += conf/torque-mom.conf
 
 pkgdata_DATA = $(CONF_FILES)
+dist_pkgdata_DATA = conf/alerts.yml
 EXTRA_DIST += $(CONF_FILES:=.in)
 CLEANFILES += $(CONF_FILES)
 

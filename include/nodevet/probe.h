@@ -21,17 +21,16 @@ struct probe {
 /*
  * Report any number of times.  The worst status wins and the first report of it is the summary;
  * other problems join the detail.  A summary becomes a drain reason, after "KIND TITLE: ", so it
- * says what to fix, and holds no figure that changes while the fault lasts.
+ * says what to fix, and holds no figure that changes while the fault lasts.  Unknown is for a
+ * check that cannot tell; a skip keeps the check's last state.
  */
 void probe_report(struct probe *probe, enum status status, const char *format, ...) PRINTF_LIKE(3);
 
 #define probe_ok(probe, ...) probe_report(probe, STATUS_OK, __VA_ARGS__)
 #define probe_warn(probe, ...) probe_report(probe, STATUS_WARN, __VA_ARGS__)
 #define probe_fail(probe, ...) probe_report(probe, STATUS_FAIL, __VA_ARGS__)
-#define probe_unknown(probe, ...) \
-	probe_report(probe, STATUS_UNKNOWN, __VA_ARGS__)                     /* cannot tell \
-									      */
-#define probe_skip(probe, ...) probe_report(probe, STATUS_SKIP, __VA_ARGS__) /* keeps its state */
+#define probe_unknown(probe, ...) probe_report(probe, STATUS_UNKNOWN, __VA_ARGS__)
+#define probe_skip(probe, ...) probe_report(probe, STATUS_SKIP, __VA_ARGS__)
 
 /* Fails for an event that will not be seen again: it stays until a reboot or `nodevet clear`. */
 void probe_latch(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);

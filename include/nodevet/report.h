@@ -10,6 +10,8 @@
 enum format {
 	FORMAT_TABLE,
 	FORMAT_JSON,
+	FORMAT_PROMETHEUS, /* these two are for a result alone */
+	FORMAT_NAGIOS,
 };
 
 int format_parse(const char *name, enum format *format, struct error *error);
@@ -18,6 +20,11 @@ int format_parse(const char *name, enum format *format, struct error *error);
 void report_print(FILE *out, enum format format, const struct result *result, bool just_run);
 void report_table(FILE *out, const struct result *result, bool just_run);
 json_t *report_json(const struct result *result);
+void report_prometheus(const struct result *result, struct buffer *out);
+void report_nagios(FILE *out, const struct result *result);
+
+/* Replaces a file for node_exporter's textfile collector. */
+int report_write_metrics(const struct result *result, const char *path, struct error *error);
 
 /* A JSON string from any bytes; NULL gives "". */
 json_t *json_text(const char *text);

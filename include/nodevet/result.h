@@ -50,6 +50,9 @@ void result_free(struct result *result);
 /* The detail, the note and the silence as one text, for the caller to free. */
 char *record_detail(const struct record *record);
 
+/* "ID: STATUS: SUMMARY (DETAIL)", for the caller to free. */
+char *record_describe(const struct record *record);
+
 /* As published_read, published_read_own and published_write. */
 void result_load(struct result *result);
 bool result_load_own(struct result *result);

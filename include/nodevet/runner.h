@@ -15,9 +15,18 @@ struct run_request {
 
 /*
  * Runs the checks that are due, publishes the result and fills `result` with it.  Overlapping
- * calls take turns.  Fails only if nothing was published.
+ * calls take turns.  Fails only if nothing was published.  *config is the one that was in force, or
+ * NULL, for the caller to destroy either way.
  */
-int runner_run(const struct run_request *request, struct result *result, struct error *error);
+int runner_run(const struct run_request *request, struct result *result, struct config **config,
+	       struct error *error);
+
+/* The same with the config and node that cron gave the last run, unless the request has its own. */
+int runner_run_again(struct run_request request, const struct head *last, struct result *result,
+		     struct error *error);
+
+/* Starts the command, detached, if the verdict or its reason is not what it last announced. */
+void runner_announce(const struct head *head, const char *command);
 
 /* Runs the checks that match `ids` (all, if there are none) and changes nothing. */
 int runner_inspect(const struct config *config, const struct strings *ids, struct result *result,

@@ -24,5 +24,6 @@ const struct command check_command = {
 	.arguments = "[ID...]",
 	.help = "run the checks now and print them, changing nothing",
 	.max_arguments = ANY_NUMBER,
+	.prints_result = true,
 	.run = run,
 };

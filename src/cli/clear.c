@@ -15,14 +15,8 @@ static int run(const struct invocation *call, struct error *error)
 	if (cli_require_check(request.clear, error) < 0)
 		return -1;
 
-	/* The run that follows must be like cron's, whatever options cron gives. */
 	published_read_own(&published, NULL);
-	if (!config_named_path(&request.config))
-		request.config.path = published.head.config;
-	if (!request.config.node)
-		request.config.node = published.head.node;
-
-	int status = runner_run(&request, &result, error);
+	int status = runner_run_again(request, &published.head, &result, error);
 	if (status == 0) {
 		journal_event(LOG_NOTICE, "%s: cleared",
 			      call->arguments.count ? request.clear : "every check");

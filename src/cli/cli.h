@@ -29,6 +29,7 @@ struct command {
 	const struct flag *flags;
 	size_t min_arguments;
 	size_t max_arguments;
+	bool prints_result; /* and so has every format */
 
 	/* Returns the exit code; or -1 with an error, which is printed and exits as a wrong call.
 	 */

@@ -12,11 +12,7 @@ static void rescue(const struct invocation *call, const struct head *last)
 	struct result result = {0};
 	struct error error;
 
-	if (!config_named_path(&request.config))
-		request.config.path = last->config;
-	if (!request.config.node)
-		request.config.node = last->node;
-	if (runner_run(&request, &result, &error) < 0)
+	if (runner_run_again(request, last, &result, &error) < 0)
 		journal_log(LOG_ERR, "no verdict, and %s", error.text);
 	result_free(&result);
 }

@@ -19,7 +19,7 @@ const struct command *const commands[] = {
 const struct flag common_flags[] = {
 	{"config", "FILE", "the config, also as -c; by default /etc/nodevet/nodevet.conf"},
 	{"node", "NAME", "the node whose part of the config applies"},
-	{"format", "FORMAT", "table or json"},
+	{"format", "FORMAT", "table or json; check and status also have prometheus and nagios"},
 	{"help", NULL, "show this"},
 	{"version", NULL, "show the version"},
 	{0},
@@ -139,6 +139,8 @@ static int dispatch(const struct command *command, struct invocation *call, stru
 		return error_set(error, "--node: \"%s\" is not one node's name", call->config.node);
 	if (format && format_parse(format, &call->format, error) < 0)
 		return -1;
+	if (call->format > FORMAT_JSON && !command->prints_result)
+		return error_set(error, "%s has the formats table and json", command->name);
 	return command->run(call, error);
 }
 

@@ -3,22 +3,11 @@
 
 #include "cli.h"
 #include "nodevet/clock.h"
+#include "nodevet/journal.h"
 #include "nodevet/judge.h"
 #include "nodevet/runner.h"
 
 #define BOOT_RETRY_MS (2 * SECOND_MS)
-
-/* With a broken config there is nothing to wait for. */
-static int64_t boot_wait_ms(const struct config_request *request)
-{
-	struct config *config;
-	struct error ignored;
-
-	config_in_force(request, false, &config, &ignored);
-	int64_t wait_ms = config ? section_duration(config->top, "boot_wait") : 0;
-	config_destroy(config);
-	return wait_ms;
-}
 
 /* A hold does not end by waiting, so only the checks count. */
 static bool checks_pass(const struct result *result)
@@ -29,6 +18,26 @@ static bool checks_pass(const struct result *result)
 	return true;
 }
 
+/* In order of urgency.  The last may hang, so it comes with no lock of the runner's held. */
+static void pass_on(const struct result *result, const struct config *config, bool rescue)
+{
+	const struct head *head = &result->published.head;
+	struct buffer said = {0};
+	struct error error;
+
+	/* The gate that started a rescue acts by itself.  Any gate logs its own failures. */
+	if (!rescue)
+		runner_sync(head, &said, &error);
+	buffer_free(&said);
+	if (!config)
+		return;
+	if (section_has(config->top, "on_change"))
+		runner_announce(head, section_text(config->top, "on_change"));
+	if (section_has(config->top, "metrics_file") &&
+	    report_write_metrics(result, section_text(config->top, "metrics_file"), &error) < 0)
+		journal_log(LOG_WARNING, "%s", error.text);
+}
+
 static int run(const struct invocation *call, struct error *error)
 {
 	const struct run_request request = {
@@ -37,22 +46,25 @@ static int run(const struct invocation *call, struct error *error)
 		.booting = pairs_get(&call->flags, "boot"),
 		.rescue = pairs_get(&call->flags, "rescue"),
 	};
-	int64_t give_up_ms = request.booting ? clock_now_ms() + boot_wait_ms(&call->config) : 0;
+	int64_t started_ms = clock_now_ms();
 	struct result result = {0};
-	struct buffer said = {0};
-	struct error already_logged;
+	struct config *config;
 	int status;
 
-	while ((status = runner_run(&request, &result, error)) == 0 && !checks_pass(&result) &&
-	       clock_now_ms() < give_up_ms) {
-		result_free(&result);
-		clock_sleep_ms(MIN(BOOT_RETRY_MS, MAX(give_up_ms - clock_now_ms(), 0)));
-	}
+	while ((status = runner_run(&request, &result, &config, error)) == 0 && request.booting &&
+	       config && !checks_pass(&result)) {
+		int64_t left_ms =
+			started_ms + section_duration(config->top, "boot_wait") - clock_now_ms();
 
-	/* The gate that started a rescue holds the scheduler's lock, and acts by itself. */
-	if (status == 0 && !request.rescue)
-		runner_sync(&result.published.head, &said, &already_logged);
-	buffer_free(&said);
+		if (left_ms <= 0)
+			break;
+		config_destroy(config);
+		result_free(&result);
+		clock_sleep_ms(MIN(BOOT_RETRY_MS, left_ms));
+	}
+	if (status == 0)
+		pass_on(&result, config, request.rescue);
+	config_destroy(config);
 	result_free(&result);
 	return status;
 }

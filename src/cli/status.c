@@ -21,5 +21,6 @@ static int run(const struct invocation *call, struct error *error)
 const struct command status_command = {
 	.name = "status",
 	.help = "print the published result, with its age",
+	.prints_result = true,
 	.run = run,
 };

@@ -6,6 +6,8 @@
 static const char *const format_names[] = {
 	[FORMAT_TABLE] = "table",
 	[FORMAT_JSON] = "json",
+	[FORMAT_PROMETHEUS] = "prometheus",
+	[FORMAT_NAGIOS] = "nagios",
 };
 
 int format_parse(const char *name, enum format *format, struct error *error)
@@ -16,17 +18,28 @@ int format_parse(const char *name, enum format *format, struct error *error)
 			return 0;
 		}
 	}
-	return error_set(error, "\"%s\" is not a format; use table or json", name);
+	return error_set(error, "\"%s\" is not a format; use table, json, prometheus or nagios",
+			 name);
 }
 
 void report_print(FILE *out, enum format format, const struct result *result, bool just_run)
 {
+	struct buffer metrics = {0};
+
 	switch (format) {
 	case FORMAT_TABLE:
 		report_table(out, result, just_run);
 		break;
 	case FORMAT_JSON:
 		json_print(out, report_json(result));
+		break;
+	case FORMAT_PROMETHEUS:
+		report_prometheus(result, &metrics);
+		fputs(buffer_text(&metrics), out);
+		buffer_free(&metrics);
+		break;
+	case FORMAT_NAGIOS:
+		report_nagios(out, result);
 		break;
 	}
 }

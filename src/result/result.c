@@ -55,6 +55,17 @@ char *record_detail(const struct record *record)
 	return buffer_take(&detail);
 }
 
+char *record_describe(const struct record *record)
+{
+	char *detail = record_detail(record);
+	char *line = xformat("%s: %s: %s%s%s%s", record->id, status_name(record->status),
+			     buffer_text(&record->finding.summary), *detail ? " (" : "", detail,
+			     *detail ? ")" : "");
+
+	free(detail);
+	return line;
+}
+
 static void write_record(const struct record *record, struct buffer *body)
 {
 	int64_t numbers[TRACK_NUMBERS];

@@ -65,13 +65,10 @@ static void log_change(const struct record *record, enum status before)
 	if (record->status == before || (record->status <= STATUS_OK && before <= STATUS_OK))
 		return;
 
-	char *detail = record_detail(record);
+	char *line = record_describe(record);
 	int priority = record->status == STATUS_FAIL ? LOG_ERR : LOG_WARNING;
-	journal_event(record->status <= STATUS_OK ? LOG_NOTICE : priority, "%s: %s: %s%s%s%s",
-		      record->id, status_name(record->status),
-		      buffer_text(&record->finding.summary), *detail ? " (" : "", detail,
-		      *detail ? ")" : "");
-	free(detail);
+	journal_event(record->status <= STATUS_OK ? LOG_NOTICE : priority, "%s", line);
+	free(line);
 }
 
 int publish_and_log(struct result *result, const enum status *before, struct error *error)

@@ -188,23 +188,24 @@ static int conclude(const struct run *run, struct error *error)
 	return status;
 }
 
-int runner_run(const struct run_request *request, struct result *result, struct error *error)
+int runner_run(const struct run_request *request, struct result *result, struct config **config,
+	       struct error *error)
 {
 	struct run run = {.request = request, .result = result};
 	struct error config_fault;
 	int64_t started_us = clock_now_us();
 
+	*config = NULL;
 	if (paths_prepare_state(error) < 0)
 		return -1;
 
 	/* Before the lock, so that a run that hangs on its config holds up no other. */
 	enum config_source source =
 		config_in_force(&request->config, true, &run.config, &config_fault);
+	*config = run.config;
 	int lock = runner_lock(error);
-	if (lock < 0) {
-		config_destroy(run.config);
+	if (lock < 0)
 		return -1;
-	}
 	result_load_own(&run.previous);
 	if (run.config) {
 		records_carry_over(result, run.config->checks, run.config->check_count,
@@ -218,7 +219,20 @@ int runner_run(const struct run_request *request, struct result *result, struct 
 
 	int status = conclude(&run, error);
 	close(lock);
-	config_destroy(run.config);
 	result_free(&run.previous);
+	return status;
+}
+
+int runner_run_again(struct run_request request, const struct head *last, struct result *result,
+		     struct error *error)
+{
+	struct config *config;
+
+	if (!config_named_path(&request.config))
+		request.config.path = last->config;
+	if (!request.config.node)
+		request.config.node = last->node;
+	int status = runner_run(&request, result, &config, error);
+	config_destroy(config);
 	return status;
 }

@@ -1,0 +1,90 @@
+/* A result as a Nagios plugin's output: one line with performance data, then each problem. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/report.h"
+#include "nodevet/text.h"
+
+/* For the caller to free: printable, and with none of the bytes that mean something there. */
+static char *without(const char *text, const char *special)
+{
+	char *plain = text_printable(text, CHARSET_UTF8);
+
+	for (char *at = plain; (at = strpbrk(at, special));)
+		*at = '_';
+	return plain;
+}
+
+static void print_text(FILE *out, const char *text)
+{
+	char *plain = without(text, "|");
+
+	fputs(plain, out);
+	free(plain);
+}
+
+static const char *unit_of(const char *name)
+{
+	if (text_ends_with(name, "_bytes"))
+		return "B";
+	if (text_ends_with(name, "_seconds"))
+		return "s";
+	return text_ends_with(name, "_total") ? "c" : "";
+}
+
+static void print_measurement(FILE *out, const char *id, const struct measurement *measurement)
+{
+	char *name = xformat("%s %s%s%s", id, measurement->item, *measurement->item ? " " : "",
+			     measurement->name);
+	char *label = without(name, "|'=");
+
+	/* No exponents, which the format does not have. */
+	char *value = xformat("%.6f", measurement->value);
+	size_t length = strlen(value);
+	while (value[length - 1] == '0')
+		length--;
+	length -= value[length - 1] == '.';
+
+	fprintf(out, " '%s'=%.*s%s", label, (int)length, value, unit_of(measurement->name));
+	free(value);
+	free(label);
+	free(name);
+}
+
+static void print_performance(FILE *out, const struct result *result)
+{
+	size_t counts[STATUS_FAIL + 1] = {0};
+
+	for (size_t i = 0; i < result->count; i++)
+		counts[result->records[i].status]++;
+	for (enum status status = STATUS_OK; status <= STATUS_FAIL; status++)
+		fprintf(out, " %s=%zu", status_name(status), counts[status]);
+	for (size_t i = 0; i < result->count; i++)
+		for (size_t j = 0; j < result->records[i].finding.measurement_count; j++)
+			print_measurement(out, result->records[i].id,
+					  &result->records[i].finding.measurements[j]);
+}
+
+static void print_problem(FILE *out, const struct record *record)
+{
+	char *line = record_describe(record);
+
+	print_text(out, line);
+	fputc('\n', out);
+	free(line);
+}
+
+void report_nagios(FILE *out, const struct result *result)
+{
+	static const char *const states[] = {"OK", "WARNING", "CRITICAL", "UNKNOWN"};
+	const struct head *head = &result->published.head;
+
+	fprintf(out, "NODEVET %s - ", states[head->verdict]);
+	print_text(out, head->reason ? head->reason : "healthy");
+	fputs(" |", out);
+	print_performance(out, result);
+	fputc('\n', out);
+	for (size_t i = 0; i < result->count; i++)
+		if (result->records[i].status > STATUS_OK)
+			print_problem(out, &result->records[i]);
+}
