@@ -22,7 +22,7 @@ expect() {
 
 # expect_run STATUS SECTION [PART...]: the same for `nodevet run`, which remembers the last run.
 expect_run() {
-	config 'timeout = 2m' 'recover_after = 1' "$2"
+	config 'timeout = 30s' 'recover_after = 1' "$2" # any longer, and the run would not wait
 	on_node nodevet run
 	run on_node nodevet status --format json
 	assert_only_check "$1" "${@:3}"
