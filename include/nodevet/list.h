@@ -5,12 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "nodevet/alloc.h"
+
 struct strings {
 	char **items;
 	size_t count;
 };
 
 void strings_add(struct strings *list, const char *text);
+void strings_add_format(struct strings *list, const char *format, ...) PRINTF_LIKE(2);
 bool strings_contain(const struct strings *list, const char *text);
 
 /* Sorts as people count: n2 before n10. */

@@ -4,6 +4,7 @@
 
 #include "nodevet/child.h"
 #include "nodevet/head.h"
+#include "nodevet/list.h"
 
 #define REASON_PREFIX "nodevet: "
 #define HOLD_PREFIX "nodevet-hold: "
@@ -80,9 +81,13 @@ const struct scheduler *scheduler_find(const char *type);
 #define SCHEDULER_CHANGE_MS 10000
 #define SCHEDULER_LIST_MS 30000
 
-/* Runs one of the scheduler's commands in a clean environment, as child_run_checked does. */
+/* Runs a scheduler's command as child_run_checked does, in a clean environment and in UTC. */
 int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
 		  int64_t timeout_ms, struct child_result *result, struct error *error);
+
+/* The same for a change whose output is of no use.  Frees the words. */
+int scheduler_command(const struct scheduler_settings *settings, struct strings *words,
+		      struct error *error);
 
 /* Parses a line that our sinfo query prints, changing it.  -1 if it is no such line. */
 int slurm_parse_sinfo(char *line, struct node_state *state);

@@ -36,7 +36,7 @@ int scheduler_run(const struct scheduler_settings *settings, const char *const *
 	char *conf_setting = conf ? xformat("%s=%s", conf_variable, conf) : NULL;
 	const struct child_request request = {
 		.argv = argv,
-		.environment = (const char *[]){path, conf_setting, NULL},
+		.environment = (const char *[]){path, "TZ=UTC0", conf_setting, NULL},
 		.timeout_ms = timeout_ms,
 		.output_limit = OUTPUT_LIMIT,
 	};
@@ -44,5 +44,18 @@ int scheduler_run(const struct scheduler_settings *settings, const char *const *
 
 	free(path);
 	free(conf_setting);
+	return status;
+}
+
+int scheduler_command(const struct scheduler_settings *settings, struct strings *words,
+		      struct error *error)
+{
+	struct child_result answer;
+
+	*ARRAY_APPEND(words->items, words->count) = NULL;
+	int status = scheduler_run(settings, (const char *const *)words->items, SCHEDULER_CHANGE_MS,
+				   &answer, error);
+	child_result_free(&answer);
+	strings_free(words);
 	return status;
 }
