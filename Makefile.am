@@ -31,6 +31,7 @@ include src/config/local.mk
 include src/runner/local.mk
 include src/report/local.mk
 include src/fleet/local.mk
+include src/rollout/local.mk
 include src/import/local.mk
 include src/cli/local.mk
 include tests/unit/local.mk

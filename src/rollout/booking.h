@@ -1,0 +1,31 @@
+/* What differs between schedulers in keeping reservations. */
+#ifndef NODEVET_ROLLOUT_BOOKING_H
+#define NODEVET_ROLLOUT_BOOKING_H
+
+#include "nodevet/reservation.h"
+#include "nodevet/scheduler.h"
+
+/* The commands run in UTC, so no time depends on a zone or on summer time. */
+struct booking {
+	const char *list_argv[5];
+
+	/* Appends the rollout's reservations from that command's output, changing the text. */
+	int (*parse)(char *text, const char *rollout, struct reservations *list,
+		     struct error *error);
+
+	/* Each adds the words of a command. */
+	void (*book)(const struct reservation *reservation, struct strings *argv);
+	void (*cancel)(const struct reservation *reservation, struct strings *argv);
+};
+
+extern const struct booking slurm_booking;
+extern const struct booking pbs_booking;
+
+/* Appends an empty reservation if the name is one of the rollout's, and otherwise gives NULL. */
+struct reservation *booking_add(struct reservations *list, const char *rollout, const char *name);
+
+/* With the formats of strptime(3) and strftime(3).  A time that is not understood is 0. */
+int64_t booking_parse_time(const char *text, const char *format);
+void booking_add_time(struct strings *argv, const char *format, int64_t wall_ms);
+
+#endif

@@ -1,0 +1,4 @@
+libnodevet_a_SOURCES += src/rollout/booking.h
+libnodevet_a_SOURCES += src/rollout/reservation.c
+libnodevet_a_SOURCES += src/rollout/reservation_pbs.c
+libnodevet_a_SOURCES += src/rollout/reservation_slurm.c
