@@ -115,9 +115,11 @@ void delegate_line(const struct delegate *delegate, struct attempt *attempt,
 		return;
 	}
 	const char *preamble = buffer_text(&delegate->preamble);
+
+	/* With no arguments, check_hw_cpuinfo only sets HW_CORES and its like. */
 	bool needs_counts = strstr(command, "HW_") || strstr(preamble, "HW_");
 	char *title = title_for(tokens, command);
-	char *script = xformat("%s%s" ONLY_ANSWER "%s", needs_counts ? "nhc_hw_gather_data; " : "",
+	char *script = xformat("%s%s" ONLY_ANSWER "%s", needs_counts ? "check_hw_cpuinfo; " : "",
 			       preamble, command);
 	struct entry *entry = attempt_entry(attempt, "command", title);
 	struct buffer run = {0};

@@ -56,7 +56,7 @@ made() {
 	assert_contains "$(made)" 'per = core max_1m = 1.5 max_15m = 1 }'
 	write_file nhc.conf '* || check_ps_loadavg $((HW_CORES + 2))'
 	import
-	assert_contains "$(made)" "nhc -e 'nhc_hw_gather_data; "
+	assert_contains "$(made)" "nhc -e 'check_hw_cpuinfo; "
 }
 
 @test "lines that NHC passed by accident are reported" {
