@@ -47,7 +47,7 @@ setup() {
 	assert_equal "$(<"$SERVER/calls")" ""
 }
 
-@test "a refusal is an error, though pbsnodes exits 0" {
+@test "a refusal is an error, though pbsnodes exits 0 (NHC report 25)" {
 	touch "$SERVER/refuse"
 	fall_sick
 	run nodevet-gate --sync
@@ -60,7 +60,7 @@ setup() {
 	assert_output_has "cannot release n1"
 }
 
-@test "the ERROR that the server adds to our note changes nothing, and goes at the release" {
+@test "the ERROR that the server adds to our note changes nothing, and goes at the release (NHC report 25)" {
 	pbs_server torque-pbsnodes-ours
 	sed -i "s|/tmp/alive|$T/alive|g" "$SERVER/nodes"
 	fall_sick
