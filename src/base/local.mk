@@ -17,7 +17,6 @@ libcore_a_SOURCES += src/base/store.c
 libcore_a_SOURCES += src/base/text.c
 libcore_a_SOURCES += src/base/units.c
 libcore_a_SOURCES += src/base/units_format.c
-libcore_a_SOURCES += src/base/version.c
 libcore_a_SOURCES += src/base/host.c
 libcore_a_SOURCES += src/base/index.c
 libcore_a_SOURCES += src/base/version.c src/base/version_order.h
