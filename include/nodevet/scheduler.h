@@ -24,7 +24,8 @@ enum node_flag {
 	NODE_COMPLETING = 1 << 9,
 	NODE_BUSY = 1 << 10,
 	NODE_MAINTENANCE = 1 << 11,
-	NODE_UNFAMILIAR = 1 << 12, /* a state from a scheduler newer than we are */
+	NODE_UNFAMILIAR = 1 << 12,   /* a state from a scheduler newer than we are */
+	NODE_PARTLY_TAKEN = 1 << 13, /* some of its vnodes, but not all, are out for another */
 };
 
 struct node_state {

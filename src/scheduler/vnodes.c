@@ -193,13 +193,16 @@ void vnodes_summarize(const struct vnode *items, size_t count,
 	const struct vnode *speaker = items;
 	unsigned any = 0;
 	unsigned all = ~0U;
+	size_t taken = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		any |= items[i].flags;
 		all &= items[i].flags;
+		taken += items[i].flags & NODE_DRAIN && !vnode_is_ours(&items[i], settings);
 		if (rank(&items[i], settings) > rank(speaker, settings))
 			speaker = &items[i];
 	}
+	any |= taken && taken < count ? NODE_PARTLY_TAKEN : 0;
 	*state = (struct node_state){.flags = (any & ~unanimous) | all |
 					      (speaker->flags & NODE_DRAIN)};
 	text_copy(state->name, sizeof(state->name), speaker->host);

@@ -53,7 +53,7 @@ TEST(a_sleeping_torque_node_is_powered_off)
 TEST(anothers_vnode_leaves_the_host_in_service)
 {
 	assert_host(VNODE("a", "a", "offline") "     comment = dimm\n\n" VNODE("a[0]", "a", "free"),
-		    0, "");
+		    NODE_PARTLY_TAKEN, "");
 }
 
 TEST(a_host_partly_out_says_so)
