@@ -10,10 +10,16 @@
 
 #define NAME_WIDTH_LIMIT 48
 
-struct suspects {
+struct selection {
 	const struct cable **items;
 	size_t count;
 };
+
+static void select_cable(struct selection *list, const struct cable *cable)
+{
+	list->items = array_grow(list->items, list->count, sizeof(struct cable *));
+	list->items[list->count++] = cable;
+}
 
 static json_t *cable_json(const struct cable *cable)
 {
@@ -55,7 +61,7 @@ static void print_cable(FILE *out, const struct cable *cable, int switch_width, 
 	fputc('\n', out);
 }
 
-static void print_cables(FILE *out, const char *indent, const struct suspects *list)
+static void print_cables(FILE *out, const char *indent, const struct selection *list)
 {
 	size_t switch_width = 0;
 	size_t node_width = 0;
@@ -71,7 +77,7 @@ static void print_cables(FILE *out, const char *indent, const struct suspects *l
 	}
 }
 
-static json_t *cables_json(const struct suspects *list)
+static json_t *cables_json(const struct selection *list)
 {
 	json_t *array = json_array();
 
@@ -82,10 +88,10 @@ static json_t *cables_json(const struct suspects *list)
 
 void cables_print(FILE *out, enum format format, const struct cables *cables)
 {
-	struct suspects all = {0};
+	struct selection all = {0};
 
 	for (size_t i = 0; i < cables->count; i++)
-		*ARRAY_APPEND(all.items, all.count) = &cables->items[i];
+		select_cable(&all, &cables->items[i]);
 	if (format == FORMAT_JSON)
 		json_print(out, json_pack("{so}", "cables", cables_json(&all)));
 	else
@@ -94,9 +100,9 @@ void cables_print(FILE *out, enum format format, const struct cables *cables)
 }
 
 /* Each LID's cables: a switch's, or an adapter's one.  Separate subnets may use the same LID. */
-static struct suspects *sort_by_lid(const struct cables *cables)
+static struct selection *sort_by_lid(const struct cables *cables)
 {
-	struct suspects *by_lid = xcalloc(LID_LIMIT + 1, sizeof(*by_lid));
+	struct selection *by_lid = xcalloc(LID_LIMIT + 1, sizeof(*by_lid));
 
 	for (size_t i = 0; i < cables->count; i++) {
 		const struct cable *cable = &cables->items[i];
@@ -104,34 +110,34 @@ static struct suspects *sort_by_lid(const struct cables *cables)
 
 		for (size_t j = 0; j < COUNT_OF(lids); j++)
 			if (lids[j] && lids[j] <= LID_LIMIT)
-				*ARRAY_APPEND(by_lid[lids[j]].items, by_lid[lids[j]].count) = cable;
+				select_cable(&by_lid[lids[j]], cable);
 	}
 	return by_lid;
 }
 
-static struct suspects find_suspects(const struct trap *trap, const struct suspects *at_lid)
+static struct selection find_suspects(const struct trap *trap, const struct selection *at_lid)
 {
-	struct suspects found = {0};
+	struct selection found = {0};
 
 	for (size_t i = 0; i < at_lid->count; i++) {
 		const struct cable *cable = at_lid->items[i];
 		bool from_adapter = cable->adapter_lid == trap->lid;
 
 		if (from_adapter || (!*trap->host && (!trap->port || trap->port == cable->port)))
-			*ARRAY_APPEND(found.items, found.count) = cable;
+			select_cable(&found, cable);
 	}
 	return found;
 }
 
 /* "Link state change" names no port: the links in trouble are spelt out, and the rest folded. */
-static void print_whole_switch(FILE *out, const struct suspects *found)
+static void print_whole_switch(FILE *out, const struct selection *found)
 {
-	struct suspects troubled = {0};
+	struct selection troubled = {0};
 	struct strings others = {0};
 
 	for (size_t i = 0; i < found->count; i++) {
 		if (found->items[i]->state > LINK_WELL)
-			*ARRAY_APPEND(troubled.items, troubled.count) = found->items[i];
+			select_cable(&troubled, found->items[i]);
 		else
 			strings_add(&others, found->items[i]->node);
 	}
@@ -148,7 +154,7 @@ static void print_whole_switch(FILE *out, const struct suspects *found)
 	strings_free(&others);
 }
 
-static void print_trap(FILE *out, const struct trap *trap, const struct suspects *found)
+static void print_trap(FILE *out, const struct trap *trap, const struct selection *found)
 {
 	fprintf(out, "LID 0x%04x (%u)", trap->lid, trap->lid);
 	if (trap->port)
@@ -173,7 +179,7 @@ static void print_trap(FILE *out, const struct trap *trap, const struct suspects
 		print_cables(out, "  ", found);
 }
 
-static json_t *trap_json(const struct trap *trap, const struct suspects *found)
+static json_t *trap_json(const struct trap *trap, const struct selection *found)
 {
 	return json_pack("{sI so so sI so}", "lid", (json_int_t)trap->lid, "port",
 			 trap->port ? json_integer(trap->port) : json_null(), "trap",
@@ -184,13 +190,13 @@ static json_t *trap_json(const struct trap *trap, const struct suspects *found)
 size_t traps_print(FILE *out, enum format format, const struct traps *traps,
 		   const struct cables *cables)
 {
-	struct suspects *by_lid = sort_by_lid(cables);
+	struct selection *by_lid = sort_by_lid(cables);
 	json_t *all = json_array();
 	size_t named = 0;
 
 	for (size_t i = 0; i < traps->count; i++) {
 		const struct trap *trap = traps->items[i];
-		struct suspects found = find_suspects(trap, &by_lid[trap->lid]);
+		struct selection found = find_suspects(trap, &by_lid[trap->lid]);
 
 		if (format == FORMAT_JSON)
 			json_array_append_new(all, trap_json(trap, &found));

@@ -51,7 +51,9 @@ static void join(struct digest *digest, const struct member *node, struct group 
 		group->key = key;
 		group->text = key + strlen(key) - strlen(wanted.text);
 		index_add(&digest->by_key, key, group);
-		*ARRAY_APPEND(digest->groups, digest->group_count) = group;
+		digest->groups =
+			array_grow(digest->groups, digest->group_count, sizeof(struct group *));
+		digest->groups[digest->group_count++] = group;
 	}
 
 	struct strings *nodes = &group->nodes;

@@ -9,6 +9,7 @@
 #include "nodevet/text.h"
 
 #define TEXT_WIDTH_LIMIT 64
+#define VERSION_HOSTLIST_LIMIT 80 /* longer ones would push the faults off the screen */
 #define MAP_ROWS 20
 #define MAP_BLOCK 10
 #define MAP_BLOCKS_LIMIT 10
@@ -22,8 +23,8 @@ static const char *const headings[TOPIC_COUNT] = {
 };
 
 static const char *const labels[] = {
-	[STATUS_SKIP] = "",        [STATUS_OK] = "",       [STATUS_WARN] = "warn",
-	[STATUS_UNKNOWN] = "none", [STATUS_FAIL] = "FAIL",
+	[STATUS_SKIP] = "",     [STATUS_OK] = "",       [STATUS_WARN] = "warn",
+	[STATUS_UNKNOWN] = "?", [STATUS_FAIL] = "FAIL",
 };
 
 static char *group_words(const struct group *group)
@@ -37,24 +38,21 @@ static char *group_words(const struct group *group)
 		       group->text);
 }
 
-static void print_group(FILE *out, const struct group *group, int width, bool with_nodes)
+static void print_group(FILE *out, const struct group *group, int width)
 {
 	char *words = group_words(group);
-	const char *label = group->topic == TOPIC_VERSIONS ? "" : labels[group->status];
+	char *hostlist = hostlist_fold(&group->nodes);
+	bool is_version = group->topic == TOPIC_VERSIONS;
+	bool with_nodes = !is_version || strlen(hostlist) <= VERSION_HOSTLIST_LIMIT;
 
-	if (group->topic == TOPIC_FAULTS && group->status == STATUS_UNKNOWN && *group->subject)
-		label = "?";
 	fputs("  ", out);
-	terminal_print_coloured(out, group->status, label, 4);
+	terminal_print_coloured(out, group->status, is_version ? "" : labels[group->status], 4);
 	fprintf(out, " %5zu  ", group->nodes.count);
 	terminal_print(out, words, with_nodes ? width : 0);
-	if (with_nodes) {
-		char *hostlist = hostlist_fold(&group->nodes);
-
+	if (with_nodes)
 		fprintf(out, "  %s", hostlist);
-		free(hostlist);
-	}
 	fputc('\n', out);
+	free(hostlist);
 	free(words);
 }
 
@@ -69,12 +67,8 @@ static void print_topic(FILE *out, struct group *const *groups, size_t count)
 		free(words);
 	}
 	fprintf(out, "%s\n", headings[groups[0]->topic]);
-
-	/* The nodes with the commonest version are the long list that nobody looks for. */
 	for (size_t i = 0; i < count; i++)
-		print_group(out, groups[i], (int)width,
-			    groups[i]->topic != TOPIC_VERSIONS ||
-				    (i && strcmp(groups[i]->subject, groups[i - 1]->subject) == 0));
+		print_group(out, groups[i], (int)width);
 }
 
 static void print_counts(FILE *out, const struct digest *digest)

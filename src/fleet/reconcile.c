@@ -187,7 +187,9 @@ static void reconcile_node(struct reconciling *work, const struct member *node, 
 		if (!failed && is_change(plan.decision.action))
 			plan.claim = is_release(plan.decision.action) ? NULL : plan.health.reason;
 	}
-	if (plan.claim)
+
+	/* The record is of whole hosts, so it would claim an admin's vnode along with ours. */
+	if (plan.claim && !(node->state->flags & NODE_PARTLY_TAKEN))
 		pairs_add(&work->record, node->name, plan.claim);
 }
 

@@ -23,6 +23,9 @@
 /* Room for the last field and the seal. */
 #define CHECKS_LIMIT (REPLY_SIZE_LIMIT - 64)
 
+static const struct reply no_reply = {VERDICT_NONE, "", .boot = "", .scheduler_node = "",
+				      .age_ms = -1};
+
 static void add_encoded(struct buffer *line, const char *text)
 {
 	for (size_t i = 0; text[i] && i < VALUE_LIMIT; i++) {
@@ -176,8 +179,7 @@ int reply_parse(const char *line, struct reply *reply, struct error *error)
 {
 	size_t length = strlen(line);
 
-	*reply = (struct reply){0};
-	reply_free(reply);
+	*reply = no_reply;
 	if (!is_sealed(line, length))
 		return error_set(error, "its reply was damaged or cut off");
 	if (!text_after(line, REPLY_START))
@@ -202,7 +204,7 @@ void reply_free(struct reply *reply)
 	free(reply->checks);
 	free(reply->facts);
 	free(reply->text);
-	*reply = (struct reply){VERDICT_NONE, "", .boot = "", .scheduler_node = "", .age_ms = -1};
+	*reply = no_reply;
 }
 
 const char *reply_fact(const struct reply *reply, const char *check, const char *name)

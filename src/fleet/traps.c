@@ -93,7 +93,8 @@ static void count_trap(struct traps *traps, const struct trap *found)
 		*trap = *found;
 		trap->key = key;
 		index_add(&traps->by_key, key, trap);
-		*ARRAY_APPEND(traps->items, traps->count) = trap;
+		traps->items = array_grow(traps->items, traps->count, sizeof(struct trap *));
+		traps->items[traps->count++] = trap;
 	}
 	trap->count++;
 }

@@ -3,7 +3,7 @@
 #include "nodevet/text.h"
 #include "nodevet/traps.h"
 
-SEEDS("Received Generic Notice type:1 num:131 (Watchdog) Producer:2 (Switch) from LID:139 Port 6\n"
+SEEDS("Received Generic Notice type:1 num:131 (Watchdog) Producer:2 (Switch) from LID:139 Port 6",
       "Reporting Urgent Notice \"Watchdog\" from LID 139, GUID 0x00000000000000a1, port 6",
       "num:128 Producer:2 from LID:0x008B TID:0x1", "lid 49151 port 254",
       "Removed port with GUID:0x0000000000100003 LID range [3, 3] of node:n1 mlx5_0")

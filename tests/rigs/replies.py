@@ -20,7 +20,8 @@ def seal(fields: str) -> str:
 
 def gpu_node(number: int) -> str:
     sick = number % 47 == 0
-    fields = ["verdict=fail|reason=mount /home: not responding" if sick else "verdict=ok|releases=1"]
+    verdict = "fail|reason=mount /home: not responding" if sick else "ok|releases=1"
+    fields = ["verdict=" + verdict]
     fields.append("age={}|boot={:036x}|node=n{:06}".format(number % 60000, number, number))
     if sick:
         fields.append("check=mount:/home|status=fail|summary=not responding")

@@ -29,7 +29,7 @@ canned_launcher() {
 	assert_row FAIL 3 'command:ok: broken' 'n[01-02,04]'
 	assert_row FAIL 1 'held: new DIMM' n05
 	assert_row warn 1 'file:/no/such: missing' n06
-	assert_row none 2 'ssh: connect to host NODE port 22: No route to host' 'n[07-08]'
+	assert_row '?' 2 'ssh: connect to host NODE port 22: No route to host' 'n[07-08]'
 	assert_row '8 nodes: 4 unhealthy, 2 unreachable, 1 warning, 1 ok'
 }
 
@@ -57,7 +57,7 @@ canned_launcher() {
 	assert_output_has 'the result is stale'
 }
 
-@test "versions are counted, and the rarer ones name their nodes" {
+@test "versions are counted, with their nodes" {
 	local node
 	fleet_start n1 n2 n3
 	for node in n1:2.0 n2:1.9 n3:2.0; do
@@ -65,7 +65,7 @@ canned_launcher() {
 		make_well "${node%:*}"
 	done
 	run nodevet fleet status --nodes 'n[1-3]'
-	assert_row 2 app 2.0
+	assert_row 2 app 2.0 'n[1,3]'
 	assert_row 1 app 1.9 '(short of its target)' n2
 }
 
@@ -79,10 +79,10 @@ canned_launcher() {
 	write_file "$T/nodes/n6/login" 'printf "Welcome\n\377\376\n\n"' 'head -c 300000 /dev/zero; echo' 'echo Hi >&2'
 	run nodevet fleet status --nodes 'n[1-8]'
 	assert_status 3
-	assert_row none 2 'its reply was damaged or cut off' 'n[1-2]'
-	assert_row none 1 'it replied more than once' n3
-	assert_row none 1 'no reply' n4
-	assert_row none 1 'sh: nodevet: not found' n5
+	assert_row '?' 2 'its reply was damaged or cut off' 'n[1-2]'
+	assert_row '?' 1 'it replied more than once' n3
+	assert_row '?' 1 'no reply' n4
+	assert_row '?' 1 'sh: nodevet: not found' n5
 	assert_row '8 nodes: 3 with no verdict, 2 unreachable, 3 ok'
 }
 

@@ -1,0 +1,158 @@
+# nodevet fleet sync on the stand-ins for PBS and Torque.  In PBS, host n2 has three vnodes.
+load lib/common
+load lib/pbs
+load lib/fleet
+
+OURS='nodevet: command ok: broken'
+
+# start TYPE RECORDING
+start() {
+	pbs_server "$2"
+	fleet_start n1 n2
+	head_config "scheduler { type = $1  bin_dir = $SERVER/bin }"
+}
+
+# restart_server keeps|loses: comments go, and so does what the server's host has in /run.
+restart_server() {
+	sed -i '/^ *comment = /d' "$SERVER/nodes"
+	[[ $1 == keeps ]] || sed -i 's/state = offline$/state = free/' "$SERVER/nodes"
+	rm -rf "$NODEVET_STATE_DIR/pbs-offlined"
+}
+
+assert_sync() {
+	run nodevet fleet sync "${@:2}"
+	assert_status 0 && assert_output "$1"
+}
+
+@test "a host goes out whole and comes back; with nothing to do, the server is asked once" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n2
+	assert_sync "would drain n2: $OURS" --dry-run
+	assert_vnode n2 free
+	assert_sync "drained n2: $OURS"
+	assert_vnode 'n2[1]' offline "$OURS"
+	: >"$SERVER/calls"
+	assert_sync ''
+	assert_equal "$(<"$SERVER/calls")" 'pbsnodes -av'
+	make_well n2
+	assert_sync 'released n2: it is healthy again'
+	assert_vnode 'n2[1]' free
+	[[ ! -e state/fleet-sync ]]
+}
+
+@test "after a restart that loses comments, ours come back and the admin's stay out" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n1 && make_sick n2
+	nodevet fleet sync
+	pbs_set n1 offline comment 'bad fan'
+	assert_sync '' --nodes n2
+	restart_server keeps
+	assert_sync "drained n2: $OURS"
+	assert_vnode 'n2[0]' offline "$OURS"
+	restart_server keeps
+	make_well n1 && make_well n2
+	assert_sync 'released n2: it is healthy again'
+	assert_vnode 'n2[0]' free
+	assert_vnode n1 offline
+}
+
+@test "after a restart that loses the state, an unreachable node goes out again" {
+	start pbs openpbs-pbsnodes-av
+	pbs_set n1 offline comment 'nodevet: by the hook'
+	touch "$T/nodes/n1/dead"
+	make_sick n2
+	assert_sync "drained n2: $OURS"
+	restart_server loses
+	make_well n2
+	assert_sync 'drained n1: nodevet: by the hook'
+	assert_vnode n1 offline 'nodevet: by the hook'
+	assert_vnode n2 free
+}
+
+@test "a hold outlives a restart of the server and a diskless reboot" {
+	start pbs openpbs-pbsnodes-av
+	on-node n1 nodevet hold new DIMM
+	nodevet fleet sync
+	rm -r "$T"/nodes/n1/{result,state}
+	make_well n1
+	for how in keeps loses; do
+		restart_server "$how"
+		assert_sync 'drained n1: nodevet-hold: new DIMM'
+	done
+	restart_server loses
+	pbs_set n1 offline comment 'nodevet: by the hook'
+	assert_sync 'drained n1: nodevet-hold: new DIMM'
+	on-node n1 nodevet release
+	assert_sync 'released n1: it is healthy again'
+}
+
+@test "an admin's vnode stays out, and a restart does not make it ours" {
+	start pbs openpbs-pbsnodes-av
+	pbs_set 'n2[1]' offline comment 'bad DIMM'
+	make_sick n2
+	nodevet fleet sync
+	make_well n2
+	assert_sync 'released n2: it is healthy again'
+	assert_vnode 'n2[0]' free
+	assert_vnode 'n2[1]' offline 'bad DIMM'
+
+	make_sick n2
+	nodevet fleet sync
+	assert_sync ''
+	restart_server keeps
+	make_well n2
+	assert_sync ''
+	assert_vnode 'n2[1]' offline
+}
+
+@test "a record of another version stops the sync, and is kept" {
+	start pbs openpbs-pbsnodes-av
+	write_file state/fleet-sync 'nodevet-fleet-sync 2'
+	make_sick n1
+	run nodevet fleet sync
+	assert_status 3
+	assert_output_has 'from another version'
+	assert_equal "$(<state/fleet-sync)" 'nodevet-fleet-sync 2'
+}
+
+@test "Torque: a refusal is told, and an offline without a note is the admin's" {
+	start torque torque-pbsnodes-a
+	make_sick n1 && make_sick n2
+	touch "$SERVER/refuse"
+	run nodevet fleet sync
+	assert_status 3
+	assert_output_has 'cannot drain n1: ' 'cannot drain n2: ' '2 changes failed'
+	rm "$SERVER/refuse"
+	nodevet fleet sync
+	assert_vnode n1 offline "$OURS"
+	pbs_set n2 offline note ''
+	make_well n1 && make_well n2
+	assert_sync 'released n1: it is healthy again'
+	assert_vnode n2 offline
+}
+
+@test "after ten failed changes in a row the rest wait" {
+	local node
+	start torque torque-pbsnodes-a
+	make_sick n1
+	for node in m{1..12}; do
+		printf '%s\n     state = free\n\n' "$node"
+		ln -s n1 "$T/nodes/$node"
+	done >"$SERVER/nodes"
+	touch "$SERVER/refuse"
+	run nodevet fleet sync
+	assert_status 3
+	assert_output_has '10 changes failed, so no more were tried'
+}
+
+@test "status still asks the named nodes while the scheduler is down" {
+	start pbs openpbs-pbsnodes-av
+	run nodevet fleet status --nodes 'n[1-3]'
+	assert_row warn 1 'not known to the scheduler' n3
+	write_script "$SERVER/bin/pbsnodes" 'echo Connection refused >&2' 'exit 1'
+	run nodevet fleet status --nodes n1
+	assert_status 0
+	assert_output_has 'Connection refused' '1 node: 1 ok'
+	run nodevet fleet sync --nodes n1
+	assert_status 3
+}
