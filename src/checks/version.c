@@ -197,7 +197,11 @@ static void observe(struct probe *probe)
 	}
 	judge_superseded(probe, &reading);
 	if (section_has(probe->options, "target")) {
+		char *wanted = strings_join(section_list(probe->options, "target"), " or ");
+
 		probe_fact(probe, "target", "%s", on_target ? "met" : "pending");
+		probe_fact(probe, "wanted", "%s", wanted);
+		free(wanted);
 		probe_measure(probe, "upgrade_pending", NULL, !on_target);
 	}
 	reading_free(&reading);
