@@ -28,6 +28,9 @@ int census_list(struct census *census, const struct config *config, struct error
 /* The second: the nodes of a hostlist, or for NULL, all in the listing. */
 int census_choose(struct census *census, const char *hostlist, struct error *error);
 
+/* Fails if a chosen node is not in the listing. */
+int census_require_known(const struct census *census, struct error *error);
+
 /* The last: asks them. */
 int census_ask(struct census *census, const struct fleet_settings *settings,
 	       fleet_progress *progress, struct error *error);

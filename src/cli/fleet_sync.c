@@ -46,15 +46,6 @@ static int require_a_reply(const struct fleet *fleet, struct error *error)
 						 : "see nodevet fleet status");
 }
 
-static int require_known(const struct census *census, struct error *error)
-{
-	for (size_t i = 0; i < census->names.count; i++)
-		if (!index_find(&census->states_by_name, census->names.items[i]))
-			return error_set(error, "the scheduler lists no node called %s",
-					 census->names.items[i]);
-	return 0;
-}
-
 static int apply(const struct invocation *call, const struct census *census, bool dry_run,
 		 struct error *error)
 {
@@ -86,7 +77,8 @@ static int sync_fleet(const struct invocation *call, const struct config *config
 	int status = -1;
 	settings.rescue = !dry_run;
 	if (census_list(census, config, error) == 0 && cli_fleet_choose(call, census, error) == 0 &&
-	    require_known(census, error) == 0 && cli_fleet_ask(&settings, census, error) == 0)
+	    census_require_known(census, error) == 0 &&
+	    cli_fleet_ask(&settings, census, error) == 0)
 		status = apply(call, census, dry_run, error);
 	if (lock >= 0)
 		close(lock);

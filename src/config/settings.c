@@ -1,4 +1,5 @@
 /* The options that belong to no check. */
+#include <ctype.h>
 #include <string.h>
 
 #include "nodevet/argv.h"
@@ -89,11 +90,53 @@ static int validate_fleet(const char *title, const struct section *options, stru
 	return status;
 }
 
+static const struct option_spec rollout_options[] = {
+	{"nodes", OPTION_HOSTLIST, "the nodes to upgrade; by default all of the scheduler's"},
+	{"canary", OPTION_COUNT, "how many must come back healthy before any others start", "1"},
+	{"max_unavailable", OPTION_COUNT_OR_PERCENT,
+	 "how many may be out at once, for any reason; a share is rounded down, but not to 0",
+	 "10%"},
+	{"max_failed", OPTION_COUNT, "halt when this many have not come back in time", "1",
+	 .positive = true},
+	{"action", OPTION_COMMAND, "reboot, or a command to run here, with %n for the node",
+	 .required = true},
+	{"node_timeout", OPTION_DURATION,
+	 "how long a node has to come back, from its action's start", "30m", .positive = true},
+	{0},
+};
+
+/* The name goes into reasons, file names and reservations' names. */
+#define ROLLOUT_NAME_LIMIT 64
+
+static int validate_rollout(const char *title, const struct section *options, struct error *error)
+{
+	struct amount most = section_amount(options, "max_unavailable");
+	const char *action = section_text(options, "action");
+	size_t length = 0;
+
+	while (isalnum((unsigned char)title[length]) ||
+	       (length && title[length] && strchr("-_", title[length])))
+		length++;
+	if (!length || title[length] || length > ROLLOUT_NAME_LIMIT)
+		return error_set(error, "a rollout's name is up to %d letters, digits, - and _",
+				 ROLLOUT_NAME_LIMIT);
+	if (most.is_percent ? most.percent == 0 : most.absolute == 0)
+		return error_set(error, "max_unavailable of 0 would let no node be upgraded");
+
+	/* "systemctl reboot" would reboot the head node. */
+	if (action && strcasecmp(action, "reboot") != 0 && !strstr(action, "%n"))
+		return error_set(error, "action is reboot, or a command with %%n for the node: it "
+					"runs on the head node");
+	return 0;
+}
+
 const struct settings_kind settings_kinds[] = {
 	{"scheduler", "how to drain and release this node", TITLE_NONE, scheduler_options,
 	 validate_scheduler},
 	{"fleet", "how a head node reaches the others", TITLE_NONE, config_fleet_options,
 	 validate_fleet, .for_head_node = true},
+	{"rollout", "a paced upgrade, run from a head node", TITLE_REQUIRED, rollout_options,
+	 validate_rollout, .for_head_node = true},
 	{0},
 };
 

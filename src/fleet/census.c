@@ -47,6 +47,15 @@ int census_choose(struct census *census, const char *hostlist, struct error *err
 	return 0;
 }
 
+int census_require_known(const struct census *census, struct error *error)
+{
+	for (size_t i = 0; i < census->names.count; i++)
+		if (!index_find(&census->states_by_name, census->names.items[i]))
+			return error_set(error, "the scheduler lists no node called %s",
+					 census->names.items[i]);
+	return 0;
+}
+
 /* Asking would only wait out the launcher's time-out. */
 static bool is_switched_off(const struct node_state *state)
 {
