@@ -14,11 +14,9 @@
 static void warn_unless_whole(struct call *call, const char *text, const char *regex)
 {
 	if (!call->attempt->snag && !pattern_test(regex, text))
-		attempt_warn(
-			call->attempt,
-			"NHC could not read \"%s\", and never held a node to it; it is a limit "
-			"now, and may drain nodes",
-			text);
+		attempt_warn(call->attempt,
+			     "NHC could not read \"%s\"; it is a limit now, and may drain nodes",
+			     text);
 }
 
 uint64_t call_number(struct call *call, const char *text)

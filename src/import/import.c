@@ -168,6 +168,7 @@ int import_nhc(const struct import_request *request, struct import *import, stru
 		write_config(&importer);
 		status = validate(&import->config, error);
 	}
+	strings_free(&importer.remaining);
 	sheet_free(&importer.sheet);
 	variables_free(&importer.variables);
 	buffer_free(&importer.delegate.preamble);

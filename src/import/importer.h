@@ -11,6 +11,8 @@ struct importer {
 	struct import *import;
 	struct variables variables;
 	struct delegate delegate;
+	struct strings remaining; /* the nodes for which no line has said `exit 0` */
+	bool none_remain;
 	struct sheet sheet;
 	struct draft remarks; /* on the lines that made no section */
 };

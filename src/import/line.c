@@ -5,10 +5,13 @@
 #include "call.h"
 #include "importer.h"
 #include "nodes.h"
+#include "nodevet/pattern.h"
 #include "nodevet/text.h"
 #include "shell.h"
+#include "words.h"
 
 #define COMMAND_LIMIT 4096
+#define EXIT_LIMIT 16
 #define SPLIT_LIMIT 128
 #define TEMPLATE "it is a template; import the file that is made from it"
 
@@ -229,8 +232,37 @@ static bool is_needed_by_checks(const char *token)
 	return needed;
 }
 
+static bool ends_nhc(const char *token)
+{
+	return words_contain("exit return nhcmain_finish", token);
+}
+
+/* `TARGET || exit 0` spares those nodes every later line. */
+static bool take_exit(struct work *work, const struct strings *target)
+{
+	struct importer *importer = work->importer;
+
+	if (!pattern_test("/^(exit( 0)?|return( 0)?|nhcmain_finish)$/", work->command) ||
+	    importer->remaining.count == EXIT_LIMIT) {
+		if (has_token(work, ends_nhc))
+			warn(work, "where this ended NHC's run, the later lines apply now all the "
+				   "same, and may drain nodes");
+		return false;
+	}
+	importer->none_remain = !target->count;
+	if (target->count) {
+		bool negated = *target->items[0] == '!';
+		char *rest = xformat("%s%s", negated ? "" : "!", target->items[0] + negated);
+
+		strings_add(&importer->remaining, rest);
+		free(rest);
+	}
+	return true;
+}
+
 static void convert(struct work *work)
 {
+	struct importer *importer = work->importer;
 	struct strings nodes = {0};
 	const char *warning = NULL;
 	struct error error;
@@ -246,9 +278,14 @@ static void convert(struct work *work)
 		warn(work,
 		     "NHC skipped this last line, as it has no newline; it applies now, and may "
 		     "drain nodes");
-	convert_for(work, &nodes);
-	if (only_prepares(work) && has_token(work, is_needed_by_checks))
-		delegate_replay(&work->importer->delegate, work->line->target, work->command);
+	if (importer->none_remain || nodes_disjoint(&nodes, &importer->remaining)) {
+		drop(work, "", "NHC had exited before it");
+	} else if (!take_exit(work, &nodes)) {
+		nodes_intersect(&nodes, &importer->remaining);
+		convert_for(work, &nodes);
+		if (only_prepares(work) && has_token(work, is_needed_by_checks))
+			delegate_replay(&importer->delegate, work->line->target, work->command);
+	}
 	strings_free(&nodes);
 }
 

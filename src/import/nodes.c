@@ -106,6 +106,12 @@ const char *nodes_open_term(const struct strings *nodes, const struct strings *w
 	return NULL;
 }
 
+void nodes_intersect(struct strings *nodes, const struct strings *other)
+{
+	for (const char *term; (term = nodes_open_term(nodes, other));)
+		strings_add(nodes, term);
+}
+
 void nodes_split(const struct strings *nodes, const char *term, struct strings *within,
 		 struct strings *without)
 {

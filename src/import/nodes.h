@@ -19,6 +19,9 @@ bool nodes_disjoint(const struct strings *left, const struct strings *right);
 void nodes_split(const struct strings *nodes, const char *term, struct strings *within,
 		 struct strings *without);
 
+/* Narrows a set to those of its nodes that are also in `other`. */
+void nodes_intersect(struct strings *nodes, const struct strings *other);
+
 /* A term of `wanted` that is not known to hold for all of `nodes`, or NULL. */
 const char *nodes_open_term(const struct strings *nodes, const struct strings *wanted);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/text.h"
 #include "shell.h"
 
 #define OPERATORS ";&|<>()"
@@ -46,12 +47,35 @@ bool shell_is_operator(const char *token)
 	return strchr(OPERATORS, *token);
 }
 
+/* Past a redirection that only hides output, which changes no verdict; or else NULL. */
+static const char *skip_silencer(const char *at)
+{
+	static const char *const signs[] = {">&", "&>", "2>", "1>", ">"};
+
+	if (text_after(at, "2>&1") && strchr(" " OPERATORS, at[4]))
+		return at + 4;
+	for (size_t i = 0; i < COUNT_OF(signs); i++) {
+		const char *rest = text_after(at, signs[i]);
+
+		rest = rest ? text_after(rest + (*rest == ' '), "/dev/null") : NULL;
+		if (rest && strchr(" " OPERATORS, *rest))
+			return rest;
+	}
+	return NULL;
+}
+
 int shell_tokenise(const char *command, struct strings *tokens, size_t *length, struct error *error)
 {
 	*length = 0;
 	for (const char *at = command; *(at += strspn(at, " ")) && *at != '#';) {
-		const char *end = at;
+		const char *end = skip_silencer(at);
 
+		if (end && tokens->count) {
+			*length = (size_t)(end - command);
+			at = end;
+			continue;
+		}
+		end = at;
 		if (shell_is_operator(at))
 			end += 1 + (strchr("&|", *at) && at[1] == *at);
 		else

@@ -62,13 +62,14 @@ made() {
 @test "lines that NHC passed by accident are reported" {
 	printf '%s\n' '* || check_fs_free /dev/sda1 3%' '* || check_hw_physmem 64GiB 64GiB' \
 		'{n[1-10]} || check_hw_eth a' '{n[1,3]} || check_hw_eth b' '* || DF_FLAGS=-Tkl' \
-		'* || check_cmd_output -m "*" true' >nhc.conf
+		'* || check_cmd_output -m "*" true' '* || [ ! -e /off ] || exit 0' >nhc.conf
 	printf '* || check_hw_eth last' >>nhc.conf
 	import
 	assert_output_has 'nhc.conf:1: NHC passed this wherever /dev/sda1 is not a mount point' \
 		'nhc.conf:2: NHC could not read "64GiB"' 'nhc.conf:3: NHC missed the names' \
 		'nhc.conf:4: NHC 1.4 could not read this range' 'nhc.conf:5: NHC passed limits' \
-		'nhc.conf:6: "*" matches an empty line' 'nhc.conf:7: NHC skipped this last line'
+		'nhc.conf:6: "*" matches an empty line' 'nhc.conf:8: NHC skipped this last line' \
+		'nhc.conf:7: where this ended NHC'
 	run nodevet validate --node n3
 	assert_output_has interface:a interface:b interface:last
 }
