@@ -68,6 +68,9 @@ typedef void fleet_progress(size_t heard, size_t total);
 int fleet_gather(const struct fleet_settings *settings, const struct strings *names,
 		 fleet_progress *progress, struct fleet *fleet, struct error *error);
 
+/* A dead node is everyday news for cron, but a launcher that reaches none is a failure. */
+int fleet_require_a_reply(const struct fleet *fleet, struct error *error);
+
 /* NULL for a node that was not asked. */
 struct fleet_node *fleet_find(const struct fleet *fleet, const char *name);
 void fleet_free(struct fleet *fleet);

@@ -10,6 +10,9 @@
 #define HOLD_PREFIX "nodevet-hold: "
 #define ROLLOUT_PREFIX "nodevet-rollout: "
 
+/* Ends the reason of a PBS host that is only partly offline. */
+#define SOME_VNODES " (some vnodes)"
+
 /* In Slurm's terms, which are the richest.  Offline in PBS and Torque is NODE_DRAIN. */
 enum node_flag {
 	NODE_DRAIN = 1 << 0,
@@ -59,7 +62,7 @@ struct scheduler {
 	int (*list)(const struct scheduler_settings *settings, struct node_states *states,
 		    struct error *error);
 
-	/* Drains, undrains or resumes.  Only a drain uses the reason. */
+	/* Drains, undrains or resumes.  Only a drain uses the reason.  Slurm takes a hostlist. */
 	int (*change)(const struct scheduler_settings *settings, const char *node,
 		      enum action action, const char *reason, struct error *error);
 

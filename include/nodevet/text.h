@@ -18,6 +18,9 @@ char *text_trim(char *text);
 /* Cuts the next line, without its LF or CRLF, from *cursor in place.  NULL after the last. */
 char *text_next_line(char **cursor);
 
+/* A copy with every `mark` replaced, for the caller to free. */
+char *text_replace(const char *text, const char *mark, const char *replacement);
+
 /* Copies as much as fits, and always terminates. */
 void text_copy(char *destination, size_t size, const char *text);
 

@@ -46,6 +46,18 @@ char *text_next_line(char **cursor)
 	return line;
 }
 
+char *text_replace(const char *text, const char *mark, const char *replacement)
+{
+	struct buffer filled = {0};
+
+	for (const char *found; (found = strstr(text, mark)); text = found + strlen(mark)) {
+		buffer_add(&filled, text, (size_t)(found - text));
+		buffer_add_text(&filled, replacement);
+	}
+	buffer_add_text(&filled, text);
+	return buffer_take(&filled);
+}
+
 void text_copy(char *destination, size_t size, const char *text)
 {
 	size_t length = strnlen(text, size - 1);

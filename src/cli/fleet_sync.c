@@ -33,19 +33,6 @@ static void tell(void *context, const struct change *change)
 	putchar('\n');
 }
 
-/* A dead node is everyday news for cron, but a launcher that reaches none is not. */
-static int require_a_reply(const struct fleet *fleet, struct error *error)
-{
-	for (size_t i = 0; i < fleet->count; i++)
-		if (fleet->nodes[i].contact == CONTACT_REPLIED)
-			return 0;
-	if (!fleet->count)
-		return 0;
-	return error_set(error, "no node replied: %s",
-			 fleet->launcher_trouble ? fleet->launcher_trouble
-						 : "see nodevet fleet status");
-}
-
 static int apply(const struct invocation *call, const struct census *census, bool dry_run,
 		 struct error *error)
 {
@@ -53,7 +40,7 @@ static int apply(const struct invocation *call, const struct census *census, boo
 	int status = reconcile(census, &(struct reconcile_request){dry_run, tell, &telling}, error);
 
 	if (status == 0)
-		status = require_a_reply(&census->fleet, error);
+		status = fleet_require_a_reply(&census->fleet, error);
 	if (telling.changes)
 		json_print(stdout,
 			   json_pack("{sb so}", "dry_run", dry_run, "changes", telling.changes));

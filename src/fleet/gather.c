@@ -94,6 +94,18 @@ int fleet_gather(const struct fleet_settings *settings, const struct strings *na
 	return status < 0 ? -1 : 0;
 }
 
+int fleet_require_a_reply(const struct fleet *fleet, struct error *error)
+{
+	for (size_t i = 0; i < fleet->count; i++)
+		if (fleet->nodes[i].contact == CONTACT_REPLIED)
+			return 0;
+	if (!fleet->count)
+		return 0;
+	return error_set(error, "no node replied: %s",
+			 fleet->launcher_trouble ? fleet->launcher_trouble
+						 : "see nodevet fleet status");
+}
+
 struct fleet_node *fleet_find(const struct fleet *fleet, const char *name)
 {
 	return index_find(&fleet->by_name, name);

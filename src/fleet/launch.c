@@ -71,18 +71,6 @@ static void consume(void *context, int fd, const char *bytes, size_t length)
 	}
 }
 
-static void add_word(struct strings *argv, const char *word, const char *hostlist)
-{
-	struct buffer filled = {0};
-
-	for (const char *mark; (mark = strstr(word, "%n")); word = mark + 2) {
-		buffer_add(&filled, word, (size_t)(mark - word));
-		buffer_add_text(&filled, hostlist);
-	}
-	buffer_add_text(&filled, word);
-	*ARRAY_APPEND(argv->items, argv->count) = buffer_take(&filled);
-}
-
 static int launch_once(struct launch *launch, const char *hostlist, struct error *error)
 {
 	const struct strings *command = launch->request->command;
@@ -90,7 +78,8 @@ static int launch_once(struct launch *launch, const char *hostlist, struct error
 	struct child_result result;
 
 	for (size_t i = 0; i < launch->words.count; i++)
-		add_word(&argv, launch->words.items[i], hostlist);
+		*ARRAY_APPEND(argv.items, argv.count) =
+			text_replace(launch->words.items[i], "%n", hostlist);
 	for (size_t i = 0; i < command->count; i++)
 		strings_add(&argv, command->items[i]);
 	*ARRAY_APPEND(argv.items, argv.count) = NULL;

@@ -100,6 +100,7 @@ void reply_write(const struct result *result, struct buffer *line)
 	add_field(line, "releases", head->releases ? "1" : NULL);
 	add_field(line, "released", sync_has_flag(SYNC_HOLD_ENDED) ? "1" : NULL);
 	add_field(line, "uncommented", sync_has_flag(SYNC_OFFLINED_WITHOUT_COMMENT) ? "1" : NULL);
+	add_field(line, "unregistered", slurmd_awaits_registration() ? "1" : NULL);
 	if (head->published_ms)
 		buffer_format(line, "|age=%" PRId64, clock_now_ms() - head->published_ms);
 	add_field(line, "boot", clock_boot_id());
@@ -160,6 +161,8 @@ static int take_field(struct reply *reply, const char *key, const char *value)
 		reply->hold_released = strcmp(value, "1") == 0;
 	else if (strcmp(key, "uncommented") == 0)
 		reply->offlined_without_comment = strcmp(value, "1") == 0;
+	else if (strcmp(key, "unregistered") == 0)
+		reply->unregistered = strcmp(value, "1") == 0;
 	else if (strcmp(key, "age") == 0)
 		reply->age_ms = strtoll(value, NULL, 10);
 	else if (strcmp(key, "boot") == 0)

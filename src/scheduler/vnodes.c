@@ -214,7 +214,7 @@ void vnodes_summarize(const struct vnode *items, size_t count,
 	const char *kept = strstr(speaker->comment, KEPT_MARK);
 	size_t length = kept ? (size_t)(kept - speaker->comment) : strlen(speaker->comment);
 	snprintf(state->reason, sizeof(state->reason), "%.*s%s", (int)length, speaker->comment,
-		 all & NODE_DRAIN ? "" : " (some vnodes)");
+		 all & NODE_DRAIN ? "" : SOME_VNODES);
 }
 
 void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_settings *settings,
