@@ -53,6 +53,8 @@ struct entry {
 	char *node;
 	enum phase phase;
 	bool canary;
+	bool retried;     /* an admin asked for this attempt */
+	bool yielded;     /* we released it, or another reason has taken the place of ours */
 	int64_t goal;     /* when it was taken */
 	int64_t taken_ms; /* names this attempt */
 	int64_t since_ms; /* node_timeout counts from here; 0 while it does not count */

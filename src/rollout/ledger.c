@@ -69,7 +69,7 @@ static int parse_clock(struct ledger *ledger, char *text)
 	return 0;
 }
 
-/* "NODE PHASE CANARY GOAL TAKEN SINCE ACTED BOOT NOTE" */
+/* "NODE PHASE CANARY RETRIED YIELDED GOAL TAKEN SINCE ACTED BOOT NOTE" */
 static int parse_entry(struct ledger *ledger, char *text)
 {
 	const char *node = strsep(&text, " ");
@@ -83,6 +83,8 @@ static int parse_entry(struct ledger *ledger, char *text)
 		if (strcmp(phase, phase_names[i]) == 0)
 			entry->phase = (enum phase)i;
 	entry->canary = next_number(&text);
+	entry->retried = next_number(&text);
+	entry->yielded = next_number(&text);
 	entry->goal = next_number(&text);
 	entry->taken_ms = next_number(&text);
 	entry->since_ms = next_number(&text);
@@ -131,11 +133,12 @@ static uint64_t make_lines(const struct ledger *ledger, struct pairs *lines)
 
 		if (entry->phase != PHASE_NONE)
 			add_line(lines, "node",
-				 xformat("%s %s %d %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64
-					 " %.*s %s",
+				 xformat("%s %s %d %d %d %" PRId64 " %" PRId64 " %" PRId64
+					 " %" PRId64 " %.*s %s",
 					 entry->node, phase_names[entry->phase], entry->canary,
-					 entry->goal, entry->taken_ms, entry->since_ms,
-					 entry->acted_ms, (int)strcspn(boot, " "), boot,
+					 entry->retried, entry->yielded, entry->goal,
+					 entry->taken_ms, entry->since_ms, entry->acted_ms,
+					 (int)strcspn(boot, " "), boot,
 					 entry->note ? entry->note : ""));
 	}
 	for (size_t i = 0; i < lines->count; i++)

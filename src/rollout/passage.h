@@ -1,0 +1,27 @@
+/* One node's passage through a rollout.  The planner adds what depends on the other nodes. */
+#ifndef NODEVET_ROLLOUT_PASSAGE_H
+#define NODEVET_ROLLOUT_PASSAGE_H
+
+#include "nodevet/planner.h"
+
+#define REBOOTING (NODE_REBOOT_REQUESTED | NODE_REBOOT_ISSUED)
+
+/* Follows a node whose action has begun, to its release or its failure. */
+void passage_after_action(const struct situation *situation, struct subject *node);
+
+/* Follows any other node.  One that could be taken out is left STANDING_WAITING. */
+void passage_before_action(const struct situation *situation, struct subject *node);
+
+/* Takes out a node that is waiting. */
+void passage_take(const struct situation *situation, struct subject *node, bool canary);
+
+void passage_stand(struct subject *node, enum standing standing, const char *format, ...)
+	PRINTF_LIKE(3);
+
+/* Drains it under the rollout's reason. */
+void passage_drain(const struct situation *situation, struct subject *node, enum move move);
+
+/* Whether it is offline with no comment, in a scheduler that loses comments. */
+bool passage_lost_its_reason(const struct situation *situation, const struct subject *node);
+
+#endif
