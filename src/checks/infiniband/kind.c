@@ -165,7 +165,8 @@ static void suggest(struct draft *draft)
 		draft_comment(draft, "infiniband: %s", error.text);
 		ports.count = 0;
 	}
-	for (const struct port *port = ports.items; port < ports.items + ports.count; port++) {
+	for (const struct port *port = ports.items; port && port < ports.items + ports.count;
+	     port++) {
 		if (port_is_active(port))
 			suggest_port(draft, port);
 		else

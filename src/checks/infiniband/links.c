@@ -16,7 +16,7 @@
 /* A port that has been active is remembered as "BEST_RATE ACTIVE_NOW". */
 void links_recall(struct probe *probe, struct ports *ports)
 {
-	for (struct port *port = ports->items; port < ports->items + ports->count; port++) {
+	for (struct port *port = ports->items; port && port < ports->items + ports->count; port++) {
 		struct port_key key = port_key(port, "link");
 		const char *past = probe_recall_unless_cleared(probe, key.text);
 		char *rest;
@@ -169,7 +169,8 @@ static void report_good(struct probe *probe, const struct ports *ports, size_t g
 {
 	const struct port *slowest = NULL;
 
-	for (const struct port *port = ports->items; port < ports->items + ports->count; port++)
+	for (const struct port *port = ports->items; port && port < ports->items + ports->count;
+	     port++)
 		if (link_is_good(probe, port) && (!slowest || port->rate < slowest->rate))
 			slowest = port;
 	if (!slowest)
