@@ -23,6 +23,9 @@ json_t *report_json(const struct result *result);
 void report_prometheus(const struct result *result, struct buffer *out);
 void report_nagios(FILE *out, const struct result *result);
 
+/* The table for records that are not about the node's health: it ends "NODE CONCLUSION: ...". */
+void report_table_saying(FILE *out, const struct result *result, const char *conclusion);
+
 /* Replaces a file for node_exporter's textfile collector. */
 int report_write_metrics(const struct result *result, const char *path, struct error *error);
 

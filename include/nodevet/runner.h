@@ -5,6 +5,10 @@
 #include "nodevet/config.h"
 #include "nodevet/result.h"
 
+/* Records of the runner's own, which no kind of check stands behind. */
+#define CONFIG_RECORD "config"
+#define CRON_RECORD "cron"
+
 struct run_request {
 	struct config_request config;
 	bool all;          /* also the checks that are not due */

@@ -85,6 +85,9 @@ const struct scheduler *scheduler_find(const char *type);
 #define SCHEDULER_CHANGE_MS 10000
 #define SCHEDULER_LIST_MS 30000
 
+/* The PATH on which its commands are sought, for the caller to free. */
+char *scheduler_search_path(const struct scheduler_settings *settings);
+
 /* Runs a scheduler's command as child_run_checked does, in a clean environment and in UTC. */
 int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
 		  int64_t timeout_ms, struct child_result *result, struct error *error);

@@ -82,9 +82,8 @@ static void print_conclusion(FILE *out, const struct head *head, const size_t *c
 	fputs(head->built_in ? " (built-in default config)\n" : "\n", out);
 }
 
-void report_table(FILE *out, const struct result *result, bool just_run)
+static void print_records(FILE *out, const struct result *result, size_t *counts)
 {
-	size_t counts[STATUS_FAIL + 1] = {0};
 	size_t id_width = 0;
 
 	for (size_t i = 0; i < result->count; i++) {
@@ -95,5 +94,23 @@ void report_table(FILE *out, const struct result *result, bool just_run)
 		print_record(out, &result->records[i],
 			     (int)strlen(counts[STATUS_UNKNOWN] ? "unknown" : "FAIL"),
 			     (int)id_width);
+}
+
+void report_table(FILE *out, const struct result *result, bool just_run)
+{
+	size_t counts[STATUS_FAIL + 1] = {0};
+
+	print_records(out, result, counts);
 	print_conclusion(out, &result->published.head, counts, just_run);
+}
+
+void report_table_saying(FILE *out, const struct result *result, const char *conclusion)
+{
+	size_t counts[STATUS_FAIL + 1] = {0};
+
+	print_records(out, result, counts);
+	terminal_print(out, result->published.head.node, 0);
+	fprintf(out, " %s: ", conclusion);
+	print_counts(out, counts);
+	fputc('\n', out);
 }

@@ -57,21 +57,6 @@ static void run_checks(const struct check *checks, struct result *result)
 	free(tasks);
 }
 
-/* With no history to hold, a check that cannot tell leaves the node without a verdict. */
-static void withhold_verdict(struct result *result)
-{
-	struct head *head = &result->published.head;
-
-	for (size_t i = 0; i < result->count && verdict_is_healthy(head->verdict); i++) {
-		struct record *record = &result->records[i];
-
-		if (record->status == STATUS_UNKNOWN && !record->track.warn_only) {
-			head->verdict = VERDICT_NONE;
-			head->reason = judge_blame(result, record, 0);
-		}
-	}
-}
-
 int runner_inspect(const struct config *config, const struct strings *ids, struct result *result,
 		   struct error *error)
 {
@@ -93,7 +78,7 @@ int runner_inspect(const struct config *config, const struct strings *ids, struc
 			.duration_us = clock_now_us() - started_us,
 		};
 		judge_node(result, NULL);
-		withhold_verdict(result);
+		judge_withhold_verdict(result);
 	}
 	result_free(&previous);
 	free(chosen);

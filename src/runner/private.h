@@ -4,10 +4,6 @@
 
 #include "nodevet/runner.h"
 
-/* Records of the runner's own, which no kind of check stands behind. */
-#define CONFIG_RECORD "config"
-#define CRON_RECORD "cron"
-
 /* Gives `result` a record for each of the checks, in order, moving over those of `previous`. */
 void records_carry_over(struct result *result, const struct check *checks, size_t count,
 			struct result *previous);

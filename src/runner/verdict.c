@@ -91,3 +91,17 @@ void judge_node(struct result *result, const char *hold)
 		free(held);
 	}
 }
+
+void judge_withhold_verdict(struct result *result)
+{
+	struct head *head = &result->published.head;
+
+	for (size_t i = 0; i < result->count && verdict_is_healthy(head->verdict); i++) {
+		struct record *record = &result->records[i];
+
+		if (record->status == STATUS_UNKNOWN && !record->track.warn_only) {
+			head->verdict = VERDICT_NONE;
+			head->reason = judge_blame(result, record, 0);
+		}
+	}
+}

@@ -24,15 +24,21 @@ const struct scheduler *scheduler_find(const char *type)
 	return NULL;
 }
 
+char *scheduler_search_path(const struct scheduler_settings *settings)
+{
+	return xformat("%s%s" CHILD_PATH "%s", settings->bin_dir ? settings->bin_dir : "",
+		       settings->bin_dir ? ":" : "",
+		       scheduler_find(settings->type) == &pbs_scheduler ? ":" PBS_BIN_DIR : "");
+}
+
 int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
 		  int64_t timeout_ms, struct child_result *result, struct error *error)
 {
 	bool is_pbs = scheduler_find(settings->type) == &pbs_scheduler;
 	const char *conf_variable = is_pbs ? "PBS_CONF_FILE" : "SLURM_CONF";
 	const char *conf = settings->conf ? settings->conf : getenv(conf_variable);
-	char *path =
-		xformat("PATH=%s%s" CHILD_PATH "%s", settings->bin_dir ? settings->bin_dir : "",
-			settings->bin_dir ? ":" : "", is_pbs ? ":" PBS_BIN_DIR : "");
+	char *folders = scheduler_search_path(settings);
+	char *path = xformat("PATH=%s", folders);
 	char *conf_setting = conf ? xformat("%s=%s", conf_variable, conf) : NULL;
 	const struct child_request request = {
 		.argv = argv,
@@ -42,6 +48,7 @@ int scheduler_run(const struct scheduler_settings *settings, const char *const *
 	};
 	int status = child_run_checked(&request, result, error);
 
+	free(folders);
 	free(path);
 	free(conf_setting);
 	return status;
