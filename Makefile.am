@@ -33,6 +33,7 @@ include src/report/local.mk
 include src/fleet/local.mk
 include src/rollout/local.mk
 include src/import/local.mk
+include src/doctor/local.mk
 include src/cli/local.mk
 include tests/unit/local.mk
 include tests/rigs/local.mk

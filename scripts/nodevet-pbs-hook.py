@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SIGKILL = 9
 
 GATE = "/usr/bin/nodevet-gate"
+WAY_BACK = ""  # nodevet doctor reads what the installer was told
 STATE_DIR = os.environ.get("NODEVET_STATE_DIR", "/run/nodevet")
 DEADLINE_S = 2.0
 NO_VERDICT = "ERROR nodevet: no verdict"

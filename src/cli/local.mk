@@ -6,6 +6,7 @@ nodevet_SOURCES += src/cli/clear.c
 nodevet_SOURCES += src/cli/cli.h
 nodevet_SOURCES += src/cli/commands.def
 nodevet_SOURCES += src/cli/describe.c
+nodevet_SOURCES += src/cli/doctor.c
 nodevet_SOURCES += src/cli/fleet.c
 nodevet_SOURCES += src/cli/fleet.h
 nodevet_SOURCES += src/cli/fleet_cable.c

@@ -1,0 +1,14 @@
+/* Finding what would keep nodevet from protecting this node.  Changes nothing. */
+#ifndef NODEVET_DOCTOR_H
+#define NODEVET_DOCTOR_H
+
+#include "nodevet/config.h"
+#include "nodevet/result.h"
+
+/*
+ * Adds a record for each finding, in the order in which a site sets nodevet up, and a verdict.  A
+ * finding's detail is its mend.  Takes the schedulers' variables out of this process's environment.
+ */
+void doctor_examine(const struct config_request *request, struct result *findings);
+
+#endif

@@ -1,0 +1,101 @@
+/* nodevet's own part: the config, the gate, and what an admin has overruled. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/overrides.h"
+#include "private.h"
+
+static void note_config(struct doctor *doctor, enum config_source source, const struct error *error)
+{
+	const struct config *config = doctor->config;
+
+	if (source != CONFIG_CURRENT) {
+		doctor_note(doctor, "config", STATUS_FAIL, "%s; %s", error->text,
+			    config ? "the last good config stays in force" : "nothing is checked");
+		doctor_mend(doctor, "correct it until nodevet validate passes");
+	} else if (config->built_in) {
+		doctor_note(doctor, "config", STATUS_WARN,
+			    "none: the built-in default checks little, and releases no node");
+		doctor_mend(doctor,
+			    "on a good node: mkdir -p /etc/nodevet; nodevet init >" SYSTEM_CONFIG);
+	} else {
+		doctor_note(doctor, "config", STATUS_OK, "%zu check%s, from %s",
+			    config->check_count, config->check_count == 1 ? "" : "s",
+			    config->files.items[0].name);
+	}
+}
+
+void examine_config(struct doctor *doctor, struct config_request request)
+{
+	const struct head *last = &doctor->last.published.head;
+	struct error error;
+
+	/* What matters is the config that cron uses. */
+	if (!config_named_path(&request))
+		request.path = last->config;
+	if (!request.node)
+		request.node = last->node;
+	note_config(doctor, config_in_force(&request, false, &doctor->config, &error), &error);
+
+	doctor->settings = doctor->config ? config_scheduler(doctor->config) : last->scheduler;
+	doctor->syncs = scheduler_find(doctor->settings.type);
+	if (doctor->settings.node || request.node)
+		doctor->node = doctor->settings.node ? doctor->settings.node : request.node;
+}
+
+void examine_gate(struct doctor *doctor)
+{
+	const struct child_request request = {
+		(const char *[]){doctor->gate.text, "--version", NULL},
+		.timeout_ms = DOCTOR_CALL_MS};
+	struct child_result answer;
+	struct error error;
+	int status = child_run_checked(&request, &answer, &error);
+
+	if (status == 0 &&
+	    strcmp(buffer_text(&answer.output), "nodevet-gate " PACKAGE_VERSION "\n") != 0)
+		status = error_set(&error, "%s is not version " PACKAGE_VERSION, doctor->gate.text);
+	doctor_note(doctor, "gate", status == 0 ? STATUS_OK : STATUS_FAIL, "%s",
+		    status == 0 ? doctor->gate.text : error.text);
+	if (status < 0)
+		doctor_mend(doctor, "install nodevet and nodevet-gate together, in one folder");
+	child_result_free(&answer);
+}
+
+static void examine_hold(struct doctor *doctor)
+{
+	struct error error;
+	char *stored;
+
+	if (hold_read(&stored, &error) < 0) {
+		doctor_note(doctor, "hold", STATUS_FAIL, "%s, which counts as a hold", error.text);
+		doctor_mend(doctor, "nodevet release");
+	} else if (stored || doctor->last.published.head.hold) {
+		doctor_note(doctor, "hold", STATUS_WARN, "the node is held: %s",
+			    stored ? stored : doctor->last.published.head.hold);
+		doctor_mend(doctor, "nodevet release ends it");
+	}
+	free(stored);
+}
+
+void examine_overrides(struct doctor *doctor)
+{
+	struct pairs silences = {0};
+	struct error error;
+
+	examine_hold(doctor);
+	if (silences_read(&silences, &error) < 0) {
+		doctor_note(doctor, "silence", STATUS_WARN, "%s", error.text);
+		doctor_mend(doctor, "remove that file");
+	}
+	for (size_t i = 0; i < silences.count; i++) {
+		const struct pair *silence = &silences.items[i];
+		char *id = xformat("silence:%s", silence->name);
+
+		doctor_note(doctor, id, STATUS_WARN, "cannot fail the node for another %s",
+			    silence->value);
+		doctor_mend(doctor, "nodevet silence '%s' --for 0 ends it", silence->name);
+		free(id);
+	}
+	pairs_free(&silences);
+}

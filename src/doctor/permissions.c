@@ -1,0 +1,74 @@
+/* Who can write nodevet's files.  The config's own are judged as it is read. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/file.h"
+#include "private.h"
+
+/* False if the path is there, and open to others. */
+static bool examine_path(struct doctor *doctor, const char *path, enum status severity,
+			 const char *consequence)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || file_is_trusted(&status))
+		return true;
+
+	char *id = xformat("permissions:%s", path);
+	doctor_note(doctor, id, severity, "others can write it, %s", consequence);
+	doctor_mend(doctor, "chown root %s; chmod go-w %s", path, path);
+	free(id);
+	return false;
+}
+
+static void examine_folder(struct doctor *doctor, const char *folder)
+{
+	struct strings names = {0};
+	struct path path;
+
+	if (examine_path(doctor, folder, STATUS_FAIL, "so nodevet will not use it"))
+		file_list(&names, "%s", folder);
+	for (size_t i = 0; i < names.count; i++)
+		examine_path(doctor, path_join(&path, folder, names.items[i]), STATUS_FAIL,
+			     "so it cannot be trusted");
+	strings_free(&names);
+}
+
+/* Of a path that was built with an empty name. */
+static const char *without_slash(struct path *path)
+{
+	path->text[strlen(path->text) - 1] = '\0';
+	return path->text;
+}
+
+static void examine_state(struct doctor *doctor)
+{
+	bool system = paths_are_personal();
+	struct path result;
+	struct path state;
+	struct path keep;
+
+	path_in_state(&state, "");
+	path_in_keep(&keep, "");
+	examine_folder(doctor, system ? SYSTEM_STATE_DIR : without_slash(&state));
+	if (system || strcmp(without_slash(&keep), state.text) != 0)
+		examine_folder(doctor, system ? SYSTEM_KEEP_DIR : keep.text);
+	examine_path(doctor, system ? SYSTEM_RESULT : path_result(&result), STATUS_FAIL,
+		     "so the gate ignores it");
+}
+
+void examine_permissions(struct doctor *doctor)
+{
+	static const char root_runs_it[] = "and so choose what root runs";
+	size_t before = doctor->findings->count;
+	struct path path;
+
+	examine_state(doctor);
+	path_of_program(&path, "");
+	examine_path(doctor, without_slash(&path), STATUS_WARN, root_runs_it);
+	examine_path(doctor, path_of_program(&path, "nodevet"), STATUS_WARN, root_runs_it);
+	examine_path(doctor, doctor->gate.text, STATUS_WARN, root_runs_it);
+	if (doctor->findings->count == before)
+		doctor_note(doctor, "permissions", STATUS_OK,
+			    "only root can write the programs, the state and the result");
+}

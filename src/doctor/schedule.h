@@ -1,0 +1,44 @@
+/* When cron or a systemd timer starts nodevet. */
+#ifndef NODEVET_DOCTOR_SCHEDULE_H
+#define NODEVET_DOCTOR_SCHEDULE_H
+
+#include "private.h"
+
+#define DAY_MINUTES 1440
+
+/* nodevet-no-cron.service keeps this while the timer is active. */
+#define TIMER_MARK "/run/nodevet-timer"
+
+/* Start from {0}. */
+struct schedule {
+	bool every_day[DAY_MINUTES];
+	bool some_days;
+};
+
+/* Adds times written as cron or systemd writes them.  -1 if they are not understood. */
+int schedule_add(struct schedule *schedule, const char *minutes, const char *hours, bool every_day);
+
+/* The same for a crontab's five fields. */
+int schedule_add_fields(struct schedule *schedule, char *const *fields);
+
+/* The longest wait between two starts, but no more than a day; 0 if there are none. */
+int64_t schedule_period_ms(const struct schedule *schedule);
+
+/* What the crontabs hold for one subcommand of nodevet. */
+struct cron_entries {
+	struct schedule schedule; /* of the entries that work */
+	struct path file;         /* the first that has one */
+	bool stands_aside;        /* it looks for TIMER_MARK, which is there */
+	struct error fault; /* why an entry does not work; "" if none was found that does not */
+	struct error mend;
+};
+
+/* `subcommand` is its last word. */
+void cron_read(const char *subcommand, struct cron_entries *entries);
+bool cron_is_running(void);
+
+/* Notes whether the entries run, and gives their period, or 0.  `first_step` makes an entry. */
+int64_t cron_note(struct doctor *doctor, const char *id, const struct cron_entries *entries,
+		  const char *what, const char *first_step);
+
+#endif

@@ -1,0 +1,165 @@
+/* Slurm's settings, as the controller has them in force. */
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/text.h"
+#include "private.h"
+
+#define IN_SLURM_CONF " in slurm.conf, then scontrol reconfigure"
+
+/* With a sync after each run, nodes are still drained and released while cron works. */
+static enum status severity(const struct doctor *doctor)
+{
+	return doctor->syncs ? STATUS_WARN : STATUS_FAIL;
+}
+
+static bool list_has(const char *list, const char *word)
+{
+	char *padded_list = xformat(",%s,", list);
+	char *padded_word = xformat(",%s,", word);
+	bool has = strcasestr(padded_list, padded_word);
+
+	free(padded_list);
+	free(padded_word);
+	return has;
+}
+
+/* `scontrol show aliases` needs slurm.conf, and no controller. */
+static void note_no_answer(struct doctor *doctor, const struct error *failure)
+{
+	const char *conf = doctor->settings.conf;
+	struct pairs ignored = {0};
+	struct error error;
+
+	if ((conf && access(conf, R_OK) < 0) ||
+	    doctor_ask(doctor, (const char *[]){"scontrol", "show", "aliases", NULL}, &ignored,
+		       &error) < 0) {
+		doctor_note(doctor, "scheduler:conf", STATUS_FAIL,
+			    "the gate will find no usable slurm.conf: %s", failure->text);
+		doctor_mend(doctor, "set conf to its path in the config's scheduler section");
+	} else {
+		doctor_note(doctor, "slurm:controller", STATUS_UNKNOWN, "%s", failure->text);
+		doctor_mend(doctor, "see to slurmctld and munged: no node is drained or released "
+				    "until scontrol ping answers");
+	}
+	pairs_free(&ignored);
+}
+
+/* False if it is unset, which leaves nothing to say of when it is run. */
+static bool examine_program(struct doctor *doctor, const char *program)
+{
+	static const char id[] = "slurm:HealthCheckProgram";
+
+	if (!*program) {
+		doctor_note(doctor, id, severity(doctor), "unset, so slurmd never calls the gate");
+		doctor_mend(doctor,
+			    "set HealthCheckProgram=%s, HealthCheckInterval=60 and "
+			    "HealthCheckNodeState=ANY,CYCLE" IN_SLURM_CONF,
+			    doctor->gate.text);
+		return false;
+	}
+
+	const char *fault = callout_fault(program);
+	if (fault) {
+		doctor_note(doctor, id, severity(doctor), "%s %s", program, fault);
+		doctor_mend(doctor, "set HealthCheckProgram=%s" IN_SLURM_CONF, doctor->gate.text);
+	} else {
+		doctor_note(doctor, id, STATUS_OK, "%s", program);
+	}
+	return true;
+}
+
+static void examine_interval(struct doctor *doctor, const char *interval)
+{
+	static const char id[] = "slurm:HealthCheckInterval";
+
+	if (strtol(interval, NULL, 10) > 0) {
+		doctor_note(doctor, id, STATUS_OK, "%s", interval);
+		return;
+	}
+	doctor_note(doctor, id, severity(doctor), "0, so slurmd never calls the gate");
+	doctor_mend(doctor, "set HealthCheckInterval=60" IN_SLURM_CONF);
+}
+
+static void examine_states(struct doctor *doctor, const char *states)
+{
+	static const char id[] = "slurm:HealthCheckNodeState";
+
+	if (list_has(states, "ANY")) {
+		doctor_note(doctor, id, STATUS_OK, "%s", states);
+		return;
+	}
+	if (list_has(states, "IDLE"))
+		doctor_note(doctor, id, STATUS_WARN,
+			    "%s leaves out nodes that are DOWN, and some that run jobs", states);
+	else
+		doctor_note(doctor, id, severity(doctor),
+			    "%s leaves out a drained idle node, so slurmd never releases one",
+			    states);
+	doctor_mend(doctor, "set HealthCheckNodeState=ANY,CYCLE" IN_SLURM_CONF);
+}
+
+/* Prolog may be a glob, and later releases list several as Prolog[N]. */
+static bool prolog_calls_gate(const struct pairs *config)
+{
+	bool calls = false;
+
+	for (size_t i = 0; i < config->count; i++) {
+		const char *name = config->items[i].name;
+		glob_t scripts;
+
+		if ((strcmp(name, "Prolog") != 0 && !text_after(name, "Prolog[")) ||
+		    glob(config->items[i].value, 0, NULL, &scripts) != 0)
+			continue;
+		for (size_t j = 0; j < scripts.gl_pathc; j++)
+			calls = calls || program_calls_gate(scripts.gl_pathv[j]);
+		globfree(&scripts);
+	}
+	return calls;
+}
+
+static void examine_prolog(struct doctor *doctor, const struct pairs *config)
+{
+	static const char id[] = "slurm:Prolog";
+
+	if (!prolog_calls_gate(config))
+		return;
+	if (list_has(attribute(config, "SchedulerParameters"), "nohold_on_prolog_fail")) {
+		doctor_note(doctor, id, STATUS_OK, "calls the gate, and a refused job is not held");
+		return;
+	}
+	doctor_note(doctor, id, STATUS_WARN,
+		    "calls the gate, so a job that meets a sick node is held until an admin acts");
+	doctor_mend(doctor, "add nohold_on_prolog_fail to SchedulerParameters" IN_SLURM_CONF);
+}
+
+static void examine_settings(struct doctor *doctor, const struct pairs *config)
+{
+	struct node_state state;
+	struct error error;
+	int known = slurm_scheduler.read(&doctor->settings, doctor->node, &state, &error);
+
+	note_node_name(doctor, known == 0 ? NULL : &error);
+	if (examine_program(doctor, attribute(config, "HealthCheckProgram"))) {
+		examine_interval(doctor, attribute(config, "HealthCheckInterval"));
+		examine_states(doctor, attribute(config, "HealthCheckNodeState"));
+	}
+	examine_prolog(doctor, config);
+}
+
+void examine_slurm(struct doctor *doctor)
+{
+	const char *argv[] = {"scontrol", "show", "config", NULL};
+	struct pairs config = {0};
+	struct error error;
+
+	if (!doctor_locate(doctor, "scontrol", true) || !doctor_locate(doctor, "sinfo", true))
+		return;
+	if (doctor_reach(doctor, argv, &config, &error) == 0)
+		examine_settings(doctor, &config);
+	else
+		note_no_answer(doctor, &error);
+	pairs_free(&config);
+}

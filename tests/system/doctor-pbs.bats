@@ -1,0 +1,144 @@
+#!/usr/bin/env bats
+# nodevet doctor for PBS and Torque, on recorded output.
+
+load lib/common
+load lib/pbs
+load lib/doctor
+
+# syncs TYPE [SETTING...]
+syncs() {
+	config 'file "/etc" {}' "scheduler { type = $1 bin_dir = $SERVER/bin ${*:2} }"
+}
+
+# install_hooks DAEMON WAY_BACK: as the server hands them out.
+install_hooks() {
+	local hook
+	HOOKS=$T/$1/hooks
+	mkdir -p "$HOOKS"
+	cp "$RECORDED/openpbs-qmgr-list-hook" "$SERVER/hook"
+	shipped ../scripts/nodevet-pbs-install | sed "s|@pkgdatadir@|$TOP/scripts|" >"$T/install"
+	echo "*/2 * * * * root $BIN/nodevet fleet sync >/dev/null" >"$CRON-fleet"
+	inside env PATH="$SERVER/bin:$PATH" bash "$T/install" --way-back "$2"
+	for hook in nodevet_begin nodevet_end; do
+		cp "$SERVER/$hook" "$HOOKS/$hook.PY"
+		cp "$RECORDED/openpbs-$hook.HK" "$HOOKS/$hook.HK"
+	done
+	: >"$SERVER/calls"
+}
+
+# pbs_site DAEMON WAY_BACK
+pbs_site() {
+	wired_node
+	pbs_server openpbs-pbsnodes-av
+	cp "$RECORDED/openpbs-qmgr-list-server" "$SERVER/server"
+	install_hooks "$@"
+	idle_daemon "$1"
+}
+
+torque_site() {
+	wired_node
+	pbs_server torque-pbsnodes-a
+	cp "$RECORDED/torque-qmgr-list-server" "$SERVER/server"
+	cp "$RECORDED/torque-momctl-d3" "$SERVER/mom"
+	write_script "$T/sbin/momctl" "cat $SERVER/mom"
+	ln -s "$SERVER/bin" "$T/bin" # beside sbin, as Torque installs them
+	shipped torque-mom.conf | write_file "$T/pbs_mom/config"
+	idle_daemon pbs_mom
+}
+
+@test "PBS: nodes that online themselves need the section, their name and rights" {
+	pbs_site pbs_mom nodes
+	finds pbs:way_back fail "nothing onlines it" "scheduler { type = pbs }"
+	syncs pbs
+	doctor
+	assert_no_alarm
+	assert_equal "$(grep -v '^-c list ' "$SERVER/calls")" ""
+
+	syncs pbs node = n9
+	finds scheduler:node fail "no node called n9"
+	config 'file "/etc" {}' 'scheduler { type = pbs }'
+	finds scheduler:bin_dir fail "will not find qmgr"
+	syncs pbs
+	sed -i 's/operators = .*/operators = root@n2,root@*.cluster/' "$SERVER/server"
+	inside sh -c 'echo 127.0.0.1 n1 >/etc/hosts'
+	finds scheduler:operators fail "set server operators += root@n1"
+	inside sh -c 'echo 127.0.0.1 n1.cluster n1 >/etc/hosts'
+	finds scheduler:operators ok
+}
+
+@test "PBS: hooks that are missing, disabled, at other events or without their gate" {
+	pbs_site pbs_mom server
+	finds pbs:way_back skip "left to the server"
+	assert_no_alarm
+
+	echo enabled=false >>"$HOOKS/nodevet_begin.HK"
+	sed -i s/,exechost_startup// "$HOOKS/nodevet_end.HK"
+	finds pbs:nodevet_begin fail disabled "set hook nodevet_begin enabled = true"
+	assert_check pbs:nodevet_end fail "does not run at"
+
+	install_hooks pbs_mom server
+	sed -i 's|^GATE = .*|GATE = "/opt/nodevet-gate"|' "$HOOKS/nodevet_begin.PY"
+	rm "$HOOKS"/nodevet_end.*
+	finds pbs:nodevet_begin fail "accepts every job" "--gate $BIN/nodevet-gate"
+	assert_check pbs:nodevet_end fail missing nodevet-pbs-install
+}
+
+@test "PBS: the server must run fleet sync if that is the way back" {
+	pbs_site pbs_server.bin server
+	finds pbs:way_back ok "nodevet fleet sync every 2m"
+	assert_no_alarm
+	sed -i 's/sync/sync --dry-run/' "$CRON-fleet"
+	finds pbs:way_back fail "nothing starts nodevet fleet sync" "$BIN/nodevet fleet sync"
+}
+
+@test "PBS: a frozen server is a finding, and the hooks are still examined" {
+	pbs_site pbs_mom nodes
+	syncs pbs
+	touch "$SERVER/frozen"
+	finds scheduler:server unknown "qmgr gave no answer"
+	assert_check pbs:nodevet_begin ok
+	assert_status 3
+}
+
+@test "Torque: both documented set-ups pass, and a sync needs a name and rights" {
+	torque_site
+	finds torque:node_check_script ok "$BIN/nodevet-gate, every 3s"
+	assert_no_alarm
+	syncs torque
+	finds scheduler:operators ok
+	assert_no_alarm
+
+	syncs torque node = n9
+	finds scheduler:node fail "no node called n9"
+	syncs torque
+	sed -i 's/,root@n1//' "$SERVER/server"
+	inside sh -c 'echo 127.0.0.1 n1 >/etc/hosts'
+	finds scheduler:operators fail "no operator"
+}
+
+@test "Torque: down_on_error must be on somewhere" {
+	torque_site
+	sed -i 's/down_on_error = True/down_on_error = False/' "$SERVER/server"
+	finds torque:down_on_error fail "set server down_on_error = True"
+	# shellcheck disable=SC2016 # Torque's dollar
+	echo '$down_on_error true' >>"$T/pbs_mom/config"
+	finds torque:down_on_error ok mom
+}
+
+@test "Torque: a health script that is not in force" {
+	local script=torque:node_check_script
+	torque_site
+	sed -i 's/(3 second/(0 second/' "$SERVER/mom"
+	finds $script fail "interval is 0"
+	sed -i "s|$BIN/nodevet-gate|/bin/true|" "$SERVER/mom"
+	finds $script fail "/bin/true is not the gate"
+
+	cp "$RECORDED/torque-momctl-d3-no-script" "$SERVER/mom"
+	finds $script fail "has not taken it" "restart pbs_mom"
+	sed -i 's/nodevet-gate$/& --report/' "$T/pbs_mom/config"
+	finds $script fail "has arguments"
+	: >"$T/pbs_mom/config"
+	finds $script fail unset "node_check_script $BIN/nodevet-gate"
+	rm "$T/sbin/momctl"
+	finds scheduler:momctl unknown "on PATH"
+}
