@@ -18,7 +18,6 @@ struct crontab {
 	bool has_users; /* a user's own has no such column */
 	bool ends_in_mid_line;
 	const char *search_path;
-	const char *subcommand;
 	struct cron_entries *entries;
 };
 
@@ -68,12 +67,14 @@ static bool file_is_read(const struct crontab *tab)
 /* The word that starts nodevet for our subcommand, past any such as nice or flock; or 0. */
 static size_t find_call(const struct strings *words, const char *subcommand)
 {
+	const char *space = strchr(subcommand, ' ');
+	const char *last_word = space ? space + 1 : subcommand;
 	size_t call = 0;
 
 	if (strings_contain(words, "--dry-run"))
 		return 0;
 	for (size_t i = 1; i < words->count; i++) {
-		if (call && strcmp(words->items[i], subcommand) == 0)
+		if (call && strcmp(words->items[i], last_word) == 0)
 			return call;
 		if (strcmp(basename(words->items[i]), "nodevet") == 0 &&
 		    (!call || !(text_after(words->items[i - 1], "--") || /* an option's value */
@@ -127,7 +128,7 @@ static void read_entry(const struct crontab *tab, char *line)
 		if (*word)
 			strings_add(&words, word);
 
-	size_t call = find_call(&words, tab->subcommand);
+	size_t call = find_call(&words, entries->job->subcommand);
 	if (call && strcmp(words.items[0], "@reboot") != 0 && file_is_read(tab) &&
 	    (!has_return || reject(tab, "the entry ends in CRLF, which spoils its last word",
 				   "save it with Unix line ends")) &&
@@ -144,10 +145,9 @@ static bool is_comment_or_blank(const char *line)
 	return !*line || *line == '#';
 }
 
-static void read_crontab(const char *path, bool has_users, const char *subcommand,
-			 struct cron_entries *entries)
+static void read_crontab(const char *path, bool has_users, struct cron_entries *entries)
 {
-	struct crontab tab = {path, has_users, false, CRON_PATH, subcommand, entries};
+	struct crontab tab = {path, has_users, false, CRON_PATH, entries};
 	struct buffer text = {0};
 
 	file_read(path, DOCTOR_FILE_LIMIT, &text);
@@ -167,20 +167,19 @@ static void read_crontab(const char *path, bool has_users, const char *subcomman
 	buffer_free(&text);
 }
 
-void cron_read(const char *subcommand, struct cron_entries *entries)
+void cron_read(const struct cron_job *job, struct cron_entries *entries)
 {
 	struct strings names = {0};
 	struct path path;
 
-	*entries = (struct cron_entries){0};
+	*entries = (struct cron_entries){job};
 	file_list(&names, CRON_FOLDER);
 	for (size_t i = 0; i < names.count; i++)
-		read_crontab(path_join(&path, CRON_FOLDER, names.items[i]), true, subcommand,
-			     entries);
+		read_crontab(path_join(&path, CRON_FOLDER, names.items[i]), true, entries);
 	strings_free(&names);
-	read_crontab("/etc/crontab", true, subcommand, entries);
+	read_crontab("/etc/crontab", true, entries);
 	read_crontab(is_debian() ? "/var/spool/cron/crontabs/root" : "/var/spool/cron/root", false,
-		     subcommand, entries);
+		     entries);
 }
 
 bool cron_is_running(void)
@@ -188,14 +187,15 @@ bool cron_is_running(void)
 	return daemon_find("cron") || daemon_find("crond");
 }
 
-int64_t cron_note(struct doctor *doctor, const char *id, const struct cron_entries *entries,
-		  const char *what, const char *first_step)
+int64_t cron_note(struct doctor *doctor, const char *id, const struct cron_entries *entries)
 {
+	const char *what = entries->job->subcommand;
+	struct path program;
 	int64_t period_ms = schedule_period_ms(&entries->schedule);
 
 	if (period_ms && cron_is_running()) {
-		doctor_note(doctor, id, STATUS_OK, "%s starts %s every %s", entries->file.text,
-			    what, units_duration(period_ms).text);
+		doctor_note(doctor, id, STATUS_OK, "%s starts nodevet %s every %s",
+			    entries->file.text, what, units_duration(period_ms).text);
 		return period_ms;
 	}
 	if (period_ms) {
@@ -206,12 +206,14 @@ int64_t cron_note(struct doctor *doctor, const char *id, const struct cron_entri
 		doctor_note(doctor, id, STATUS_FAIL, "%s", entries->fault.text);
 		doctor_mend(doctor, "%s", entries->mend.text);
 	} else if (geteuid() != 0) {
-		doctor_note(doctor, id, STATUS_UNKNOWN, "no crontab that you can read starts %s",
-			    what);
+		doctor_note(doctor, id, STATUS_UNKNOWN,
+			    "no crontab that you can read starts nodevet %s", what);
 		doctor_mend(doctor, "run nodevet doctor as root");
 	} else {
-		doctor_note(doctor, id, STATUS_FAIL, "nothing starts %s regularly", what);
-		doctor_mend(doctor, "%s", first_step);
+		doctor_note(doctor, id, STATUS_FAIL, "nothing starts nodevet %s regularly", what);
+		doctor_mend(doctor, "echo '%s root %s %s >/dev/null' >>" CRON_FOLDER "/%s",
+			    entries->job->times, path_of_program(&program, "nodevet"), what,
+			    entries->job->file);
 	}
 	return 0;
 }

@@ -48,7 +48,7 @@ void doctor_examine(const struct config_request *request, struct result *finding
 
 	result_load(&doctor.last);
 	path_of_program(&doctor.gate, "nodevet-gate");
-	if (!daemon_find("pbs_mom") && (doctor.daemon = daemon_find("pbs_server.bin")))
+	if (!daemon_find("pbs_mom") && (doctor.daemon = daemon_find(PBS_SERVER_DAEMON)))
 		examine_pbs_server(&doctor);
 	else
 		examine_node(&doctor, request);

@@ -92,10 +92,21 @@ static const char *examine_hooks(struct doctor *doctor, bool on_node)
 	return hook_constant(doctor, begins ? "nodevet_begin" : "nodevet_end", "WAY_BACK");
 }
 
+static void examine_fleet_sync(struct doctor *doctor)
+{
+	static const struct cron_job syncs = {"fleet sync", "nodevet-fleet", "*/2 * * * *"};
+	struct cron_entries cron;
+
+	cron_read(&syncs, &cron);
+	cron_note(doctor, WAY_BACK_ID, &cron);
+}
+
 static void examine_way_back(struct doctor *doctor, const char *way_back)
 {
 	if (doctor->syncs) {
 		doctor_note(doctor, WAY_BACK_ID, STATUS_OK, "this node onlines itself");
+	} else if (strcmp(way_back, "server") == 0 && daemon_find(PBS_SERVER_DAEMON)) {
+		examine_fleet_sync(doctor);
 	} else if (strcmp(way_back, "server") == 0) {
 		doctor_note(doctor, WAY_BACK_ID, STATUS_SKIP,
 			    "left to the server, where nodevet doctor can check it");
@@ -149,21 +160,10 @@ void examine_pbs(struct doctor *doctor)
 void examine_pbs_server(struct doctor *doctor)
 {
 	const char *way_back = examine_hooks(doctor, false);
-	struct cron_entries cron;
-	struct path program;
 
-	if (!way_back)
-		return;
-	if (strcmp(way_back, "nodes") == 0) {
+	if (way_back && strcmp(way_back, "nodes") == 0)
 		doctor_note(doctor, WAY_BACK_ID, STATUS_SKIP,
 			    "left to the nodes, where nodevet doctor can check it");
-		return;
-	}
-
-	char *first_step = xformat("put this in /etc/cron.d/nodevet-fleet: "
-				   "*/2 * * * * root %s fleet sync >/dev/null",
-				   path_of_program(&program, "nodevet"));
-	cron_read("sync", &cron);
-	cron_note(doctor, WAY_BACK_ID, &cron, "nodevet fleet sync", first_step);
-	free(first_step);
+	else if (way_back)
+		examine_fleet_sync(doctor);
 }

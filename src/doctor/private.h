@@ -9,6 +9,7 @@
 
 #define DOCTOR_CALL_MS (8 * SECOND_MS)
 #define DOCTOR_FILE_LIMIT ((size_t)1 << 20)
+#define PBS_SERVER_DAEMON "pbs_server.bin"
 
 struct doctor {
 	struct result *findings;

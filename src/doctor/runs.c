@@ -1,7 +1,5 @@
 /* Whether cron or the timer starts the runs, often enough, and whether they publish. */
-#include <libgen.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,6 +9,8 @@
 #include "schedule.h"
 
 #define TIMER "nodevet.timer"
+
+static const struct cron_job runs = {"run", "nodevet", "* * * * *"};
 
 struct timer {
 	bool active;
@@ -98,10 +98,9 @@ static int64_t examine_starter(struct doctor *doctor)
 {
 	struct cron_entries cron;
 	struct timer timer = {0};
-	struct path program;
 	struct error error;
 
-	cron_read("run", &cron);
+	cron_read(&runs, &cron);
 	if (read_timer(&timer, &error) < 0) {
 		doctor_note(doctor, "timer", STATUS_UNKNOWN, "%s", error.text);
 		doctor_mend(doctor, "see why systemctl status " TIMER " fails");
@@ -116,14 +115,7 @@ static int64_t examine_starter(struct doctor *doctor)
 		doctor_mend(doctor, "rmdir " TIMER_MARK);
 		return 0;
 	}
-
-	path_of_program(&program, "nodevet");
-	char *first_step =
-		xformat("install -m 644 %s/share/nodevet/nodevet.cron /etc/cron.d/nodevet",
-			dirname(dirname(program.text)));
-	int64_t period_ms = cron_note(doctor, "cron", &cron, "nodevet run", first_step);
-	free(first_step);
-	return period_ms;
+	return cron_note(doctor, "cron", &cron);
 }
 
 static void examine_max_age(struct doctor *doctor, int64_t period_ms)

@@ -24,8 +24,16 @@ int schedule_add_fields(struct schedule *schedule, char *const *fields);
 /* The longest wait between two starts, but no more than a day; 0 if there are none. */
 int64_t schedule_period_ms(const struct schedule *schedule);
 
-/* What the crontabs hold for one subcommand of nodevet. */
+/* A subcommand of nodevet, and the file in /etc/cron.d and the times to suggest for it. */
+struct cron_job {
+	const char *subcommand;
+	const char *file;
+	const char *times;
+};
+
+/* What the crontabs hold for one job. */
 struct cron_entries {
+	const struct cron_job *job;
 	struct schedule schedule; /* of the entries that work */
 	struct path file;         /* the first that has one */
 	bool stands_aside;        /* it looks for TIMER_MARK, which is there */
@@ -33,12 +41,10 @@ struct cron_entries {
 	struct error mend;
 };
 
-/* `subcommand` is its last word. */
-void cron_read(const char *subcommand, struct cron_entries *entries);
+void cron_read(const struct cron_job *job, struct cron_entries *entries);
 bool cron_is_running(void);
 
-/* Notes whether the entries run, and gives their period, or 0.  `first_step` makes an entry. */
-int64_t cron_note(struct doctor *doctor, const char *id, const struct cron_entries *entries,
-		  const char *what, const char *first_step);
+/* Notes whether the entries run, and gives their period, or 0. */
+int64_t cron_note(struct doctor *doctor, const char *id, const struct cron_entries *entries);
 
 #endif

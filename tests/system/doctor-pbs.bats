@@ -15,15 +15,11 @@ install_hooks() {
 	local hook
 	HOOKS=$T/$1/hooks
 	mkdir -p "$HOOKS"
-	cp "$RECORDED/openpbs-qmgr-list-hook" "$SERVER/hook"
-	shipped ../scripts/nodevet-pbs-install | sed "s|@pkgdatadir@|$TOP/scripts|" >"$T/install"
-	echo "*/2 * * * * root $BIN/nodevet fleet sync >/dev/null" >"$CRON-fleet"
-	inside env PATH="$SERVER/bin:$PATH" bash "$T/install" --way-back "$2"
 	for hook in nodevet_begin nodevet_end; do
-		cp "$SERVER/$hook" "$HOOKS/$hook.PY"
+		sed -e "s|^GATE = .*|GATE = \"$BIN/nodevet-gate\"|" -e "/^WAY_BACK/s/\"/&$2/" \
+			"$TOP/scripts/nodevet-pbs-hook.py" >"$HOOKS/$hook.PY"
 		cp "$RECORDED/openpbs-$hook.HK" "$HOOKS/$hook.HK"
 	done
-	: >"$SERVER/calls"
 }
 
 # pbs_site DAEMON WAY_BACK
@@ -52,7 +48,7 @@ torque_site() {
 	syncs pbs
 	doctor
 	assert_no_alarm
-	assert_equal "$(grep -v '^-c list ' "$SERVER/calls")" ""
+	assert_equal "$(grep -v '^qmgr -c list ' "$SERVER/calls")" ""
 
 	syncs pbs node = n9
 	finds scheduler:node fail "no node called n9"
@@ -85,10 +81,15 @@ torque_site() {
 
 @test "PBS: the server must run fleet sync if that is the way back" {
 	pbs_site pbs_server.bin server
+	echo "*/2 * * * * root $BIN/nodevet fleet sync >/dev/null" >"$CRON-fleet"
 	finds pbs:way_back ok "nodevet fleet sync every 2m"
 	assert_no_alarm
 	sed -i 's/sync/sync --dry-run/' "$CRON-fleet"
 	finds pbs:way_back fail "nothing starts nodevet fleet sync" "$BIN/nodevet fleet sync"
+
+	install_hooks pbs_mom server
+	idle_daemon pbs_mom
+	finds pbs:way_back fail "nothing starts nodevet fleet sync"
 }
 
 @test "PBS: a frozen server is a finding, and the hooks are still examined" {

@@ -26,7 +26,9 @@ entry() {
 
 	inside sh -c 'mkdir /etc/nodevet; echo "cpu {}" >/etc/nodevet/nodevet.conf'
 	run inside $BIN/nodevet doctor
-	assert_output_has "Next step: install -m 644 /usr/local/share/nodevet/nodevet.cron /etc/cron.d/nodevet"
+	assert_output_has "Next step: echo"
+	inside sh -c "${lines[-1]#Next step: }"
+	finds cron ok
 }
 
 @test "the shipped cron entry passes, and the exit code is the worst finding's" {
