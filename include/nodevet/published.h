@@ -1,6 +1,6 @@
 /*
  * The published result: one copy in /dev/shm, which belongs to the jobs, and one in the state
- * folder.  Reading never blocks, and only a sound, trusted, fresh copy of this boot is a verdict.
+ * folder.  Only a sound, trusted, fresh copy of this boot is a verdict.
  */
 #ifndef NODEVET_PUBLISHED_H
 #define NODEVET_PUBLISHED_H
@@ -17,6 +17,9 @@ struct published {
  * and the scheduler's settings are still the last that were published, in any boot.
  */
 void published_read(struct published *published, struct buffer *body);
+
+/* The head for a caller that must not wait: it leaves out those settings if they are on disk. */
+void published_glance(struct published *published);
 
 /* The caller's own latest copy of this boot, however old.  Without one, as above, and false. */
 bool published_read_own(struct published *published, struct buffer *body);

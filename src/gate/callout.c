@@ -31,11 +31,7 @@ static void bring_in_line(const struct sync_request *request, int64_t lock_wait_
 	if (lock < 0)
 		journal_log(LOG_ERR, "%s", error.text);
 
-	published_read(&published, NULL);
-	if (published.head.verdict == VERDICT_NONE) {
-		gate_rescue(&published.head);
-		published_read(&published, NULL);
-	}
+	gate_rescue(&published);
 	if (!(request->drain_only && verdict_is_healthy(published.head.verdict)) &&
 	    sync_is_needed(&published.head, request->node))
 		sync_node(request, &published.head, &outcome, &error);
@@ -84,7 +80,7 @@ static int serve_job_script(const char *node, bool is_prolog, struct published *
 	if (verdict_is_healthy(published->head.verdict))
 		return 0;
 	act_in_child(&request);
-	published_read(published, NULL);
+	published_glance(published);
 
 	/* If the drain did not get through, Slurm is about to write its own reason. */
 	if (is_prolog && !verdict_is_healthy(published->head.verdict) &&

@@ -7,11 +7,14 @@
 /* Prints the ERROR line unless the node is healthy, and returns the exit code. */
 int gate_answer(const struct head *head);
 
-/* Runs the checks once, so that cron dying on every node does not empty the cluster. */
-void gate_rescue(const struct head *head);
+/*
+ * Reads the result.  With no verdict it first runs the checks once, so that cron dying on every
+ * node does not empty the cluster.
+ */
+void gate_rescue(struct published *published);
 
 /* The same from a detached child, for a caller that cannot wait and will ask again. */
-void gate_start_rescue(const struct head *head);
+void gate_start_rescue(void);
 
 bool gate_is_called_by_torque(void);
 

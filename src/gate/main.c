@@ -88,11 +88,10 @@ static int serve_options(int argc, char **argv)
 	if (has_option(argv, "--sync") && argc == 2 + dry_run)
 		return sync_now(dry_run);
 	if ((has_option(argv, "--report") || has_option(argv, "--rescue")) && argc == 2) {
-		published_read(&published, NULL);
-		if (published.head.verdict == VERDICT_NONE && has_option(argv, "--rescue")) {
-			gate_rescue(&published.head);
-			published_read(&published, NULL);
-		}
+		if (has_option(argv, "--rescue"))
+			gate_rescue(&published);
+		else
+			published_glance(&published);
 		return gate_answer(&published.head);
 	}
 	if (has_option(argv, "--load-sensor") && argc == 2)
@@ -113,7 +112,7 @@ int main(int argc, char **argv)
 	const char *slurm_node = getenv("SLURMD_NODENAME");
 	struct published published;
 
-	published_read(&published, NULL);
+	published_glance(&published);
 	if (slurm_node && *slurm_node)
 		return gate_serve_slurmd(slurm_node, &published);
 
@@ -121,6 +120,6 @@ int main(int argc, char **argv)
 	if (!verdict_is_healthy(published.head.verdict))
 		sync_unsettle();
 	if (published.head.verdict == VERDICT_NONE && gate_is_called_by_torque())
-		gate_start_rescue(&published.head);
+		gate_start_rescue();
 	return gate_answer(&published.head);
 }

@@ -12,7 +12,7 @@
 
 #define RESCUE_MS (2 * MINUTE_MS)
 
-void gate_rescue(const struct head *head)
+static void run_checks(const struct head *head)
 {
 	struct path runner;
 	const char *argv[8] = {path_of_program(&runner, "nodevet"), "run", "--rescue"};
@@ -35,10 +35,21 @@ void gate_rescue(const struct head *head)
 	child_result_free(&answer);
 }
 
-void gate_start_rescue(const struct head *head)
+void gate_rescue(struct published *published)
 {
+	published_read(published, NULL);
+	if (published->head.verdict == VERDICT_NONE) {
+		run_checks(&published->head);
+		published_read(published, NULL);
+	}
+}
+
+void gate_start_rescue(void)
+{
+	struct published published;
+
 	if (child_fork_detached(-1) == 0) {
-		gate_rescue(head);
+		gate_rescue(&published);
 		_exit(0);
 	}
 }

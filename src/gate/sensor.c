@@ -16,9 +16,9 @@ static void report(const char *host)
 {
 	struct published published;
 
-	published_read(&published, NULL);
+	published_glance(&published);
 	if (published.head.verdict == VERDICT_NONE)
-		gate_start_rescue(&published.head);
+		gate_start_rescue();
 
 	bool healthy = verdict_is_healthy(published.head.verdict);
 	const char *reason = published.head.reason ? published.head.reason : "unhealthy";

@@ -101,13 +101,15 @@ static enum condition read_copy(enum copy copy, struct published *published, str
 }
 
 /* Keeps only what is still true of a result that is no verdict: how this node is set up. */
-static void void_verdict(struct published *published, enum copy copy, enum condition condition)
+static void void_verdict(struct published *published, enum copy copy, enum condition condition,
+			 bool from_disk_too)
 {
 	struct head *head = &published->head;
 	bool understood = condition >= FROM_ANOTHER_BOOT &&
 			  read_copy(copy, published, NULL) >= FROM_ANOTHER_BOOT;
 
-	if (!understood && read_copy(COPY_WIRING, published, NULL) < FROM_ANOTHER_BOOT)
+	if (!understood &&
+	    !(from_disk_too && read_copy(COPY_WIRING, published, NULL) >= FROM_ANOTHER_BOOT))
 		*head = (struct head){0};
 	*head = (struct head){
 		.verdict = VERDICT_NONE,
@@ -121,7 +123,7 @@ static void void_verdict(struct published *published, enum copy copy, enum condi
 }
 
 static bool read_best(const enum copy *copies, size_t count, enum condition enough,
-		      struct published *published, struct buffer *body)
+		      bool from_disk_too, struct published *published, struct buffer *body)
 {
 	enum condition best = MISSING;
 	enum copy best_copy = COPY_FIRST;
@@ -137,18 +139,23 @@ static bool read_best(const enum copy *copies, size_t count, enum condition enou
 			best_copy = copies[i];
 		}
 	}
-	void_verdict(published, best_copy, best);
+	void_verdict(published, best_copy, best, from_disk_too);
 	if (body)
 		buffer_free(body);
 	return false;
 }
 
-void published_read(struct published *published, struct buffer *body)
-{
-	static const enum copy order[] = {COPY_FIRST, COPY_SECOND, COPY_SYSTEM_FIRST,
+static const enum copy reading_order[] = {COPY_FIRST, COPY_SECOND, COPY_SYSTEM_FIRST,
 					  COPY_SYSTEM_SECOND};
 
-	read_best(order, COUNT_OF(order), FRESH, published, body);
+void published_read(struct published *published, struct buffer *body)
+{
+	read_best(reading_order, COUNT_OF(reading_order), FRESH, true, published, body);
+}
+
+void published_glance(struct published *published)
+{
+	read_best(reading_order, COUNT_OF(reading_order), FRESH, false, published, NULL);
 }
 
 bool published_read_own(struct published *published, struct buffer *body)
@@ -156,7 +163,7 @@ bool published_read_own(struct published *published, struct buffer *body)
 	/* The second copy is written first, so it is never the older. */
 	static const enum copy order[] = {COPY_SECOND, COPY_FIRST};
 
-	return read_best(order, COUNT_OF(order), STALE, published, body);
+	return read_best(order, COUNT_OF(order), STALE, true, published, body);
 }
 
 static int replace_copy(enum copy copy, const struct buffer *contents, struct error *error)

@@ -117,6 +117,18 @@ hang() {
 	assert_check cpu ok
 }
 
+@test "with no result, a hung /var/lib does not block the gate" {
+	unset NODEVET_RESULT NODEVET_STATE_DIR
+	hangfs_mount "$T/hung"
+	inside rm -rf /var/lib/nodevet
+	inside ln -s "$T/hung" /var/lib/nodevet
+	hang
+	spawn_inside sh -c "export SLURMD_NODENAME=n1; nodevet-gate --report; nodevet-gate | cat
+		SLURM_SCRIPT_CONTEXT=prolog_slurmd nodevet-gate | cat; touch $T/returned"
+	wait_until 30 test -e returned
+	assert_equal "$(grep -c 'no verdict: no result' spawned.log)" 3
+}
+
 @test "a check that crashes harms only itself" {
 	sandbox
 	# shellcheck disable=SC2016 # for the command's shell
