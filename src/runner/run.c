@@ -56,9 +56,11 @@ static bool collect_straggler(const struct run *run, size_t number)
 	struct finding finding = {0};
 	enum straggler state = straggler_collect(&run->config->checks[number], false, &finding);
 
-	if (state == STRAGGLER_STUCK || state == STRAGGLER_ANSWERED)
+	/* An answer counts even if none is due: `run --all` asked for it. */
+	if (state == STRAGGLER_ANSWERED || (state == STRAGGLER_STUCK && is_due(run, number)))
 		judge(run, number, &finding);
-	return state == STRAGGLER_NONE || (state == STRAGGLER_ANSWERED && is_due(run, number));
+	finding_free(&finding);
+	return state == STRAGGLER_NONE || state == STRAGGLER_ANSWERED;
 }
 
 static void run_due_checks(const struct run *run)
@@ -75,7 +77,7 @@ static void run_due_checks(const struct run *run)
 
 		if (cleared)
 			judge_forget(record);
-		if (is_due(run, i) && (!stragglers || collect_straggler(run, i)))
+		if ((!stragglers || collect_straggler(run, i)) && is_due(run, i))
 			tasks[count++] =
 				(struct task){&config->checks[i], &record->finding.memory,
 					      is_slow(config, &config->checks[i]), cleared};

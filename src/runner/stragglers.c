@@ -26,6 +26,7 @@ struct worker {
 	int64_t started_ms;
 	int64_t deadline_ms;
 	bool owes_answer;
+	uint64_t fingerprint; /* of the options that it was started with */
 };
 
 static const char *file_of(struct path *path, const struct check *check)
@@ -44,9 +45,13 @@ static int write_header(const struct check *check, const struct worker *worker)
 	mkdir(path_in_state(&path, FOLDER), 0755);
 	unlink(file_of(&path, check));
 	int fd = open(path.text, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (fd >= 0)
-		dprintf(fd, HEADER "%s %d %" PRId64 " %" PRId64 " %d\n", clock_boot_id(),
-			worker->pid, worker->started_ms, worker->deadline_ms, worker->owes_answer);
+	if (fd >= 0 &&
+	    dprintf(fd, HEADER "%s %d %" PRId64 " %" PRId64 " %d %" PRIu64 "\n", clock_boot_id(),
+		    worker->pid, worker->started_ms, worker->deadline_ms, worker->owes_answer,
+		    section_fingerprint(check->options)) < 0) {
+		close(fd);
+		return -1;
+	}
 	return fd;
 }
 
@@ -106,6 +111,7 @@ static bool parse_header(char *text, struct worker *worker)
 	worker->started_ms = strtoll(cursor, &cursor, 10);
 	worker->deadline_ms = strtoll(cursor, &cursor, 10);
 	worker->owes_answer = strtol(cursor, &cursor, 10);
+	worker->fingerprint = strtoull(cursor, &cursor, 10);
 	return worker->pid > 0;
 }
 
@@ -171,6 +177,9 @@ enum straggler straggler_collect(const struct check *check, bool read_only, stru
 		return STRAGGLER_NONE;
 	if (parse_header(header, &worker))
 		state = find_state(check, &worker, finding);
+	if (state == STRAGGLER_ANSWERED &&
+	    worker.fingerprint != section_fingerprint(check->options))
+		state = STRAGGLER_NONE;
 	if (state == STRAGGLER_NONE || state == STRAGGLER_BUSY)
 		finding_free(finding);
 

@@ -24,6 +24,7 @@
 #define LINGER_MS 100
 #define BACKGROUND_WAIT_MS SECOND_MS /* a slow check that turns out quick still makes this run */
 #define CLAIM_WAIT_MS (30 * SECOND_MS)
+#define EXIT_NOT_ENLISTED 75
 
 /* Shared with the workers. */
 struct slot {
@@ -92,7 +93,7 @@ static void start_in_background(struct pool *pool, size_t number)
 
 		if (fd >= 0)
 			answer_give(task, 0, deadline_ms, false, fd);
-		exit(fd < 0);
+		exit(fd < 0 ? EXIT_NOT_ENLISTED : 0);
 	}
 	pool->slots[number].owner = pid;
 	if (pid < 0)
@@ -131,6 +132,9 @@ static void reap(struct pool *pool)
 				continue;
 			if (task->background && status == 0) {
 				pool->slots[i].done = true;
+			} else if (task->background && status == W_EXITCODE(EXIT_NOT_ENLISTED, 0)) {
+				give_up(pool, i, "cannot write in the state folder; is /run full?",
+					"");
 			} else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
 				answer_time_out(task->check, &task->finding);
 				pool->slots[i].done = task->answered = true;

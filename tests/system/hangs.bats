@@ -179,6 +179,43 @@ hang() {
 	assert_equal "$(wc -l <starts)" 1
 }
 
+# gated_check OPTIONS: a slow check that exits with the code in $T/code once that is there.
+gated_check() {
+	config "command slow { run = 'until [ -s $T/code ]; do sleep 0.1; done; exit \$(cat $T/code)'" \
+		"every = 52w  timeout = 10m $* }"
+}
+
+finish_with() {
+	echo "$1" >code
+	wait_until not inside pgrep -r R,S,D -x nodevet
+}
+
+@test "what a slow check finds for run --all is published by the next run" {
+	sandbox
+	gated_check
+	publish
+	finish_with 0
+	publish
+	assert_check command:slow ok
+	rm code
+	inside nodevet run --all
+	finish_with 2
+	publish
+	assert_check command:slow fail
+}
+
+@test "a slow check's answer does not stand for options that have changed since" {
+	sandbox
+	gated_check
+	publish
+	finish_with 0
+	gated_check 'exit_code = 7'
+	publish
+	finish_with 0
+	publish
+	assert_check command:slow fail
+}
+
 @test "a slow check that overruns is ended, and counts as a time-out (NHC report 5)" {
 	sandbox
 	config 'timeout = 1s' 'command slow { run = "sleep 999"  every = 1w  timeout = 3s }'

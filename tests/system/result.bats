@@ -110,6 +110,20 @@ assert_gate_follows_the_truth() {
 	run -2 inside nodevet-gate
 }
 
+@test "with /run full, a slow check does not keep its last pass" {
+	config "file $T/flag { timeout = 1m }"
+	inside nodevet run
+	inside mount -o remount,size=64k /run
+	rm flag
+	cannot_tell() {
+		run inside sh -c 'cat /dev/zero >>/run/filler'
+		inside nodevet run
+		run inside nodevet status
+		assert_output_has 'is /run full?'
+	}
+	wait_until 20 cannot_tell
+}
+
 @test "whatever a user puts at our paths forges no pass, blocks nothing and is not written through" {
 	write_file victim precious
 	for name in "$RESULT" "$RESULT.new"; do
