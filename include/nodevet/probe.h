@@ -16,6 +16,7 @@ struct probe {
 	const struct pairs *recalled;
 	struct finding finding;
 	bool cleared; /* by `nodevet clear`, just now */
+	void (*on_touch)(const struct probe *probe, const char *what);
 };
 
 /*
@@ -40,6 +41,9 @@ void probe_latch(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
  * and `run --boot` waits.  The kind must stop saying this at a fixed uptime.
  */
 void probe_settling(struct probe *probe, const char *summary);
+
+/* For a check that visits several things: if it hangs from here on, the summary names this one. */
+void probe_about_to_touch(const struct probe *probe, const char *what);
 
 /* Adds a phrase to the detail, which is shown in brackets after the summary. */
 void probe_detail(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);

@@ -286,6 +286,8 @@ static bool is_selected(const struct section *options, const struct mount *mount
 /* False for one that has just gone, that another mount hides, or that is not ours to see. */
 static bool observe_selected(struct probe *probe, const struct mount *mount)
 {
+	probe_about_to_touch(probe, mount->target);
+
 	char *prefix = xformat("%s: ", mount->target);
 	struct subject fs = {probe, mount, open_path(mount->target),
 			     .space = {.item = mount->target, .prefix = prefix}};
@@ -345,9 +347,9 @@ const struct check_kind mount_kind = {
 		"top one counts. Low space fails on a local filesystem but only warns on a network "
 		"one, where one user would otherwise drain every node. A pattern checks every "
 		"filesystem that matches and is mounted now, and fails if there is none. Unless "
-		"type "
-		"is set, it leaves out the likes of /proc, /dev/shm and users' FUSE mounts. Give "
-		"network filesystems a section each, so that one that hangs is named.",
+		"type is set, it leaves out the likes of /proc, /dev/shm and users' FUSE mounts. "
+		"One "
+		"that hangs is named, but those after it are then not checked.",
 	.title = TITLE_REQUIRED,
 	.title_help = "a mount point, a glob of them, or /^REGEX/",
 	.options = mount_options,

@@ -72,6 +72,12 @@ void probe_settling(struct probe *probe, const char *summary)
 	probe->finding.settling = true;
 }
 
+void probe_about_to_touch(const struct probe *probe, const char *what)
+{
+	if (probe->on_touch)
+		probe->on_touch(probe, what);
+}
+
 void probe_detail(struct probe *probe, const char *format, ...)
 {
 	va_list arguments;

@@ -10,6 +10,40 @@
 #include "nodevet/jobs.h"
 #include "nodevet/text.h"
 
+#define NOT_RESPONDING "not responding"
+
+/* A probe, and where its answers go. */
+struct errand {
+	struct probe probe;
+	const struct check *check;
+	size_t number;
+	int fd;
+};
+
+void answer_write(int fd, size_t number, const struct finding *finding)
+{
+	struct buffer answer = {0};
+
+	buffer_format(&answer, "\nanswer %zu\n", number);
+	finding_write(finding, &answer);
+	buffer_add_text(&answer, "end\n");
+	file_write_all(fd, answer.data, answer.length);
+	buffer_free(&answer);
+}
+
+/* Answers with a time-out in advance, which stands only if no other answer follows. */
+static void answer_ahead(const struct probe *probe, const char *what)
+{
+	const struct errand *errand = (const struct errand *)probe;
+	struct finding finding = {0};
+
+	answer_time_out(errand->check, &finding);
+	buffer_free(&finding.summary);
+	buffer_format(&finding.summary, "%s: " NOT_RESPONDING, what);
+	answer_write(errand->fd, errand->number, &finding);
+	finding_free(&finding);
+}
+
 static void observe(const struct check *check, struct probe *probe)
 {
 	int64_t started_us = clock_now_us();
@@ -32,28 +66,26 @@ bool answer_give(const struct task *task, size_t number, int64_t deadline_ms, bo
 		 int fd)
 {
 	static const struct pairs nothing;
-	struct buffer answer = {0};
-	struct probe probe = {
+	struct errand errand = {.check = task->check, .number = number, .fd = fd};
+	struct probe *probe = &errand.probe;
+
+	*probe = (struct probe){
 		.title = task->check->title,
 		.options = task->check->options,
 		.read_only = read_only,
 		.cleared = task->cleared,
 		.deadline_ms = deadline_ms,
 		.recalled = task->recalled ? task->recalled : &nothing,
+		.on_touch = answer_ahead,
 	};
 
 	/* Ends a worker whose supervisor has gone. */
 	alarm((unsigned)(task->check->timeout_ms / SECOND_MS + 2));
-	observe(task->check, &probe);
+	observe(task->check, probe);
+	answer_write(fd, number, &probe->finding);
 
-	buffer_format(&answer, "\nanswer %zu\n", number);
-	finding_write(&probe.finding, &answer);
-	buffer_add_text(&answer, "end\n");
-	file_write_all(fd, answer.data, answer.length);
-
-	bool in_time = !probe.finding.timed_out;
-	buffer_free(&answer);
-	finding_free(&probe.finding);
+	bool in_time = !probe->finding.timed_out;
+	finding_free(&probe->finding);
 	return in_time;
 }
 
@@ -84,7 +116,7 @@ void answer_time_out(const struct check *check, struct finding *finding)
 	finding->status = STATUS_FAIL;
 	finding->timed_out = true;
 	finding->duration_us = check->timeout_ms * 1000;
-	buffer_add_text(&finding->summary, "not responding");
+	buffer_add_text(&finding->summary, NOT_RESPONDING);
 	buffer_format(&finding->detail, "timed out after %s",
 		      units_duration(check->timeout_ms).text);
 }

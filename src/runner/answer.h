@@ -6,7 +6,10 @@
 
 #define ANSWERS_SIZE_LIMIT ((size_t)256 << 20)
 
-/* In a worker: observes, and appends the answer to `fd` in one write.  False after a time-out. */
+/* Appends an answer to `fd` in one write.  Of several with one number, the last counts. */
+void answer_write(int fd, size_t number, const struct finding *finding);
+
+/* In a worker: observes, and appends the answer.  False after a time-out. */
 bool answer_give(const struct task *task, size_t number, int64_t deadline_ms, bool read_only,
 		 int fd);
 

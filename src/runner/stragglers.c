@@ -63,17 +63,21 @@ static struct worker identify(pid_t pid, int64_t deadline_ms, bool owes_answer)
 	return (struct worker){pid, process.started_ms, deadline_ms, owes_answer};
 }
 
-static void note(const struct check *check, struct worker worker)
+static void note(const struct check *check, struct worker worker, const struct finding *time_out)
 {
 	worker.owes_answer = false;
 	int fd = write_header(check, &worker);
-	if (fd >= 0)
-		close(fd);
+	if (fd < 0)
+		return;
+	if (time_out)
+		answer_write(fd, 0, time_out);
+	close(fd);
 }
 
-void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms)
+void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms,
+		    const struct finding *time_out)
 {
-	note(check, identify(worker, deadline_ms, false));
+	note(check, identify(worker, deadline_ms, false), time_out);
 }
 
 int straggler_enlist(const struct check *check, int64_t deadline_ms)
@@ -138,29 +142,41 @@ static bool left_something_stuck(const struct worker *worker)
 	return stuck;
 }
 
+static bool read_last_answer(const struct check *check, struct finding *finding)
+{
+	struct buffer contents = {0};
+	struct finding next = {0};
+	struct path path;
+	bool answered = false;
+	size_t number;
+
+	file_read(file_of(&path, check), ANSWERS_SIZE_LIMIT, &contents);
+	for (char *cursor = contents.data; answer_take(&cursor, &number, &next); answered = true) {
+		finding_free(finding);
+		*finding = next;
+		next = (struct finding){0};
+	}
+	buffer_free(&contents);
+	return answered;
+}
+
 static enum straggler find_state(const struct check *check, const struct worker *worker,
 				 struct finding *finding)
 {
-	struct buffer contents = {0};
 	struct process leader;
-	struct path path;
-	size_t number;
-
 	bool exists = process_read(worker->pid, &leader) == 0;
 	bool reused = exists && leader.started_ms != worker->started_ms;
 	bool alive = exists && !reused && leader.state != 'Z';
 
 	/* Read only now, so that a worker that was seen dead has written all that it will. */
-	file_read(file_of(&path, check), ANSWERS_SIZE_LIMIT, &contents);
-	char *cursor = contents.data;
-	bool answered = answer_take(&cursor, &number, finding);
-	buffer_free(&contents);
+	bool answered = read_last_answer(check, finding);
 
 	if (answered && !finding->timed_out)
 		return STRAGGLER_ANSWERED;
 	if (alive && clock_now_ms() < worker->deadline_ms + WORKER_GRACE_MS)
 		return STRAGGLER_BUSY;
-	answer_time_out(check, finding);
+	if (!answered)
+		answer_time_out(check, finding);
 	if (alive || (!reused && left_something_stuck(worker)))
 		return STRAGGLER_STUCK;
 	return worker->owes_answer ? STRAGGLER_ANSWERED : STRAGGLER_NONE;
@@ -188,6 +204,6 @@ enum straggler straggler_collect(const struct check *check, bool read_only, stru
 	if (state != STRAGGLER_STUCK)
 		straggler_forget(check);
 	else if (worker.owes_answer)
-		note(check, worker); /* this time-out is its answer */
+		note(check, worker, finding); /* this time-out is its answer */
 	return state;
 }

@@ -10,8 +10,9 @@
 /* A worker gets this long past a check's timeout, to report a command's time-out itself. */
 #define WORKER_GRACE_MS 300
 
-/* Notes a worker of this run that is taking long. */
-void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms);
+/* Notes a worker of this run that is taking long, with its time-out once it has had one. */
+void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms,
+		    const struct finding *time_out);
 
 /* Called by a background worker: notes it, and gives the descriptor to append its answer to. */
 int straggler_enlist(const struct check *check, int64_t deadline_ms);

@@ -161,7 +161,7 @@ static bool watch(struct pool *pool, size_t number, int64_t now_ms)
 	if (now_ms - slot->started_ms <= LINGER_MS || slot->done)
 		return false;
 	if (!slot->noted && !pool->read_only) {
-		straggler_note(task->check, slot->owner, deadline_ms);
+		straggler_note(task->check, slot->owner, deadline_ms, NULL);
 		slot->noted = true;
 	}
 	if (now_ms < deadline_ms + WORKER_GRACE_MS)
@@ -217,9 +217,14 @@ static void gather_answers(struct pool *pool)
 	for (char *cursor = text.data; answer_take(&cursor, &number, &finding);) {
 		if (number >= pool->count)
 			continue;
-		finding_free(&pool->tasks[number].finding);
-		pool->tasks[number].finding = finding;
-		pool->tasks[number].answered = true;
+		struct task *task = &pool->tasks[number];
+
+		/* A time-out that was answered in advance does not explain a crash. */
+		if (finding.timed_out && task->answered && !task->finding.timed_out)
+			continue;
+		finding_free(&task->finding);
+		task->finding = finding;
+		task->answered = true;
 		finding = (struct finding){0};
 	}
 	buffer_free(&text);
@@ -239,8 +244,9 @@ static void conclude(struct pool *pool, size_t number)
 		give_up(pool, number, "the check's answer was lost", "");
 	if (pool->read_only)
 		return;
-	if (task->finding.timed_out && !slot->noted && !task->background)
-		straggler_note(task->check, slot->owner, slot->started_ms);
+	if (task->finding.timed_out && !task->background)
+		straggler_note(task->check, slot->owner, slot->started_ms + task->check->timeout_ms,
+			       &task->finding);
 	else if (!task->finding.timed_out && slot->noted)
 		straggler_forget(task->check);
 }

@@ -39,6 +39,24 @@ hang() {
 	assert_output "ERROR nodevet: mount $T/hung: not responding"
 }
 
+@test "a pattern names the mount that hangs, for as long as it does" {
+	hangfs_mount "$T/m1"
+	hangfs_mount "$T/m2"
+	hangfs_mount "$T/m3"
+	config 'timeout = 2s' "mount $T/m* {}" "mount slow { subject = $T/m*  every = 1w  timeout = 3s }"
+	hangfs_hang "$T/m2"
+	at_exit hangfs_heal
+	both_name_it() {
+		publish
+		assert_equal "$(json '[.checks[].summary] | join("|")')" \
+			"$T/m2: not responding|$T/m2: not responding"
+	}
+	wait_until both_name_it
+	both_name_it
+	run -2 inside nodevet check "mount:slow"
+	assert_output_has "$T/m2: not responding"
+}
+
 @test "a stuck worker gets no company, holds nothing, and its check recovers when it wakes (NHC report 10)" {
 	hangfs_mount "$T/hung"
 	config "mount $T/hung { timeout = 1s }"
