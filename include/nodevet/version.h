@@ -26,7 +26,13 @@ int version_compare(const char *left, const char *right);
  */
 int version_rule_validate(const char *rule, struct error *error);
 
-/* Whether the version meets any of these valid rules.  No word is comparable to a number. */
+/* Refuses valid rules whose comparisons together take every version, as {">= 1", "< 2"} do. */
+int version_list_validate(const struct strings *rules, struct error *error);
+
+/*
+ * Whether the version meets any of these valid rules.  As in every list of patterns, one with a !
+ * rules it out.  No word is comparable to a number.
+ */
 bool version_meets(const char *version, const struct strings *rules);
 
 #endif

@@ -174,6 +174,11 @@ int section_set(struct section *section, const char *name, const struct strings 
 			strings_free(&checked.texts);
 			return error_prefix(error, "%s", name);
 		}
+	if (value->option->type == OPTION_VERSION_RULE &&
+	    version_list_validate(values, error) < 0) {
+		strings_free(&checked.texts);
+		return error_prefix(error, "%s", name);
+	}
 	strings_free(&value->texts);
 	*value = checked;
 	return 0;

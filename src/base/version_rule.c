@@ -11,6 +11,8 @@
 #include "version_order.h"
 
 #define SPACES " \t\r\n"
+#define HIGHEST_VERSION "999999999:999999999999999999"
+#define LIST_LIMIT 256
 
 /* One comparison: on which sides of its bound a version may lie. */
 struct term {
@@ -18,6 +20,7 @@ struct term {
 	bool at;
 	bool above;
 	struct version bound;
+	struct span text; /* of the bound */
 };
 
 struct terms {
@@ -77,6 +80,7 @@ static int add_term(struct terms *terms, const char *sign, struct span text, str
 		.at = !differs && strchr(sign, '='),
 		.above = differs || *sign == '>',
 		.bound = version_split(text),
+		.text = text,
 	};
 	return 0;
 }
@@ -212,13 +216,68 @@ static bool meets_terms(const char *text, const char *rule)
 bool version_meets(const char *version, const struct strings *rules)
 {
 	bool met = false;
+	bool ruled_out = !*version || !rules->count;
+	bool only_exclusions = true;
 
-	for (size_t i = 0; *version && !met && i < rules->count; i++) {
+	for (size_t i = 0; !ruled_out && i < rules->count; i++) {
+		char *copy = xstrdup(rules->items[i]);
+		const char *rule = text_trim(copy);
+		bool holds = is_pattern(rule) ? meets_pattern(version, rule)
+					      : meets_terms(version, rule);
+
+		if (is_pattern(rule) && *rule == '!') {
+			ruled_out = !holds;
+		} else {
+			only_exclusions = false;
+			met |= holds;
+		}
+		free(copy);
+	}
+	return !ruled_out && (met || only_exclusions);
+}
+
+/* Versions that a list leaves out would reach up to one of its bounds, or have no end. */
+static bool leaves_a_gap(const struct strings *rules)
+{
+	bool gap = !version_meets(HIGHEST_VERSION, rules);
+	struct error unused;
+
+	for (size_t i = 0; !gap && i < rules->count; i++) {
+		struct terms terms = {0};
+
+		read_terms(rules->items[i], &terms, &unused);
+		for (size_t j = 0; !gap && j < terms.count; j++) {
+			struct span text = terms.items[j].text;
+			char *at = xstrndup(text.at, (size_t)(text.end - text.at));
+			char *just_below = xformat("%s~", at);
+
+			gap = !version_meets(at, rules) || !version_meets(just_below, rules);
+			free(just_below);
+			free(at);
+		}
+		free(terms.items);
+	}
+	return gap;
+}
+
+int version_list_validate(const struct strings *rules, struct error *error)
+{
+	struct strings comparisons = {0};
+
+	if (rules->count > LIST_LIMIT)
+		return error_set(error, "a list takes at most %d rules", LIST_LIMIT);
+	for (size_t i = 0; i < rules->count; i++) {
 		char *copy = xstrdup(rules->items[i]);
 		const char *rule = text_trim(copy);
 
-		met = is_pattern(rule) ? meets_pattern(version, rule) : meets_terms(version, rule);
+		if (!is_pattern(rule))
+			strings_add(&comparisons, rule);
 		free(copy);
 	}
-	return met;
+	bool takes_all = comparisons.count > 1 && !leaves_a_gap(&comparisons);
+	strings_free(&comparisons);
+	if (!takes_all)
+		return 0;
+	return error_set(error, "a list means any of its rules, so this one takes every version; "
+				"write those that must all hold as one, such as \">= 1.2, < 2\"");
 }

@@ -94,6 +94,8 @@ prints() {
 }
 
 @test "a section that says nothing clear is refused" {
+	refused 'version kernel { require = {">= 1.2", "< 2"} }' 'every version' '">= 1.2, < 2"'
+	refused 'version kernel { target = >=1.2,<2 }' 'nodevet.conf:1: target: '
 	refused 'version "kernal" { }' 'did you mean "kernel"'
 	refused 'version "myapp" { }' "set command, file or package"
 	refused 'version "app" { command = "true"  package = app }' "only one of"

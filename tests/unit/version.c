@@ -125,6 +125,39 @@ TEST(no_version_passes_by_accident)
 	assert_true(meets("GDC5602Q", ">= GDC5302Q"));
 }
 
+TEST(a_negated_pattern_rules_out)
+{
+	assert_false(version_meets("23.11.2", STRINGS("23.11.*", "!23.11.2")));
+	assert_false(version_meets("22.05.8", STRINGS("23.11.*", "!23.11.2")));
+	assert_true(version_meets("23.11.3", STRINGS("23.11.*", "!23.11.2")));
+	assert_false(version_meets("5.1", STRINGS("!4.*", "!5.*")));
+	assert_true(version_meets("6.1", STRINGS("!4.*", "!5.*")));
+}
+
+#define TAKES_ALL(...) (version_list_validate(STRINGS(__VA_ARGS__), &(struct error){0}) < 0)
+
+TEST(a_list_that_takes_every_version_is_refused)
+{
+	assert_true(TAKES_ALL(">= 1.2", "< 2"));
+	assert_true(TAKES_ALL(" < 2", "1.*", ">=2"));
+	assert_true(TAKES_ALL("!= 1.2", "!= 1.3"));
+	assert_true(TAKES_ALL(">= 1.2", "!= 1.4"));
+	assert_true(TAKES_ALL(">= 5.14.0-427", "<= 5.14.0-503"));
+	assert_true(TAKES_ALL("< 2", "2..3", "> 3"));
+
+	assert_false(TAKES_ALL(">= 0"));
+	assert_false(TAKES_ALL("< 1.2", "> 1.2"));
+	assert_false(TAKES_ALL("< 1.2", ">= 1.3"));
+	assert_false(TAKES_ALL("< 2", "2", ">= 3"));
+	assert_false(TAKES_ALL("< 2", "< 3"));
+	assert_false(TAKES_ALL(">= 2", ">= 3"));
+	assert_false(TAKES_ALL("< 2", "2*", "4*", "> 4"));
+	assert_false(TAKES_ALL("< 5.14.0-300", ">= 5.14.0-427"));
+	assert_false(TAKES_ALL("<= 5.15.0-80", ">= 5.15.0-91-generic"));
+	assert_false(TAKES_ALL("< 1:2", ">= 2:1"));
+	assert_false(TAKES_ALL(">= 23.11.5, < 24", ">= 24.05.3"));
+}
+
 TEST(mistakes_are_named)
 {
 	refused("", "missing");
@@ -200,6 +233,8 @@ int main(void)
 		cmocka_unit_test(exact_ignores_only_what_the_rule_leaves_out),
 		cmocka_unit_test(patterns_match_with_or_without_the_trimmings),
 		cmocka_unit_test(no_version_passes_by_accident),
+		cmocka_unit_test(a_negated_pattern_rules_out),
+		cmocka_unit_test(a_list_that_takes_every_version_is_refused),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(the_order_is_total_and_the_signs_agree),
 	};
