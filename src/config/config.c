@@ -200,8 +200,9 @@ int config_require_checks(const struct config *config, struct error *error)
 {
 	if (config->check_count || config->disabled_count)
 		return 0;
-	return error_set(error, "%s: no check applies to %s", config->files.items[0].name,
-			 config->node);
+	return error_set(error,
+			 "%s: no check applies to %s; add one, such as cpu {}, or see nodevet init",
+			 config->files.items[0].name, config->node);
 }
 
 void config_destroy(struct config *config)

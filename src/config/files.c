@@ -94,6 +94,16 @@ static int compare_bytes(const void *left, const void *right)
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* For a folder that is not there.  A share that is not mounted must not look like no config. */
+static int refuse_dead_link(const char *folder, struct error *error)
+{
+	struct stat status;
+
+	if (lstat(folder, &status) < 0 || stat(folder, &status) == 0)
+		return 0;
+	return error_set(error, "%s: the link leads nowhere", folder);
+}
+
 static int add_folder(const char *folder, struct pairs *files, size_t *room, struct error *error)
 {
 	struct strings names = {0};
@@ -101,7 +111,8 @@ static int add_folder(const char *folder, struct pairs *files, size_t *room, str
 	int status = 0;
 
 	if (file_list(&names, "%s", folder) < 0)
-		status = errno == ENOENT ? 0 : error_set(error, "%s: %m", folder);
+		status = errno == ENOENT ? refuse_dead_link(folder, error)
+					 : error_set(error, "%s: %m", folder);
 	else
 		status = require_trusted_folder(folder, error);
 
@@ -145,5 +156,6 @@ int config_read_files(const struct config_request *request, struct pairs *files,
 			return -1;
 	if (add_folder(path_join(&folder, parent, "conf.d"), files, &room, error) < 0)
 		return -1;
-	return files->count ? require_trusted_folder(parent, error) : 0;
+	return files->count ? require_trusted_folder(parent, error)
+			    : refuse_dead_link(parent, error);
 }

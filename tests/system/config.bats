@@ -68,6 +68,25 @@ publish() {
 	assert_check config warn 'is gone'
 }
 
+@test "a link to a config folder that has gone drops no checks" {
+	config 'cpu {}'
+	write_file share/site.conf 'file /no/such/file {}'
+	ln -s share conf.d
+	publish
+	mv share away
+	publish
+	assert_status 2
+	assert_check config warn 'conf.d: the link leads nowhere'
+
+	unset NODEVET_CONFIG
+	sandbox
+	inside rm -rf /etc/nodevet
+	inside ln -s "$T/share" /etc/nodevet
+	inside nodevet run
+	run -2 inside nodevet-gate
+	assert_output_has '/etc/nodevet: the link leads nowhere'
+}
+
 @test "the last good config outlives a reboot, or this boot on a diskless node" {
 	unset NODEVET_STATE_DIR NODEVET_RESULT
 	sandbox
@@ -107,7 +126,7 @@ publish() {
 @test "a config in which no check applies passes nothing" {
 	config 'nodes "other[1-4]" { cpu {} }'
 	run -3 nodevet validate --node n1
-	assert_output_has 'no check applies to n1'
+	assert_output_has 'no check applies to n1; add one'
 	publish --node n1
 	assert_status 2
 }
