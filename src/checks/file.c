@@ -80,6 +80,12 @@ static unsigned long mode_option(const struct section *options, const char *name
 	return section_has(options, name) ? strtoul(section_text(options, name), NULL, 8) : 0;
 }
 
+static bool may_be_absent(const struct section *options)
+{
+	return !section_bool(options, "exists") || section_bool(options, "optional") ||
+	       section_bool(options, "negate");
+}
+
 static int validate(const char *title, const struct section *options, struct error *error)
 {
 	static const char *const modes[] = {"mode", "mode_has", "mode_lacks"};
@@ -101,6 +107,9 @@ static int validate(const char *title, const struct section *options, struct err
 	if (section_bool(options, "negate") &&
 	    (!section_bool(options, "exists") || section_bool(options, "optional")))
 		return error_set(error, "negate goes with neither optional nor exists = false");
+	if (strchr(title, '*') && may_be_absent(options))
+		return error_set(error,
+				 "the title is one path, not a pattern, so this would always pass");
 	return 0;
 }
 
@@ -321,14 +330,11 @@ static void report(const struct subject *file)
 
 static void report_unseen(struct probe *probe)
 {
-	const struct section *options = probe->options;
-
 	if (errno == EACCES && geteuid() != 0)
 		probe_unknown(probe, "cannot look at it: %m");
 	else if (errno != ENOENT && errno != ENOTDIR)
 		probe_fail(probe, "cannot look at it: %m");
-	else if (!section_bool(options, "exists") || section_bool(options, "optional") ||
-		 section_bool(options, "negate"))
+	else if (may_be_absent(probe->options))
 		probe_ok(probe, "absent");
 	else
 		probe_fail(probe, "missing");

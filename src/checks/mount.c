@@ -83,10 +83,13 @@ static int validate(const char *title, const struct section *options, struct err
 {
 	const struct strings *types = section_list(options, "type");
 
-	for (size_t i = 0; i < types->count; i++)
+	for (size_t i = 0; i < types->count; i++) {
 		if (pattern_is_literal(types->items[i]) && strpbrk(types->items[i], ", |"))
 			return error_set(error,
 					 "type: write several as a list, such as {nfs, nfs4}");
+		if (strchr(types->items[i], '='))
+			return error_set(error, "type: put a space before %s", types->items[i]);
+	}
 	if (*title != '/' && *title != '*')
 		return error_set(error, "the title must be an absolute path, or a pattern of them");
 	if (is_pattern(title)) {

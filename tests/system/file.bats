@@ -181,3 +181,9 @@ on() {
 @test "the title is an absolute path" {
 	refused 'file "etc/passwd" { }' "absolute path"
 }
+
+@test "a glob, which as a path is always absent, is refused where that would pass" {
+	refused 'file "/var/crash/*" { exists = false }' 'not a pattern'
+	refused 'file "/var/log/*.err" { optional = true  max_size = 1M }' 'not a pattern'
+	judged fail 'file "/var/crash/*" {}' missing
+}

@@ -249,6 +249,7 @@ fill() {
 }
 
 @test "titles and options that make no sense are refused" {
+	refused 'mount / { type=ext4,min_free=3% }' 'put a space before min_free=3%'
 	refused 'mount "/home" { type = "nfs,nfs4" }' "as a list"
 	refused 'mount "home" { }' "absolute path"
 	refused 'mount "/^(/" { }' "not a pattern"
