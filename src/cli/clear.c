@@ -15,6 +15,7 @@ static int run(const struct invocation *call, struct error *error)
 	if (cli_require_check(request.clear, error) < 0)
 		return -1;
 
+	cli_note_if_personal();
 	published_read_own(&published, NULL);
 	int status = runner_run_again(request, &published.head, &result, error);
 	if (status == 0) {

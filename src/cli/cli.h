@@ -49,6 +49,9 @@ void help_print_command(FILE *out, const struct command *command);
 /* Prints "nodevet: TEXT" on standard error, safely. */
 void cli_complain(const char *text);
 
+/* Warns an admin who has forgotten sudo. */
+void cli_note_if_personal(void);
+
 /* Tells the scheduler of a result that an admin's command has changed, and prints the outcome. */
 int cli_sync(const struct head *head, struct error *error);
 

@@ -2,7 +2,15 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "nodevet/paths.h"
 #include "nodevet/runner.h"
+
+void cli_note_if_personal(void)
+{
+	if (paths_are_personal())
+		cli_complain(
+			"this holds only for your own runs; to change the node's state, be root");
+}
 
 int cli_sync(const struct head *head, struct error *error)
 {
@@ -23,6 +31,7 @@ int cli_override(int (*change)(const struct invocation *call, struct error *erro
 
 	if (lock < 0)
 		return -1;
+	cli_note_if_personal();
 	int status = change(call, error);
 	if (status == 0)
 		status = runner_republish(error);

@@ -112,6 +112,9 @@ int runner_sync(const struct head *head, struct buffer *said, struct error *erro
 	struct child_result answer;
 	struct path gate;
 
+	/* A user's own result knows no hold or latch, and that user may well be an operator. */
+	if (paths_are_personal())
+		return 0;
 	if (!scheduler_find(head->scheduler.type) || !sync_is_needed(head, sync_node_name(head)))
 		return 0;
 

@@ -81,11 +81,16 @@ three_checks() {
 	run -2 inside as-user nodevet status
 	assert_output_has 'command:bad'
 
-	config 'cpu {}'
+	write_script bin/sinfo "touch $T/home/asked; exit 1"
+	config 'cpu {}' "scheduler { type = slurm  bin_dir = $T/bin }"
 	run -0 inside as-user nodevet check
 	inside as-user nodevet run
 	run -0 inside as-user nodevet-gate
 	run -2 inside nodevet-gate
+
+	run -0 inside as-user nodevet hold new fan
+	assert_output_has 'only for your own runs'
+	not test -e home/asked
 }
 
 @test "colour only on a terminal, and not with NO_COLOR" {
