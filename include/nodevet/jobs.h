@@ -10,6 +10,9 @@
 /* Whether a job of Slurm, PBS, Torque or Grid Engine is here.  May scan /proc: ask last. */
 bool jobs_running(void);
 
+/* The same from a new scan, before blaming the node for what a job that has just begun may do. */
+bool jobs_running_now(void);
+
 /* Whether it is a scheduler's process that starts jobs, so that its descendants belong to one. */
 bool jobs_started_by(const struct process *process);
 

@@ -8,6 +8,9 @@
 /* The processes in order of pid, counting from 0; NULL after the last.  Pointers stay valid. */
 const struct process *processes_at(size_t index);
 
+/* Has the next call scan afresh, and ends those pointers. */
+void processes_forget(void);
+
 /* False, after reporting it as unknown, if /proc shows nothing. */
 bool processes_visible(struct probe *probe);
 

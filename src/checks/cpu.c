@@ -122,7 +122,7 @@ static void judge_governor(struct probe *probe)
 	for (size_t i = 0; i < governors.count; i++) {
 		if (patterns_accept(patterns, governors.items[i]))
 			continue;
-		if (jobs_running()) /* a job may ask for its own, as with srun --cpu-freq */
+		if (jobs_running_now()) /* a job may ask for its own, as with srun --cpu-freq */
 			probe_detail(probe, "governor is %s, but a job is running",
 				     governors.items[i]);
 		else

@@ -105,3 +105,9 @@ bool jobs_running(void)
 			return true;
 	return false;
 }
+
+bool jobs_running_now(void)
+{
+	processes_forget();
+	return jobs_running();
+}

@@ -35,6 +35,13 @@ const struct process *processes_at(size_t index)
 	return index < scan.count ? &scan.items[index] : NULL;
 }
 
+void processes_forget(void)
+{
+	free(scan.pids);
+	free(scan.items);
+	memset(&scan, 0, sizeof(scan));
+}
+
 bool processes_visible(struct probe *probe)
 {
 	if (processes_at(0))

@@ -44,12 +44,29 @@ static void answer_ahead(const struct probe *probe, const char *what)
 	finding_free(&finding);
 }
 
+static void observe_if_idle(const struct check *check, struct probe *probe)
+{
+	struct finding *finding = &probe->finding;
+
+	if (!jobs_running()) {
+		check->kind->observe(probe);
+
+		/* The fault may be a job that began meanwhile.  No job excuses an event or a hang.
+		 */
+		if (finding->status <= STATUS_OK || finding->latch || finding->timed_out ||
+		    !jobs_running_now())
+			return;
+		finding_free(finding);
+	}
+	probe_skip(probe, "a job is running");
+}
+
 static void observe(const struct check *check, struct probe *probe)
 {
 	int64_t started_us = clock_now_us();
 
-	if (check->only_when_idle && jobs_running())
-		probe_skip(probe, "a job is running");
+	if (check->only_when_idle)
+		observe_if_idle(check, probe);
 	else
 		check->kind->observe(probe);
 	if (!probe->finding.summary.data)

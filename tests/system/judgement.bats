@@ -2,6 +2,7 @@
 # Judgement over time, and the admin's word over it.
 
 load lib/common
+load lib/judge
 
 # A check that exits with the code in $T/code, and counts its runs in $T/runs.
 switchable() {
@@ -96,6 +97,19 @@ lines_in() {
 	wait_until not inside pgrep -x slurmstepd
 	inside nodevet run
 	inside nodevet-gate
+}
+
+@test "when = idle does not blame the node for a job that starts during the check" {
+	sandbox
+	config "command c { run = 'touch $T/begun; until [ -e $T/go ]; do sleep 0.1; done; exit 2'" \
+		'when = idle  timeout = 30s }'
+	spawn_inside nodevet run
+	wait_until test -e begun
+	start_job
+	touch go
+	wait_until test -e result
+	run inside nodevet status --format json
+	assert_check command:c skip 'a job is running'
 }
 
 @test "repair runs on failure with what was found, and backs off (NHC report 27)" {
