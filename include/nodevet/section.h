@@ -26,6 +26,7 @@ enum option_type {
 	OPTION_PATTERN,
 	OPTION_HOSTLIST,
 	OPTION_VERSION_RULE,
+	OPTION_CPU_LIST,
 	OPTION_PATH,    /* absolute */
 	OPTION_COMMAND, /* for /bin/sh */
 };

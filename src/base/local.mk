@@ -22,3 +22,4 @@ libcore_a_SOURCES += src/base/index.c
 libcore_a_SOURCES += src/base/version.c src/base/version_order.h
 libcore_a_SOURCES += src/base/version_rule.c
 libcore_a_SOURCES += src/base/argv.c
+libcore_a_SOURCES += src/base/cpus.c

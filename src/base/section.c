@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/cpus.h"
 #include "nodevet/hostlist.h"
 #include "nodevet/pattern.h"
 #include "nodevet/text.h"
@@ -44,6 +45,7 @@ char *option_type_name(const struct option_spec *option)
 		[OPTION_PATTERN] = "pattern",
 		[OPTION_HOSTLIST] = "hostlist",
 		[OPTION_VERSION_RULE] = "version rule",
+		[OPTION_CPU_LIST] = "CPU list",
 		[OPTION_PATH] = "path",
 		[OPTION_COMMAND] = "command",
 	};
@@ -134,6 +136,8 @@ static int validate(const struct option_spec *option, char *text, struct error *
 		return hostlist_validate(text, error);
 	case OPTION_VERSION_RULE:
 		return version_rule_validate(text, error);
+	case OPTION_CPU_LIST:
+		return cpus_validate(text, error);
 	case OPTION_PATH:
 		return *text == '/' ? 0 : error_set(error, "\"%s\" is not an absolute path", text);
 	case OPTION_COMMAND:

@@ -16,6 +16,8 @@ const struct option_spec config_top_options[] = {
 	 .positive = true},
 	{"boot_wait", OPTION_DURATION, "how long `nodevet run --boot` waits for the node to pass",
 	 "2m"},
+	{"cpus", OPTION_CPU_LIST, "keep each run on these housekeeping CPUs, as in 0-1,64",
+	 .list = true},
 	{"metrics_file", OPTION_PATH, "after each run, write metrics here for node_exporter"},
 	{"on_change", OPTION_COMMAND, "run when the node's verdict or its reason changes"},
 	{0},

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/cpus.h"
 #include "nodevet/host.h"
 #include "nodevet/judge.h"
 #include "nodevet/paths.h"
@@ -205,6 +206,8 @@ int runner_run(const struct run_request *request, struct result *result, struct 
 	enum config_source source =
 		config_in_force(&request->config, true, &run.config, &config_fault);
 	*config = run.config;
+	if (run.config)
+		cpus_confine(section_list(run.config->top, "cpus"));
 	int lock = runner_lock(error);
 	if (lock < 0)
 		return -1;

@@ -173,3 +173,15 @@ publish() {
 	assert_equal "$(echo 'cpu {}' | ids -c -)" cpu
 	assert_equal "$(ids -c <(echo 'memory {}'))" memory
 }
+
+@test "cpus keeps a run on those CPUs, and CPUs that the node lacks stop nothing" {
+	config 'cpus = 0' 'command where { run = "grep Cpus_allowed_list /proc/self/status | cut -f 2" }'
+	publish
+	assert_equal "$(check_field command:where summary)" 0
+	config 'cpus = 8000-8003,8100' 'cpu {}'
+	publish
+	assert_status 0
+	config 'cpus = 3-1' 'cpu {}'
+	run -3 nodevet validate
+	assert_output_has 'not a list of CPUs'
+}
