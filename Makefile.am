@@ -37,5 +37,6 @@ include src/doctor/local.mk
 include src/cli/local.mk
 include tests/unit/local.mk
 include tests/rigs/local.mk
+include tests/bench/local.mk
 include conf/local.mk
 include scripts/local.mk

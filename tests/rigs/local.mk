@@ -10,7 +10,7 @@ EXTRA_DIST += .ci/run .clang-format .clang-tidy .shellcheckrc tests/system
 dist-hook: dist-scripts-and-rigs
 dist-scripts-and-rigs:
 	tar -C $(srcdir) -cf - --exclude='*.o' --exclude='.d*' --exclude=__pycache__ \
-		scripts tests/rigs | tar -C $(distdir) -xf -
+		scripts tests/bench tests/rigs | tar -C $(distdir) -xf -
 .PHONY: dist-scripts-and-rigs
 
 # A stand-in for NVIDIA's library.

@@ -1,0 +1,5 @@
+EXTRA_PROGRAMS = tests/bench/empty tests/bench/noise
+tests_bench_empty_LDADD =
+tests_bench_empty_LDFLAGS = $(AM_LDFLAGS) $(GATE_LDFLAGS)
+tests_bench_noise_LDADD =
+CLEANFILES += $(EXTRA_PROGRAMS)
