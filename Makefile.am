@@ -40,3 +40,5 @@ include tests/rigs/local.mk
 include tests/bench/local.mk
 include conf/local.mk
 include scripts/local.mk
+include docs/local.mk
+include packaging/local.mk

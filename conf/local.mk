@@ -3,11 +3,14 @@
 CONF_FILES =
 CONF_FILES += conf/nodevet.cron
 CONF_FILES += conf/nodevet-boot.service
+CONF_FILES += conf/nodevet-no-cron.service
+CONF_FILES += conf/nodevet.service
+CONF_FILES += conf/nodevet.timer
 CONF_FILES += conf/slurm.conf
 CONF_FILES += conf/torque-mom.conf
 
 pkgdata_DATA = $(CONF_FILES)
-dist_pkgdata_DATA = conf/alerts.yml
+dist_pkgdata_DATA = conf/alerts.yml conf/cpu-cluster.conf conf/gpu-cluster.conf
 EXTRA_DIST += $(CONF_FILES:=.in)
 CLEANFILES += $(CONF_FILES)
 
@@ -15,3 +18,6 @@ CLEANFILES += $(CONF_FILES)
 $(CONF_FILES): FORCE
 	@$(MKDIR_P) conf && rm -f $@ && $(SED) 's|@bindir[@]|$(bindir)|g' $(srcdir)/$@.in >$@
 .PHONY: FORCE
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = conf/completion/nodevet conf/completion/nodevet-gate

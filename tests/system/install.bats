@@ -43,10 +43,10 @@ setup() {
 
 @test "the installed snippets name the installed programs" {
 	cd "$PREFIX/share/nodevet"
-	grep -Fx "* * * * * root $PREFIX/bin/nodevet run" nodevet.cron
+	grep -x "\* \* \* \* \* root .* exec $PREFIX/bin/nodevet run" nodevet.cron
 	grep -Fx "HealthCheckProgram=$PREFIX/bin/nodevet-gate" slurm.conf
 	not grep -rE '@[a-z]+dir@|/wrong' .
-	run inside systemd-analyze verify "$PWD/nodevet-boot.service"
+	run inside env "MANPATH=$PREFIX/share/man" systemd-analyze verify "$PWD"/*.service "$PWD"/*.timer
 	assert_status 0
 	refute_output_has nodevet
 }

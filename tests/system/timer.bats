@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# The units and the packages' wiring under a real systemd, which gets a kernel of its own.
+
+load lib/common
+load lib/guest
+
+# Only our units run: the targets that would start the rest of a system are empty.
+setup_file() {
+	local unit
+	guest_start
+	for unit in "$TOP"/conf/*.{service,timer}.in; do
+		sed 's|@bindir@|/build|g' "$unit" | write_file "$GUEST/units/$(basename "$unit" .in)"
+	done
+	for unit in sysinit basic; do write_file "$GUEST/units/$unit.target" '[Unit]'; done
+	write_file "$GUEST/units/nodevet.timer.d/sooner.conf" '[Timer]' OnUnitActiveSec=5s
+	cp "$TOP/packaging/wire" "$GUEST/"
+	guest_sh "mkdir -p /etc/nodevet /etc/systemd/system && cp -r $GUEST/units /run/units" \
+		'setsid --fork unshare --pid --fork --mount-proc env -i container=test \
+			SYSTEMD_UNIT_PATH=/etc/systemd/system:/run/units /lib/systemd/systemd --unit=basic.target \
+			</dev/null >/dev/null 2>&1'
+	wait_until 180 booted systemctl is-active basic.target
+}
+
+teardown_file() {
+	guest_stop
+}
+
+# booted PROGRAM...: run it beside that systemd, with the default paths.
+booted() {
+	guest_sh "nsenter --target \$(pgrep -ox systemd) --mount --pid \
+		env -i PATH=/build:/usr/bin $(printf '%q ' "$@")"
+}
+
+published() {
+	booted sed -n 's/^published_ms //p' /dev/shm/nodevet.result
+}
+
+published_after() {
+	(($(published) > $1))
+}
+
+@test "with no cron, installing starts the timer, whose repairs outlive the run; removal stops it" {
+	echo 'file "/run/mended" { recover_after = 1  repair_timeout = 5m
+		repair = "until [ -e /run/go ]; do sleep 1; done; touch /run/mended" }' >site.conf
+	booted cp "$T/site.conf" /etc/nodevet/nodevet.conf
+	run booted "$GUEST/wire" install
+	assert_status 0
+	assert_output_has nodevet.timer
+	wait_until booted test -d /run/nodevet-timer
+
+	wait_until published
+	wait_until published_after "$(published)"
+	run booted nodevet-gate
+	assert_status 2
+	booted touch /run/go
+	wait_until 100 booted nodevet-gate
+
+	booted "$GUEST/wire" remove
+	wait_until booted test ! -e /run/nodevet-timer
+	not booted systemctl is-active nodevet.timer
+	not booted systemctl is-enabled nodevet.timer
+}
+
+@test "cron is told to stand aside exactly while the timer is active" {
+	booted systemctl start nodevet.timer
+	wait_until booted test -d /run/nodevet-timer
+	booted systemctl restart nodevet.timer
+	wait_until booted test -d /run/nodevet-timer
+	booted systemctl stop nodevet.timer
+	wait_until booted test ! -e /run/nodevet-timer
+}
+
+@test "the scheduler's daemon starts only once the boot unit has a passing node" {
+	echo 'boot_wait = 10m  file "/run/late" {}' >site.conf
+	printf '%s\n' '[Service]' Type=oneshot RemainAfterExit=yes 'ExecStart=/build/nodevet-gate' >slurmd.service
+	booted cp "$T/site.conf" /etc/nodevet/nodevet.conf
+	booted cp "$T/slurmd.service" /run/units/
+	booted systemctl start --no-block nodevet-boot.service slurmd.service
+	wait_until booted grep -q 'reason file /run/late' /dev/shm/nodevet.result
+	assert_equal "$(booted systemctl is-active slurmd.service)" inactive
+	booted touch /run/late
+	wait_until booted systemctl is-active slurmd.service
+}
