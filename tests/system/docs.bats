@@ -146,6 +146,6 @@ completions() {
 # shellcheck disable=SC2016 # it must stay text
 @test "a title stays text in a completion" {
 	config 'file "/$(touch ran) x" {}'
-	assert_equal "$(completions nodevet check fi)" 'file:/\$\(touch\ ran\)\ x'
+	assert_equal "$(completions nodevet check file)" 'file:/\$\(touch\ ran\)\ x'
 	[[ ! -e ran ]]
 }

@@ -62,7 +62,7 @@ start_grid_engine() {
 # shellcheck disable=SC2016 # Markdown's fences
 follow_the_docs() {
 	sed -n '/^## Set up/,/^## /p' "$TOP/docs/gridengine.md" | sed -n '/^```sh/,/^```$/p' |
-		grep -v '^```' | sed "s|/usr/local/bin/nodevet-load-sensor|$T/nodevet-load-sensor|" >steps
+		grep -v '^```' | sed "s|/usr/bin/nodevet-load-sensor|$T/nodevet-load-sensor|" >steps
 	inside bash -e steps
 }
 

@@ -178,9 +178,9 @@ cron_command() {
 @test "the .rpm has the files of the .deb, needs no Python, and keeps an edited cron entry" {
 	local rpm own='/doc/|/licenses/|/lintian/|/\.build-id/'
 	rpm=$("$TOP/scripts/package" rpm "$T")
-	diff <(dpkg-deb --fsys-tarfile "$DEB" | tar -t | sed -E '/\/$/d; s/^\.//; s|^/lib/|/usr&|' |
+	diff <(dpkg-deb --fsys-tarfile "$DEB" | tar -t | sed -E '/\/$/d; s/^\.//; s/\.gz$//; s|^/lib/|/usr&|' |
 		grep -vE "$own" | sort) \
-		<(rpm -qp --qf '[%{FILEMODES:perms} %{FILENAMES}\n]' "$rpm" | awk '!/^d/ { print $2 }' |
+		<(rpm -qp --qf '[%{FILEMODES:perms} %{FILENAMES}\n]' "$rpm" | awk '!/^d/ { sub(/[.]gz$/, ""); print $2 }' |
 			grep -vE "$own" | sort)
 	run rpm -qlp "$rpm"
 	assert_output_has /usr/bin/nodevet-{gate,load-sensor,pbs-install,ganglia} \
