@@ -11,6 +11,7 @@
 
 struct matcher {
 	size_t count;
+	bool has_negated;
 	struct pattern *patterns[];
 };
 
@@ -20,9 +21,12 @@ struct matcher *matcher_create(const struct strings *sources)
 		xcalloc(1, sizeof(*matcher) + sources->count * sizeof(struct pattern *));
 	struct error unused;
 
-	for (; matcher->count < sources->count; matcher->count++)
-		matcher->patterns[matcher->count] =
-			pattern_create(sources->items[matcher->count], &unused);
+	for (; matcher->count < sources->count; matcher->count++) {
+		struct pattern *pattern = pattern_create(sources->items[matcher->count], &unused);
+
+		matcher->patterns[matcher->count] = pattern;
+		matcher->has_negated |= pattern_is_negated(pattern);
+	}
 	return matcher;
 }
 
@@ -69,11 +73,13 @@ bool matcher_accepts_text(const struct matcher *matcher, const char *text)
 
 bool matcher_accepts_process(const struct matcher *matcher, const struct process *process)
 {
+	bool by_name = matcher_accepts_text(matcher, process->name);
 	char path[PATH_MAX];
 
-	if (!matcher->count || process->kernel_thread ||
+	/* The executable costs half as much again as the rest, so ask only if it can matter. */
+	if ((by_name && !matcher->has_negated) || process->kernel_thread ||
 	    process_executable(process->pid, path, sizeof(path)) < 0)
-		return matcher_accepts_text(matcher, process->name);
+		return by_name;
 	return matcher_accepts(matcher,
 			       (const char *[]){process->name, basename(path), path, NULL});
 }

@@ -99,10 +99,11 @@ bool processes_find_named(struct probe *probe, const char *name, struct process 
 
 bool process_is_named(const struct process *process, const char *name)
 {
-	char path[PATH_MAX] = "";
+	char path[PATH_MAX];
 
 	if (strcmp(process->name, name) == 0)
 		return true;
+	path[0] = '\0';
 	if (!process->kernel_thread && process_executable(process->pid, path, sizeof(path)) == 0 &&
 	    strcmp(basename(path), name) == 0)
 		return true;
