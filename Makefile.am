@@ -32,6 +32,7 @@ include src/runner/local.mk
 include src/report/local.mk
 include src/fleet/local.mk
 include src/rollout/local.mk
+include src/placement/local.mk
 include src/import/local.mk
 include src/doctor/local.mk
 include src/cli/local.mk

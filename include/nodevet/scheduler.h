@@ -102,6 +102,12 @@ int slurm_parse_sinfo(char *line, struct node_state *state);
 /* The same for what `scontrol show node` prints. */
 int slurm_parse_scontrol(char *text, struct node_state *state);
 
+/* Whether it is safe in a qmgr command and as a file's name. */
+bool vnode_is_name(const char *name);
+
+/* Appends the host's vnodes as the PBS hook saw them at the mom's start, if it did. */
+void pbs_add_names_from_hook(const char *host, struct strings *names);
+
 /* Whether slurmd is running this process as it starts, before it has registered. */
 bool slurmd_is_calling_at_start(void);
 bool slurmd_awaits_registration(void);

@@ -5,6 +5,7 @@
 #include "nodevet/check.h"
 #include "nodevet/clock.h"
 #include "nodevet/draft.h"
+#include "nodevet/label.h"
 #include "nodevet/reading.h"
 #include "nodevet/text.h"
 #include "nodevet/version.h"
@@ -16,6 +17,7 @@ static const struct option_spec version_options[] = {
 	{"require", OPTION_VERSION_RULE, "fail unless it meets one of these", .list = true},
 	{"target", OPTION_VERSION_RULE, "warn of a pending upgrade unless it meets one of these",
 	 .list = true},
+	{"publish", OPTION_BOOL, "publish the version to the scheduler, to place jobs by", "false"},
 	{"of", OPTION_CHOICE, "what to read, where the title is a name of your own",
 	 .choices = BUILT_IN},
 	{"command", OPTION_COMMAND, "read it from this command's output"},
@@ -99,7 +101,7 @@ static int validate(const char *title, const struct section *options, struct err
 		return error_set(error, "extract must be a /REGEX/");
 	if (section_has(options, "package") && !*section_text(options, "package"))
 		return error_set(error, "package is empty");
-	return 0;
+	return section_bool(options, "publish") ? label_validate_title(title, error) : 0;
 }
 
 /* An option that is not set is met. */

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "fleet.h"
+#include "nodevet/placement.h"
 #include "nodevet/reconcile.h"
 
 struct telling {
@@ -33,14 +34,35 @@ static void tell(void *context, const struct change *change)
 	putchar('\n');
 }
 
+static void tell_labels(void *context, const char *node, const char *labels)
+{
+	struct telling *telling = context;
+
+	telling->count++;
+	if (telling->changes)
+		json_array_append_new(telling->changes,
+				      json_pack("{ss ss ss sn}", "node", node, "action", "label",
+						"reason", labels, "error"));
+	else
+		printf("%s %s: %s\n", telling->dry_run ? "would label" : "labelled", node,
+		       *labels ? labels : "none");
+}
+
 static int apply(const struct invocation *call, const struct census *census, bool dry_run,
 		 struct error *error)
 {
 	struct telling telling = {dry_run, call->format == FORMAT_JSON ? json_array() : NULL};
+	struct error trouble;
+
+	/* Labels come first, so that an upgraded node does not go back into its old group. */
+	int labelled = placement_sync(
+		census, &(struct placement_request){dry_run, tell_labels, &telling}, &trouble);
 	int status = reconcile(census, &(struct reconcile_request){dry_run, tell, &telling}, error);
 
 	if (status == 0)
 		status = fleet_require_a_reply(&census->fleet, error);
+	if (status == 0 && labelled < 0)
+		status = error_set(error, "%s", trouble.text);
 	if (telling.changes)
 		json_print(stdout,
 			   json_pack("{sb so}", "dry_run", dry_run, "changes", telling.changes));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/placement.h"
 #include "rollout.h"
 
 #define WATCH_INTERVAL_MS (15 * SECOND_MS)
@@ -13,13 +14,23 @@
 /* From a watched step: no exit code, since there is more to come. */
 #define GO_ON 4
 
+/* So that an upgraded node does not go back into its old group.  A failure holds nothing up. */
+static int label_nodes(struct step *step, struct error *error)
+{
+	if (!placement_is_used(&step->census.fleet))
+		return 0;
+	if (placement_sync(&step->census, &(struct placement_request){0}, error) < 0)
+		cli_complain(error->text);
+	return step_look_again(step, error);
+}
+
 /* Nodes that are all rebooting give no reply either, but they are not counted as silent. */
 static int take_step(const struct invocation *call, const struct config *config, struct step *step,
 		     struct error *error)
 {
 	const size_t *count = step->situation.standings;
 
-	if (step_look(step, config, error) < 0 || cli_rollout_move(call, step, error) < 0)
+	if (step_look(step, config, error) < 0 || label_nodes(step, error) < 0 || cli_rollout_move(call, step, error) < 0)
 		return -1;
 	return count[STANDING_SILENT] ? fleet_require_a_reply(&step->census.fleet, error) : 0;
 }

@@ -5,6 +5,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/journal.h"
 #include "nodevet/judge.h"
+#include "nodevet/placement.h"
 #include "nodevet/runner.h"
 
 #define BOOT_RETRY_MS (2 * SECOND_MS)
@@ -19,20 +20,23 @@ static bool checks_pass(const struct result *result)
 }
 
 /* In order of urgency.  The last may hang, so it comes with no lock of the runner's held. */
-static void pass_on(const struct result *result, const struct config *config, bool rescue)
+static void pass_on(const struct result *result, const struct config *config,
+		    const struct run_request *request)
 {
 	const struct head *head = &result->published.head;
 	struct buffer said = {0};
 	struct error error;
 
 	/* The gate that started a rescue acts by itself.  Any gate logs its own failures. */
-	if (!rescue)
+	if (!request->rescue)
 		runner_sync(head, &said, &error);
 	buffer_free(&said);
 	if (!config)
 		return;
 	if (section_has(config->top, "on_change"))
 		runner_announce(head, section_text(config->top, "on_change"));
+	if (!request->rescue)
+		placement_publish(result, request->all);
 	if (section_has(config->top, "metrics_file") &&
 	    report_write_metrics(result, section_text(config->top, "metrics_file"), &error) < 0)
 		journal_log(LOG_WARNING, "%s", error.text);
@@ -63,7 +67,7 @@ static int run(const struct invocation *call, struct error *error)
 		clock_sleep_ms(MIN(BOOT_RETRY_MS, left_ms));
 	}
 	if (status == 0)
-		pass_on(&result, config, request.rescue);
+		pass_on(&result, config, &request);
 	config_destroy(config);
 	result_free(&result);
 	return status;

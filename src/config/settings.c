@@ -20,6 +20,7 @@ const struct option_spec config_top_options[] = {
 	 .list = true},
 	{"metrics_file", OPTION_PATH, "after each run, write metrics here for node_exporter"},
 	{"on_change", OPTION_COMMAND, "run when the node's verdict or its reason changes"},
+	{"class", OPTION_TEXT, "a label, such as compute or io, to publish to the scheduler"},
 	{0},
 };
 

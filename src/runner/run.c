@@ -7,6 +7,7 @@
 #include "nodevet/cpus.h"
 #include "nodevet/host.h"
 #include "nodevet/judge.h"
+#include "nodevet/label.h"
 #include "nodevet/paths.h"
 #include "nodevet/workers.h"
 #include "private.h"
@@ -101,6 +102,8 @@ static void run_due_checks(const struct run *run)
 
 static void add_own_records(struct run *run, enum config_source source, const struct error *fault)
 {
+	if (run->config)
+		labels_add_record(run->result, run->config);
 	if (source == CONFIG_UNUSABLE)
 		records_add_own(run->result, &run->previous, CONFIG_RECORD, STATUS_FAIL,
 				fault->text);

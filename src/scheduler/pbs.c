@@ -29,7 +29,7 @@ static int read_cluster(const struct scheduler_settings *settings, struct error 
 	return vnodes_read(settings, argv, SCHEDULER_LIST_MS, &cluster, error);
 }
 
-static void add_names_from_hook(const char *host, struct strings *names)
+void pbs_add_names_from_hook(const char *host, struct strings *names)
 {
 	struct buffer text = {0};
 	struct path path;
@@ -125,7 +125,7 @@ static int read_host(const struct scheduler_settings *settings, const char *node
 	int status = -1;
 
 	*host = (struct vnodes){0};
-	add_names_from_hook(node, &names);
+	pbs_add_names_from_hook(node, &names);
 	if (!names.count && !whole && !cluster.count)
 		add_telling_names(node, &names);
 	if (names.count)

@@ -20,9 +20,6 @@ struct vnodes {
 	size_t count;
 };
 
-/* Whether it is safe in a qmgr command and as a file's name. */
-bool vnode_is_name(const char *name);
-
 /* Takes the text over.  Skips records that are unsound, and puts a host's vnodes side by side. */
 void vnodes_parse(char *text, struct vnodes *vnodes);
 

@@ -25,6 +25,21 @@ def wrap(key: str, value: str) -> str:
     return "    %s = %s" % (key, first)
 
 
+def label(name: str, edit: str) -> None:
+    """Sets or unsets a resource, or adds or removes one of Torque's properties."""
+    if os.path.exists(listing.path("refuse")):
+        qmgr_error(name, "Unauthorized Request", 15007)
+    key, _, value = edit.partition("=")
+    if key.startswith("properties"):
+        words = listing.load()[name].get("properties", "").split(",")
+        words = [word for word in words if word and word != value.strip()]
+        listing.change(name, properties=",".join(words + [value.strip()] * key.endswith("+")))
+    elif key.endswith("undefined"):
+        qmgr_error(name, "Unknown resource " + key, 15035)
+    else:
+        listing.change(name, None, **{key: value})
+
+
 def qmgr(command: str) -> None:
     words = command.split()
     if words[:2] in (["list", "server"], ["list", "hook"]):
@@ -39,6 +54,10 @@ def qmgr(command: str) -> None:
             if name not in nodes:
                 qmgr_error(name, "Unknown node", 15062)
             print("Node " + name, *(wrap(*pair) for pair in nodes[name].items()), "", sep="\n")
+    elif len(words) > 3 and words[3].startswith(("resources_available.", "properties")):
+        for name in words[2].split(","):
+            for edit in command.split(None, 3)[3].split(", "):
+                label(name, edit)
     elif words[1] != "hook":
         match = re.fullmatch(
             r"""set node (\S+) state ([+-])= offline, comment = ("[^"]*"|'[^']*')""", command)

@@ -1,0 +1,6 @@
+libnodevet_a_SOURCES += src/placement/labels.c
+libnodevet_a_SOURCES += src/placement/labels.h
+libnodevet_a_SOURCES += src/placement/publish.c
+libnodevet_a_SOURCES += src/placement/qmgr.c
+libnodevet_a_SOURCES += src/placement/slurm.c
+libnodevet_a_SOURCES += src/placement/update.c
