@@ -30,3 +30,4 @@ nodevet_SOURCES += src/cli/rollout_abort.c
 nodevet_SOURCES += src/cli/rollout_print.c
 nodevet_SOURCES += src/cli/rollout_status.c
 nodevet_SOURCES += src/cli/rollout_step.c
+nodevet_SOURCES += src/cli/rollout_reserve.c

@@ -30,7 +30,8 @@ static int take_step(const struct invocation *call, const struct config *config,
 {
 	const size_t *count = step->situation.standings;
 
-	if (step_look(step, config, error) < 0 || label_nodes(step, error) < 0 || cli_rollout_move(call, step, error) < 0)
+	if (step_look(step, config, error) < 0 || label_nodes(step, error) < 0 ||
+	    cli_rollout_move(call, step, error) < 0)
 		return -1;
 	return count[STANDING_SILENT] ? fleet_require_a_reply(&step->census.fleet, error) : 0;
 }

@@ -16,3 +16,4 @@ libnodevet_a_SOURCES += src/rollout/rollout.c
 libnodevet_a_SOURCES += src/rollout/waves.c
 libnodevet_a_SOURCES += src/rollout/workload.c
 libnodevet_a_SOURCES += src/rollout/workload.h
+libnodevet_a_SOURCES += src/rollout/timetable.c

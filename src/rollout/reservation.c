@@ -115,7 +115,13 @@ int reservation_book(const struct scheduler_settings *settings,
 	if (reservations_supported(settings, error) < 0)
 		return -1;
 	booking_of(settings)->book(reservation, &argv);
-	return scheduler_command(settings, &argv, error);
+	if (scheduler_command(settings, &argv, error) == 0)
+		return 0;
+	if (strstr(error->text, "Bad effective UID"))
+		error_set(
+			error,
+			"PBS lets root reserve only after: qmgr -c 'set server acl_roots += root'");
+	return -1;
 }
 
 int reservation_delete(const struct scheduler_settings *settings,

@@ -8,14 +8,13 @@
 #define SHOWN_TIME "%a %b %d %H:%M:%S %Y"
 #define TYPED_TIME "%Y%m%d%H%M.%S"
 
-/* host=n1:ncpus=2+host=n2:ncpus=1+host=n2:ncpus=1, with a chunk for each vnode. */
+/* host=n1:ncpus=2+host=n2:ncpus=4 */
 static void parse_hosts(char *chunks, struct strings *hosts)
 {
 	for (const char *word; (word = strsep(&chunks, ":+"));) {
 		const char *host = text_after(word, "host=");
 
-		if (host && hostlist_is_name(host) &&
-		    (!hosts->count || strcmp(hosts->items[hosts->count - 1], host) != 0))
+		if (host && hostlist_is_name(host))
 			strings_add(hosts, host);
 	}
 }

@@ -25,3 +25,4 @@ UNIT_TESTS += tests/unit/judge
 UNIT_TESTS += tests/unit/result
 UNIT_TESTS += tests/unit/counters
 UNIT_TESTS += tests/unit/kmsg
+UNIT_TESTS += tests/unit/calendar

@@ -17,6 +17,15 @@ pbs_server() {
 	done
 }
 
+# pbs_reservations: adds pbs_rstat, pbs_rsub and pbs_rdel, which keep $SERVER/reservations.
+pbs_reservations() {
+	local command
+	for command in pbs_rstat pbs_rsub pbs_rdel; do
+		write_script "$SERVER/bin/$command" \
+			"SERVER=$SERVER exec python3 -B -S $RIGS/pbs/reservations.py $command \"\$@\""
+	done
+}
+
 # pbs_set VNODE offline|free [ATTRIBUTE TEXT]: as an admin would.
 pbs_set() {
 	PYTHONPATH=$RIGS/pbs python3 -S -c 'import listing, sys
