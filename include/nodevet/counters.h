@@ -13,11 +13,12 @@ struct counter {
 	unsigned bits;     /* the width at which it stops counting; 0 if it never does */
 	int64_t window_ms; /* 0: an hour */
 	bool unread;       /* there is no value this time, so it is taken to be unchanged */
-	bool excused; /* its increase since the last run has a harmless cause, and is left out */
+	bool excused;   /* its increase since the last run has a harmless cause, and is left out */
+	bool from_zero; /* if it is seen for the first time, all of its value is an increase */
 };
 
 struct counter_change {
-	bool baseline;      /* seen for the first time, so the figures are 0 */
+	bool baseline;      /* seen for the first time, so the figures are 0 unless from_zero */
 	bool reset;         /* it went back, and is taken to have started again from 0 */
 	bool saturated;     /* at its maximum, where it hides whatever else happens */
 	uint64_t increase;  /* since the last run */

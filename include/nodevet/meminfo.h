@@ -13,6 +13,7 @@ struct meminfo {
 	uint64_t swap_total;
 	uint64_t swap_free;
 	uint64_t huge_page_size; /* the default one; 0 if the kernel has none */
+	uint64_t poisoned;       /* pages taken out of use after memory errors */
 };
 
 int meminfo_read(struct meminfo *memory, struct error *error);

@@ -112,7 +112,9 @@ struct counter_change counter_update(struct probe *probe, const struct counter *
 	} else if (counter->unread) {
 		return change;
 	} else {
+		change.increase = counter->from_zero && !probe->cleared ? value : 0;
 		tally_parse(&tally, NULL, window_ms);
+		tally_add(&tally, change.increase, 0);
 	}
 	change.in_window = tally_total(&tally);
 	change.per_hour = (double)change.in_window * (double)HOUR_MS / (double)window_ms;

@@ -30,6 +30,7 @@ int meminfo_read(struct meminfo *memory, struct error *error)
 		.swap_total = field(text, "\nSwapTotal:"),
 		.swap_free = field(text, "\nSwapFree:"),
 		.huge_page_size = field(text, "\nHugepagesize:"),
+		.poisoned = field(text, "\nHardwareCorrupted:"),
 	};
 	return 0;
 }
