@@ -18,6 +18,8 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.2])
 PKG_CHECK_MODULES([UMAD], [libibumad libibmad libibverbs])
 PKG_CHECK_MODULES([MOUNT], [mount])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+AC_CHECK_HEADERS([sensors/sensors.h], [],
+	[AC_MSG_WARN([libsensors was not found, so the sensors check is left out])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
 	[AC_MSG_WARN([cmocka was not found, so "make check" will not build])])
 PKG_CHECK_MODULES([FUSE], [fuse3], [have_fuse=yes], [have_fuse=no])

@@ -1,5 +1,6 @@
 libnodevet_a_SOURCES += src/probe/counters.c
 libnodevet_a_SOURCES += src/probe/draft.c
+libnodevet_a_SOURCES += src/probe/freeipmi.c
 libnodevet_a_SOURCES += src/probe/jobs.c
 libnodevet_a_SOURCES += src/probe/kmsg.c
 libnodevet_a_SOURCES += src/probe/library.c

@@ -19,3 +19,10 @@ tests_rigs_nvml_libnvidia_ml_so_1_SOURCES = tests/rigs/nvml/replay.c
 tests_rigs_nvml_libnvidia_ml_so_1_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_rigs_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
 tests_rigs_nvml_libnvidia_ml_so_1_LDADD =
+
+# A stand-in for an NVMe drive's SMART log.
+check_PROGRAMS += tests/rigs/smart.so
+tests_rigs_smart_so_SOURCES = tests/rigs/smart.c
+tests_rigs_smart_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_rigs_smart_so_LDFLAGS = -shared
+tests_rigs_smart_so_LDADD =

@@ -2,6 +2,7 @@
 # Metrics, Nagios output and on_change, against the real programs that read them.
 
 load lib/common
+load lib/hwmon
 
 # Loopback alone, in a network of its own.
 private_network() {
@@ -82,7 +83,11 @@ private_network() {
 	assert_equal "$(<told)" $'ok>fail command c: $(touch ran)\nfail>ok '
 }
 
-@test "gmond receives the verdict and the measurements" {
+gmond_has() {
+	inside bash -c 'cat </dev/tcp/127.0.0.1/8649' | grep -E "$1"
+}
+
+start_gmond() {
 	private_network
 	inside ip address add 127.0.0.2/8 dev lo
 	write_file gmond.conf 'globals { daemonize = no  setuid = no }' 'cluster { name = "test" }' \
@@ -90,13 +95,28 @@ private_network() {
 		'udp_recv_channel { bind = 127.0.0.1  port = 8649 }' \
 		'tcp_accept_channel { bind = 127.0.0.1  port = 8649 }'
 	spawn_inside gmond --conf="$T/gmond.conf"
-	gmond_has() { inside bash -c 'cat </dev/tcp/127.0.0.1/8649' | grep -E "$1"; }
 	wait_until gmond_has GANGLIA_XML
+	install -D -t bin "$TOP/scripts/nodevet-ganglia" "$NODEVET_BUILD/nodevet"
+}
 
+@test "gmond receives the verdict and the measurements" {
+	start_gmond
 	config 'cpu {}'
 	inside nodevet run
-	install -D -t bin "$TOP/scripts/nodevet-ganglia" "$NODEVET_BUILD/nodevet"
 	inside bin/nodevet-ganglia --conf="$T/gmond.conf"
 	wait_until gmond_has 'NAME="nodevet_healthy" VAL="1"'
 	wait_until gmond_has 'NAME="nodevet_cpu_cores" VAL="[1-9]'
+}
+
+@test "a temperature from sensors reaches gmond, and promtool passes it" {
+	start_gmond
+	hwmon_start
+	coretemp temp1_input=61500
+	config 'sensors {}'
+	inside nodevet run
+	inside bin/nodevet-ganglia --conf="$T/gmond.conf"
+	wait_until gmond_has '"nodevet_sensors_coretemp_isa_0000_Package_id_0_temperature_celsius" VAL="61.5".* UNITS="celsius"'
+	run -0 inside nodevet status --format prometheus
+	assert_output_has 'nodevet_sensors_temperature_celsius{check="sensors",item="coretemp-isa-0000/Package id 0"} 61.5'
+	promtool check metrics <<<"$output"
 }

@@ -1,0 +1,147 @@
+/* What the BMC's sensors say now, and which of that matters to a job. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ipmi.h"
+#include "nodevet/pattern.h"
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool mentions(const char *text, const char *const *words)
+{
+	for (; *words; words++)
+		if (strcasestr(text, *words))
+			return true;
+	return false;
+}
+
+static bool is_ignored(const struct probe *probe, const struct ipmi_row *row)
+{
+	const struct strings *ignored = section_list(probe->options, "ignore");
+
+	for (size_t i = 0; i < ignored->count; i++)
+		if (pattern_test(ignored->items[i], row->name) ||
+		    (*ignored->items[i] != '!' && pattern_test(ignored->items[i], row->type)))
+			return true;
+	return mentions(row->type, WORDS("Security", "Session Audit", "Button", "Entity Presence"));
+}
+
+/* A feed is lost by a whole rack at once, and some supplies then call themselves failed too. */
+static bool has_lost_feed(const struct ipmi_row *row)
+{
+	return mentions(row->event, WORDS("input lost", "AC lost", "input out-of-range"));
+}
+
+enum concern row_concern(const struct probe *probe, const struct ipmi_row *row)
+{
+	if ((row->state != IPMI_WARNING && row->state != IPMI_CRITICAL) || row->deasserted ||
+	    is_ignored(probe, row))
+		return CONCERN_NONE;
+	if (mentions(row->event, WORDS("Absent", "Redundan")))
+		return CONCERN_ABSENT;
+	if (row->state == IPMI_WARNING || has_lost_feed(row))
+		return CONCERN_MINOR;
+	if (mentions(row->event, WORDS("Predictive", "Diagnostic Interrupt", "Terminator")) &&
+	    !mentions(row->event, WORDS("Failure detected", "Drive Fault")))
+		return CONCERN_MINOR;
+	if (mentions(row->type, WORDS("Processor", "Memory", "Critical Interrupt", "Chip Set")) &&
+	    !mentions(row->type, WORDS("POST")))
+		return CONCERN_DATA;
+	if (mentions(row->type, WORDS("Temperature", "Voltage", "Current", "Fan", "Cooling",
+				      "Power Supply", "Power Unit", "Drive Slot")))
+		return CONCERN_PART;
+	return CONCERN_MINOR;
+}
+
+/* A sensor's states are each in quotes, and an event's further data follows " ; ". */
+char *row_describe(const struct ipmi_row *row)
+{
+	char *event = xstrndup(row->event, strcspn(row->event, ";"));
+	struct buffer what = {0};
+
+	for (char *cursor = event, *state; (state = strsep(&cursor, "'"));) {
+		size_t length = strlen(state);
+
+		while (length && state[length - 1] == ' ')
+			length--;
+		if (length && !strcasestr(state, "Presence detected")) {
+			buffer_separate(&what, ", ");
+			buffer_add(&what, state, length);
+		}
+	}
+	char *words = xformat("%s: %s", row->name, what.length ? what.data : row->event);
+	buffer_free(&what);
+	free(event);
+	return words;
+}
+
+/* An empty fan header reads 0, and so does all of a power supply that is absent or unfed. */
+static enum status sensor_status(const struct probe *probe, const struct ipmi_row *sensor,
+				 bool was_sound, bool feed_lost)
+{
+	switch (row_concern(probe, sensor)) {
+	case CONCERN_NONE:
+		return STATUS_OK;
+	case CONCERN_ABSENT:
+		return was_sound ? STATUS_WARN : STATUS_OK;
+	case CONCERN_MINOR:
+		return STATUS_WARN;
+	default:
+		return sensor->reading == 0 && (!was_sound || feed_lost) ? STATUS_WARN
+									 : STATUS_FAIL;
+	}
+}
+
+static void judge_sensor(struct probe *probe, const struct ipmi_row *sensor, enum status status)
+{
+	if (strcmp(sensor->units, "C") == 0)
+		probe_measure(probe, "temperature_celsius", sensor->name, sensor->reading);
+	if (status == STATUS_OK)
+		return;
+	char *words = row_describe(sensor);
+
+	probe_report(probe, status, "%s", words);
+	if (!isnan(sensor->reading))
+		probe_detail(probe, "%g %s", sensor->reading, sensor->units);
+	free(words);
+}
+
+/* Boards give several sensors one name, such as "Temp": the later ones get their record's id. */
+static char *distinct_name(struct strings *taken, const struct ipmi_row *sensor)
+{
+	if (strings_contain(taken, sensor->name))
+		return xformat("%s #%s", sensor->name, sensor->id);
+	strings_add(taken, sensor->name);
+	return xstrdup(sensor->name);
+}
+
+/* Remembers the ids that were nominal at some time in this boot, as "<1><2><7>". */
+void states_judge(struct probe *probe, const struct ipmi_rows *sensors)
+{
+	const char *recalled = probe_recall_unless_cleared(probe, "sound");
+	struct buffer sound = {0};
+	struct strings names = {0};
+	bool feed_lost = false;
+
+	buffer_add_text(&sound, recalled ? recalled : "");
+	for (size_t i = 0; sensors && i < sensors->count; i++)
+		feed_lost |= has_lost_feed(&sensors->items[i]);
+	for (size_t i = 0; sensors && i < sensors->count; i++) {
+		struct ipmi_row sensor = sensors->items[i];
+		char *mark = xformat("<%s>", sensor.id);
+		char *name = distinct_name(&names, &sensor);
+		bool was_sound = recalled && strstr(recalled, mark);
+		enum status status = sensor_status(probe, &sensor, was_sound, feed_lost);
+
+		if (sensor.state == IPMI_NOMINAL && !was_sound)
+			buffer_add_text(&sound, mark);
+		sensor.name = name;
+		judge_sensor(probe, &sensor, status);
+		free(mark);
+		free(name);
+	}
+	probe_remember(probe, "sound", "%s", buffer_text(&sound));
+	buffer_free(&sound);
+	strings_free(&names);
+}

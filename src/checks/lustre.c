@@ -1,0 +1,239 @@
+/*
+ * The lustre kind: the client's own health, and its connection ("import") to each target.  It
+ * reads what the client already knows, and sends nothing to a server.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/check.h"
+#include "nodevet/clock.h"
+#include "nodevet/draft.h"
+#include "nodevet/file.h"
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+
+#define LUSTRE "/sys/fs/lustre"
+#define NAMED_LIMIT 3
+
+static const struct option_spec options[] = {
+	{"require", OPTION_CHOICE, "which of a filesystem's targets must be connected", "any",
+	 .choices = "any|all"},
+	{"max_outage", OPTION_DURATION, "how long that may be untrue, and only warn", "10m"},
+	{0},
+};
+
+/* Releases differ in where they keep an import's files. */
+static const char *const roots[] = {"/proc/fs/lustre", LUSTRE, "/sys/kernel/debug/lustre"};
+
+struct filesystem {
+	char *name;
+	size_t connected;
+	size_t idle;
+	size_t lost;
+	size_t unread;
+	bool forbidden;
+	struct buffer first_lost;
+	struct buffer states; /* of the first few that are lost */
+};
+
+struct client {
+	struct filesystem *filesystems;
+	size_t count;
+	size_t root; /* where the last import was found */
+};
+
+/* An import is called FILESYSTEM-OST0003-osc-INSTANCE, and FILESYSTEM may hold a dash. */
+static char *filesystem_name(const char *import)
+{
+	const char *end = import + strlen(import);
+
+	for (int dashes = 0; dashes < 3 && end; dashes++)
+		end = memrchr(import, '-', (size_t)(end - import));
+	return end ? xstrndup(import, (size_t)(end - import)) : NULL;
+}
+
+static struct filesystem *find_or_add(struct client *client, const char *name)
+{
+	for (size_t i = 0; i < client->count; i++)
+		if (strcmp(client->filesystems[i].name, name) == 0)
+			return &client->filesystems[i];
+	struct filesystem *filesystem = ARRAY_APPEND(client->filesystems, client->count);
+	filesystem->name = xstrdup(name);
+	return filesystem;
+}
+
+/* "scratch-OST0003_UUID\tFULL", and then "\tDEACTIVATED" if an admin has turned it off. */
+static void count_import(struct filesystem *filesystem, char *text)
+{
+	const char *target = strsep(&text, "\t");
+	const char *state = strsep(&text, "\t");
+
+	if (!state) {
+		filesystem->unread++;
+	} else if (text && strcmp(text, "DEACTIVATED") == 0) {
+		return;
+	} else if (strcmp(state, "FULL") == 0) {
+		filesystem->connected++;
+	} else if (strcmp(state, "IDLE") == 0) {
+		filesystem->idle++;
+	} else if (++filesystem->lost <= NAMED_LIMIT) {
+		int length = (int)(strlen(target) - (text_ends_with(target, "_UUID") ? 5 : 0));
+
+		if (filesystem->lost == 1)
+			buffer_format(&filesystem->first_lost, "%.*s", length, target);
+		buffer_separate(&filesystem->states, ", ");
+		buffer_format(&filesystem->states, "%.*s is %s", length, target, state);
+	}
+}
+
+static void read_import(struct client *client, struct filesystem *filesystem, const char *type,
+			const char *import)
+{
+	const char *file = strcmp(type, "mdc") == 0 ? "mds_server_uuid" : "ost_server_uuid";
+	char text[128];
+
+	for (size_t tries = 0; tries < COUNT_OF(roots); tries++) {
+		if (file_read_value(text, sizeof(text), "%s/%s/%s/%s", roots[client->root], type,
+				    import, file) == 0) {
+			count_import(filesystem, text);
+			return;
+		}
+		filesystem->forbidden |= errno == EACCES && geteuid() != 0;
+		client->root = (client->root + 1) % COUNT_OF(roots);
+	}
+	filesystem->unread++;
+}
+
+static int read_imports(struct client *client, const char *type, const char *title)
+{
+	struct strings imports = {0};
+	bool failed = file_list(&imports, LUSTRE "/%s", type) < 0 && errno != ENOENT;
+
+	for (size_t i = 0; i < imports.count; i++) {
+		char *name = filesystem_name(imports.items[i]);
+
+		if (name && (!title || pattern_test(title, name)))
+			read_import(client, find_or_add(client, name), type, imports.items[i]);
+		free(name);
+	}
+	strings_free(&imports);
+	return failed ? -1 : 0;
+}
+
+static bool outage_is_too_long(struct probe *probe, const char *name)
+{
+	const char *recalled = probe_recall_unless_cleared(probe, name);
+	int64_t now_ms = clock_now_ms();
+	int64_t since_ms = recalled ? strtoll(recalled, NULL, 10) : now_ms;
+
+	probe_remember(probe, name, "%" PRId64, since_ms);
+	return now_ms - since_ms >= section_duration(probe->options, "max_outage");
+}
+
+/* A server that is down is down for every node, so by default only a client that is cut off fails.
+ */
+static void judge_filesystem(struct probe *probe, const struct filesystem *filesystem)
+{
+	bool cut_off = !filesystem->connected && !filesystem->unread;
+
+	if (filesystem->unread && filesystem->forbidden)
+		probe_warn(probe, "%s: the imports need root", filesystem->name);
+	else if (filesystem->unread)
+		probe_unknown(probe, "%s: cannot read every import", filesystem->name);
+	probe_measure(probe, "lost_targets", filesystem->name, (double)filesystem->lost);
+	if (!filesystem->lost)
+		return;
+	bool fails = (cut_off || section_is(probe->options, "require", "all")) &&
+		     outage_is_too_long(probe, filesystem->name);
+	enum status status = fails ? STATUS_FAIL : STATUS_WARN;
+
+	if (cut_off)
+		probe_report(probe, status, "%s: no server is connected", filesystem->name);
+	else
+		probe_report(probe, status, "%s is not connected",
+			     buffer_text(&filesystem->first_lost));
+	probe_detail(probe, "%zu of %zu targets: %s", filesystem->lost,
+		     filesystem->lost + filesystem->connected + filesystem->idle,
+		     buffer_text(&filesystem->states));
+}
+
+/* False if there is no client to ask about imports. */
+static bool judge_health(struct probe *probe)
+{
+	char health[256];
+
+	if (file_read_value(health, sizeof(health), LUSTRE "/health_check") < 0) {
+		if (errno == ENOENT)
+			probe_fail(probe, "the Lustre client is not loaded");
+		else
+			probe_unknown(probe, "cannot read " LUSTRE "/health_check: %m");
+		return false;
+	}
+	if (strstr(health, "LBUG"))
+		probe_fail(probe, "the client has hit an LBUG, and needs a reboot");
+	else if (strstr(health, "NOT HEALTHY"))
+		probe_fail(probe, "the client is not healthy");
+	else if (strcmp(health, "healthy") != 0)
+		probe_unknown(probe, "health_check says \"%s\"", health);
+	return true;
+}
+
+static void observe(struct probe *probe)
+{
+	struct client client = {0};
+	size_t targets = 0;
+
+	if (!judge_health(probe))
+		return;
+	if (read_imports(&client, "mdc", probe->title) < 0 ||
+	    read_imports(&client, "osc", probe->title) < 0)
+		probe_unknown(probe, "cannot list the imports");
+	else if (!client.count)
+		probe_report(probe, probe->title ? STATUS_FAIL : STATUS_OK, "not mounted");
+	for (size_t i = 0; i < client.count; i++) {
+		struct filesystem *filesystem = &client.filesystems[i];
+
+		judge_filesystem(probe, filesystem);
+		targets += filesystem->connected + filesystem->idle;
+		free(filesystem->name);
+		buffer_free(&filesystem->first_lost);
+		buffer_free(&filesystem->states);
+	}
+	probe_ok(probe, "healthy, %zu target%s", targets, targets == 1 ? "" : "s");
+	free(client.filesystems);
+}
+
+/* With only an automounter to load it, the client would be missing after a reboot. */
+static void suggest(struct draft *draft)
+{
+	if (access(LUSTRE "/health_check", F_OK) < 0)
+		return;
+	draft_comment(draft, "Fails while the client's modules are not loaded.");
+	draft_begin(draft, "lustre", NULL);
+	draft_end(draft);
+}
+
+static int validate(const char *title, const struct section *section, struct error *error)
+{
+	(void)section;
+	if (title && *title == '/' && pattern_is_literal(title))
+		return error_set(error, "the title is the filesystem's name, not its mount point");
+	return title ? pattern_validate(title, error) : 0;
+}
+
+const struct check_kind lustre_kind = {
+	.name = "lustre",
+	.help = "the Lustre client: its health, and its connections to the targets",
+	.description = "Fails for a client that is unhealthy, or has long been cut off from every "
+		       "server of a filesystem. One lost target only warns, since every node loses "
+		       "it together. Idle and deactivated targets are no fault.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "a filesystem's name or a pattern, which must be mounted; by default all",
+	.options = options,
+	.validate = validate,
+	.observe = observe,
+	.suggest = suggest,
+};

@@ -1,0 +1,222 @@
+/* The raid kind: the kernel's md arrays, from sysfs, so that no disk is touched. */
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/check.h"
+#include "nodevet/draft.h"
+#include "nodevet/file.h"
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+
+#define BLOCK "/sys/block"
+
+static const struct option_spec options[] = {
+	{"count", OPTION_COUNT, "how many arrays must be running; by default one or more",
+	 .positive = true},
+	{"rebuilding", OPTION_CHOICE, "what a degraded array does while it is being rebuilt",
+	 "warn", .choices = "warn|fail"},
+	{0},
+};
+
+struct array {
+	const char *name;
+	char state[32];
+	char action[32];      /* "" at a level with no redundancy */
+	uint64_t missing;     /* members */
+	struct buffer failed; /* their names */
+	bool has_spare;
+};
+
+/* What holds the members of a firmware RAID is never active.  Its arrays are "external:/...". */
+static bool is_container(const char *name)
+{
+	char metadata[64];
+
+	file_read_value(metadata, sizeof(metadata), BLOCK "/%s/md/metadata_version", name);
+	const char *format = text_after(metadata, "external:");
+	return format && *format != '/' && *format != '-';
+}
+
+/* RAID 0 marks no member as faulty: the link to a disk that has gone just leads nowhere. */
+static bool has_vanished(const struct array *array, const char *entry)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), BLOCK "/%s/md/%s/block", array->name, entry);
+	return !*array->action && access(path, F_OK) < 0 && errno == ENOENT;
+}
+
+static int read_members(struct array *array)
+{
+	struct strings entries = {0};
+	int status = file_list(&entries, BLOCK "/%s/md", array->name);
+
+	for (size_t i = 0; i < entries.count; i++) {
+		const char *entry = entries.items[i];
+		const char *disk = text_after(entry, "dev-");
+		char state[128];
+
+		if (!disk)
+			continue;
+		if (file_read_value(state, sizeof(state), BLOCK "/%s/md/%s/state", array->name,
+				    entry) < 0) {
+			status = -1;
+		} else if (strstr(state, "faulty") || has_vanished(array, entry)) {
+			buffer_separate(&array->failed, ", ");
+			buffer_add_text(&array->failed, disk);
+		} else if (strstr(state, "spare")) {
+			array->has_spare = true;
+		}
+	}
+	strings_free(&entries);
+	return status;
+}
+
+static int read_running(struct array *array)
+{
+	if (file_read_value(array->action, sizeof(array->action), BLOCK "/%s/md/sync_action",
+			    array->name) < 0)
+		return errno == ENOENT ? read_members(array) : -1;
+	if (file_read_number(&array->missing, BLOCK "/%s/md/degraded", array->name) < 0)
+		return -1;
+	return read_members(array);
+}
+
+static void judge_running(struct probe *probe, const struct array *array)
+{
+	const char *failed = buffer_text(&array->failed);
+
+	/* The action can read "recover" for a moment with no disk to recover to. */
+	bool rebuilding = (strcmp(array->action, "recover") == 0 && array->has_spare) ||
+			  (strcmp(array->action, "reshape") == 0 && !*failed);
+	bool lenient = section_is(probe->options, "rebuilding", "warn");
+
+	if (strcmp(array->state, "broken") == 0 || (*failed && !*array->action))
+		probe_fail(probe, "%s is broken%s%s", array->name, *failed ? ": lost " : "",
+			   failed);
+	else if (array->missing && rebuilding)
+		probe_report(probe, lenient ? STATUS_WARN : STATUS_FAIL, "%s is being rebuilt",
+			     array->name);
+	else if (array->missing && *failed)
+		probe_fail(probe, "%s is degraded: %s failed", array->name, failed);
+	else if (array->missing)
+		probe_fail(probe, "%s is degraded: %" PRIu64 " missing", array->name,
+			   array->missing);
+	else if (*failed)
+		probe_warn(probe, "%s: %s failed, and a spare has taken over", array->name, failed);
+	probe_measure(probe, "missing_members", array->name, (double)array->missing);
+}
+
+enum presence {
+	NO_ARRAY,
+	UNREAD,
+	INACTIVE,
+	RUNNING,
+};
+
+static enum presence read_state(struct array *array)
+{
+	if (!text_after(array->name, "md"))
+		return NO_ARRAY;
+	if (file_read_value(array->state, sizeof(array->state), BLOCK "/%s/md/array_state",
+			    array->name) < 0)
+		return errno == ENOENT ? NO_ARRAY : UNREAD;
+	if (strcmp(array->state, "inactive") == 0)
+		return is_container(array->name) ? NO_ARRAY : INACTIVE;
+	return strcmp(array->state, "clear") == 0 ? NO_ARRAY : RUNNING;
+}
+
+static enum presence judge_array(struct probe *probe, const char *name)
+{
+	struct array array = {name};
+	enum presence presence = read_state(&array);
+
+	if (presence == RUNNING && read_running(&array) < 0)
+		presence = UNREAD;
+	if (presence == RUNNING)
+		judge_running(probe, &array);
+	else if (presence == UNREAD)
+		probe_unknown(probe, "cannot read the state of %s", name);
+	else if (presence == INACTIVE) /* udev makes one of any disk with an old superblock */
+		probe_report(probe, probe->title ? STATUS_FAIL : STATUS_WARN, "%s is inactive",
+			     name);
+	buffer_free(&array.failed);
+	return presence;
+}
+
+/* /dev/md/scratch is a link to whatever number the array got in this boot. */
+static const char *resolve(const char *title, char path[PATH_MAX])
+{
+	if (!title || !text_after(title, "/dev/"))
+		return title;
+	return strrchr(realpath(title, path) ? path : title, '/') + 1;
+}
+
+static void observe(struct probe *probe)
+{
+	uint64_t wanted = section_count(probe->options, "count");
+	char path[PATH_MAX];
+	const char *pattern = resolve(probe->title, path);
+	struct strings names = {0};
+	bool all_read = file_list(&names, BLOCK) == 0;
+	size_t running = 0;
+
+	for (size_t i = 0; i < names.count; i++) {
+		if (pattern && !pattern_test(pattern, names.items[i]))
+			continue;
+		enum presence presence = judge_array(probe, names.items[i]);
+
+		running += presence == RUNNING;
+		all_read &= presence != UNREAD;
+	}
+	if (!all_read)
+		probe_unknown(probe, "cannot read all of " BLOCK);
+	else if (wanted && running != wanted)
+		probe_fail(probe, "found %zu, wanted %" PRIu64, running, wanted);
+	else if (!running)
+		probe_fail(probe, "no such array is running");
+	probe_ok(probe, "%zu array%s", running, running == 1 ? "" : "s");
+	strings_free(&names);
+}
+
+static void suggest(struct draft *draft)
+{
+	struct strings names = {0};
+	size_t running = 0;
+
+	file_list(&names, BLOCK);
+	for (size_t i = 0; i < names.count; i++)
+		running += read_state(&(struct array){names.items[i]}) == RUNNING;
+	if (running) {
+		draft_begin(draft, "raid", NULL);
+		draft_option(draft, "count", "%zu", running);
+		draft_end(draft);
+	}
+	strings_free(&names);
+}
+
+static int validate(const char *title, const struct section *section, struct error *error)
+{
+	(void)section;
+	if (title && text_after(title, "/dev/") && text_ends_with(title, "/"))
+		return error_set(error, "name an array, such as \"/dev/md/scratch\", not a folder");
+	return title ? pattern_validate(title, error) : 0;
+}
+
+const struct check_kind raid_kind = {
+	.name = "raid",
+	.help = "software RAID: md arrays that are degraded, broken or missing",
+	.description = "A degraded array fails and names the disk, and warns while it is rebuilt. "
+		       "A scrub, a resync and a spare are no fault.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "an array (md0, /dev/md/scratch) or a pattern; by default every array",
+	.options = options,
+	.validate = validate,
+	.observe = observe,
+	.suggest = suggest,
+};

@@ -1,0 +1,268 @@
+/*
+ * Sensor chips, through libsensors, so that the labels, scaling and `ignore` lines of sensors.conf
+ * hold.  Limits and alarms are believed only where they make sense.
+ */
+#include "hwmon.h"
+
+#ifdef HAVE_SENSORS_SENSORS_H
+#include <math.h>
+#include <sensors/sensors.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/library.h"
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+
+#if SENSORS_API_VERSION >= 0x500
+#define SONAME "libsensors.so.5"
+#else
+#define SONAME "libsensors.so.4"
+#endif
+
+#define SENSORS_FUNCTIONS(NEEDED, OPTIONAL) \
+	NEEDED(sensors_init) \
+	NEEDED(sensors_cleanup) \
+	NEEDED(sensors_get_detected_chips) \
+	NEEDED(sensors_snprintf_chip_name) \
+	NEEDED(sensors_get_features) \
+	NEEDED(sensors_get_label) \
+	NEEDED(sensors_get_subfeature) \
+	NEEDED(sensors_get_value)
+LIBRARY(lm, SONAME, SENSORS_FUNCTIONS)
+
+/* An open input reads -128 or 127, and a limit that nobody set is 0, 127 or 65261. */
+#define COLDEST_READING (-40)
+#define HOTTEST_READING 126
+#define LOWEST_LIMIT 40
+
+struct input {
+	const sensors_chip_name *chip;
+	const sensors_feature *feature;
+	char *name; /* CHIP/LABEL */
+	double reading;
+	const char *unit;
+};
+
+struct fault {
+	enum status status; /* unknown: it gives no reading */
+	const char *words;
+	double limit; /* 0 if none is to be shown */
+};
+
+static const struct fault no_fault = {STATUS_OK};
+static const struct fault no_reading = {STATUS_UNKNOWN, "gives no reading"};
+
+/* NAN, which no comparison holds for, if the chip lacks it or cannot read it. */
+static double value(const struct input *input, sensors_subfeature_type type)
+{
+	const sensors_subfeature *part =
+		lm.sensors_get_subfeature(input->chip, input->feature, type);
+	double number;
+
+	return part && lm.sensors_get_value(input->chip, part->number, &number) == 0 ? number : NAN;
+}
+
+#define VALUE(input, name) value(input, SENSORS_SUBFEATURE_##name)
+#define RAISED(input, name) (VALUE(input, name) > 0)
+
+static bool is_coretemp(const sensors_chip_name *chip)
+{
+	return strcmp(chip->prefix, "coretemp") == 0;
+}
+
+static bool is_bogus(double limit)
+{
+	return limit < LOWEST_LIMIT || limit > HOTTEST_READING;
+}
+
+static struct fault alarm_raised(const struct probe *probe)
+{
+	bool fails = section_is(probe->options, "alarms", "fail");
+
+	return (struct fault){fails ? STATUS_FAIL : STATUS_WARN, "raises an alarm"};
+}
+
+/* The "high" limit is no fault by itself: for a CPU it is where the fans reach full speed. */
+static struct fault judge_temperature(struct probe *probe, struct input *input)
+{
+	double celsius = VALUE(input, TEMP_INPUT);
+	double allowed = section_number(probe->options, "max_temperature");
+
+	if (!(celsius >= COLDEST_READING && celsius <= HOTTEST_READING) ||
+	    RAISED(input, TEMP_FAULT))
+		return no_reading;
+	input->reading = celsius;
+	input->unit = "C";
+	probe_measure(probe, "temperature_celsius", input->name, celsius);
+
+	double critical = VALUE(input, TEMP_CRIT);
+	if (!is_bogus(critical) && celsius >= critical)
+		return (struct fault){STATUS_FAIL, "is critically hot", critical};
+	if (allowed > 0 && celsius > allowed)
+		return (struct fault){STATUS_FAIL, "is too hot", allowed};
+	if (RAISED(input, TEMP_CRIT_ALARM) && !is_bogus(critical)) {
+		if (is_coretemp(input->chip)) /* a log bit, which the driver never clears */
+			return (struct fault){STATUS_WARN, "overheated earlier in this boot"};
+		return alarm_raised(probe);
+	}
+	if ((RAISED(input, TEMP_ALARM) || RAISED(input, TEMP_MAX_ALARM)) &&
+	    !is_bogus(VALUE(input, TEMP_MAX)))
+		return alarm_raised(probe);
+	return no_fault;
+}
+
+static struct fault judge_fan(struct probe *probe, struct input *input)
+{
+	double least = VALUE(input, FAN_MIN);
+
+	input->reading = VALUE(input, FAN_INPUT);
+	input->unit = "RPM";
+	if (RAISED(input, FAN_FAULT))
+		return (struct fault){STATUS_FAIL, "has failed"};
+	if (isnan(input->reading))
+		return no_reading;
+	if (input->reading < least)
+		return (struct fault){STATUS_FAIL, "is too slow", least};
+	if (RAISED(input, FAN_ALARM) || RAISED(input, FAN_MIN_ALARM))
+		return alarm_raised(probe);
+	return no_fault;
+}
+
+static struct fault judge_voltage(struct probe *probe, struct input *input)
+{
+	bool raised = RAISED(input, IN_ALARM) || RAISED(input, IN_MIN_ALARM) ||
+		      RAISED(input, IN_MAX_ALARM) || RAISED(input, IN_LCRIT_ALARM) ||
+		      RAISED(input, IN_CRIT_ALARM);
+
+	/* Limits that were never set are both 0, and so the alarm is always on. */
+	if (!raised || VALUE(input, IN_MIN) >= VALUE(input, IN_MAX))
+		return no_fault;
+	input->reading = VALUE(input, IN_INPUT);
+	input->unit = "V";
+	return alarm_raised(probe);
+}
+
+static struct fault find_fault(struct probe *probe, struct input *input)
+{
+	switch (input->feature->type) {
+	case SENSORS_FEATURE_TEMP:
+		return judge_temperature(probe, input);
+	case SENSORS_FEATURE_FAN:
+		return judge_fan(probe, input);
+	case SENSORS_FEATURE_IN:
+		return judge_voltage(probe, input);
+	case SENSORS_FEATURE_POWER: /* a power cap's alarm is no fault */
+		return RAISED(input, POWER_CRIT_ALARM) ? alarm_raised(probe) : no_fault;
+	case SENSORS_FEATURE_CURR:
+		return RAISED(input, CURR_CRIT_ALARM) ? alarm_raised(probe) : no_fault;
+	default: /* such as chassis intrusion */
+		return (struct fault){STATUS_SKIP};
+	}
+}
+
+/* Such a chip has more inputs than the board has wired, and limits that the firmware may not set.
+ */
+static bool is_board_monitor(const sensors_chip_name *chip)
+{
+	return !is_coretemp(chip) &&
+	       (chip->bus.type == SENSORS_BUS_TYPE_ISA || chip->bus.type == SENSORS_BUS_TYPE_I2C ||
+		chip->bus.type == SENSORS_BUS_TYPE_SPI);
+}
+
+/* What is in doubt can only warn, and only after it has been seen sound.  A title ends the doubt.
+ */
+static bool judge_input(struct probe *probe, struct input *input)
+{
+	struct fault fault = find_fault(probe, input);
+	bool was_sound = probe_recall_unless_cleared(probe, input->name);
+
+	if (fault.status == STATUS_SKIP)
+		return false;
+	if (was_sound || fault.status == STATUS_OK)
+		probe_remember(probe, input->name, "sound");
+	if (fault.status == STATUS_OK)
+		return true;
+	if (fault.status == STATUS_UNKNOWN && probe->title && was_sound) {
+		probe_unknown(probe, "%s %s", input->name, fault.words);
+		return true;
+	}
+	if (fault.status == STATUS_UNKNOWN || (!probe->title && is_board_monitor(input->chip))) {
+		if (!was_sound)
+			return false;
+		fault.status = STATUS_WARN;
+	}
+	probe_report(probe, fault.status, "%s %s", input->name, fault.words);
+	if (fault.limit > 0)
+		probe_detail(probe, "%g %s, limit %g", input->reading, input->unit, fault.limit);
+	else if (!isnan(input->reading))
+		probe_detail(probe, "%g %s", input->reading, input->unit);
+	return true;
+}
+
+/* A pattern may mean the driver, the chip or the input. */
+static bool means(const char *pattern, const char *chip_name, const struct input *input)
+{
+	int matches = pattern_test(pattern, input->chip->prefix) +
+		      pattern_test(pattern, chip_name) + pattern_test(pattern, input->name);
+
+	return *pattern == '!' ? matches == 3 : matches > 0;
+}
+
+static bool is_wanted(const struct probe *probe, const char *chip_name, const struct input *input)
+{
+	const struct strings *ignored = section_list(probe->options, "ignore");
+
+	for (size_t i = 0; i < ignored->count; i++)
+		if (means(ignored->items[i], chip_name, input))
+			return false;
+	return !probe->title || means(probe->title, chip_name, input);
+}
+
+static int judge_chip(struct probe *probe, const sensors_chip_name *chip)
+{
+	char chip_name[256];
+	const sensors_feature *feature;
+	bool has_package = false;
+	int judged = 0;
+
+	if (lm.sensors_snprintf_chip_name(chip_name, sizeof(chip_name), chip) < 0)
+		text_copy(chip_name, sizeof(chip_name), chip->prefix);
+	for (int next = 0; (feature = lm.sensors_get_features(chip, &next));) {
+		char *label = lm.sensors_get_label(chip, feature);
+		struct input input = {chip, feature,
+				      xformat("%s/%s", chip_name, label ? label : feature->name),
+				      NAN};
+
+		/* Reading a core interrupts it, and its package shows the hottest core anyway. */
+		if (!(has_package && strstr(input.name, "/Core ")) &&
+		    is_wanted(probe, chip_name, &input)) {
+			judged += judge_input(probe, &input);
+			has_package |= is_coretemp(chip) && strstr(input.name, "/Package id ");
+		}
+		free(input.name);
+		free(label);
+	}
+	return judged;
+}
+
+int chips_judge(struct probe *probe)
+{
+	const sensors_chip_name *chip;
+	struct error error;
+	int judged = 0;
+
+	if (lm_load(&error) < 0) {
+		probe_unknown(probe, "%s", error.text);
+		return -1;
+	}
+	if (lm.sensors_init(NULL) != 0) {
+		probe_unknown(probe, "libsensors cannot start: `sensors` tells why");
+		return -1;
+	}
+	for (int next = 0; (chip = lm.sensors_get_detected_chips(NULL, &next));)
+		judged += judge_chip(probe, chip);
+	lm.sensors_cleanup();
+	return judged;
+}
+#endif

@@ -1,0 +1,71 @@
+/* The sensors kind: temperatures, fans and voltages, and CPUs that are throttled for heat. */
+#include "hwmon.h"
+#include "nodevet/check.h"
+#include "nodevet/draft.h"
+#include "nodevet/file.h"
+#include "nodevet/pattern.h"
+
+static const struct option_spec options[] = {
+	{"max_temperature", OPTION_NUMBER,
+	 "degrees Celsius above which an input fails; by default its own critical limit"},
+	{"alarms", OPTION_CHOICE, "what an alarm that a chip raises does", "fail",
+	 .choices = "fail|warn"},
+	{"ignore", OPTION_PATTERN, "drivers, chips or inputs that are not read", .list = true},
+	{"max_throttled", OPTION_DURATION,
+	 "how long in an hour heat may throttle a CPU; over a tenth of this warns", "10m"},
+	{"every", OPTION_DURATION, "how often it runs, since some chips are slow to read", "5m"},
+	{"fail_after", OPTION_COUNT, "bad runs in a row before it fails, so that a spike does not",
+	 "2", .positive = true},
+	{0},
+};
+
+#ifdef HAVE_SENSORS_SENSORS_H
+static int validate(const char *title, const struct section *section, struct error *error)
+{
+	if (title && section_sets(section, "max_throttled"))
+		return error_set(error, "max_throttled belongs in the section with no title");
+	return title ? pattern_validate(title, error) : 0;
+}
+
+static void observe(struct probe *probe)
+{
+	int inputs = chips_judge(probe);
+	bool sees_throttling = !probe->title && throttle_judge(probe);
+
+	if (!inputs && probe->title)
+		probe_fail(probe, "no such sensor gives a reading");
+	else if (!inputs && !sees_throttling)
+		probe_warn(probe, "no sensor gives a reading");
+	probe_ok(probe, "%d sensor%s", inputs, inputs == 1 ? "" : "s");
+}
+
+static void suggest(struct draft *draft)
+{
+	struct strings chips = {0};
+
+	file_list(&chips, "/sys/class/hwmon");
+	if (chips.count) {
+		draft_begin(draft, "sensors", NULL);
+		draft_end(draft);
+	}
+	strings_free(&chips);
+}
+#endif
+
+const struct check_kind sensors_kind = {
+	.name = "sensors",
+	.help = "temperatures, fans and voltages, and thermal throttling of the CPUs",
+	.description = "Fails for a CPU, drive or adapter at its critical temperature or with an "
+		       "alarm raised. The board's own monitoring chips have open inputs and unset "
+		       "limits, so they can only warn unless a title names them.",
+	.title = TITLE_OPTIONAL,
+	.title_help = "a pattern for a driver (coretemp), a chip, or an input (nct6779-*/fan2)",
+	.options = options,
+#ifdef HAVE_SENSORS_SENSORS_H
+	.validate = validate,
+	.observe = observe,
+	.suggest = suggest,
+#else
+	.missing_library = "libsensors",
+#endif
+};

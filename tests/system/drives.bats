@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# The raid and nvme checks, in states that hardware_guest.bats cannot bring about.
+
+load lib/common
+load lib/expect
+
+# files FOLDER FILE=VALUE...
+files() {
+	local setting
+	for setting in "${@:2}"; do write_file "$T/fake$1/${setting%%=*}" "${setting#*=}"; done
+}
+
+mirror() {
+	files "/sys/block/$1/md" array_state=clean metadata_version=1.2 sync_action=idle degraded=0 \
+		dev-sd{a,b}/state=in_sync "${@:2}"
+}
+
+# drive NUMBER [FILE=VALUE...]: with the SMART log that tests/rigs/smart.c finds in its device.
+drive() {
+	files "/sys/class/nvme/nvme$1" transport=pcie "address=0000:0$1:00.0" state=live \
+		"serial=S$1      " 'model=Fast 2TB   ' "${@:2}"
+}
+
+# smart NUMBER SPARE USED MEDIA_ERRORS: the spare's threshold is 10%.
+smart() {
+	python3 -c 'import struct, sys
+spare, used, errors = map(int, sys.argv[1:])
+sys.stdout.buffer.write(struct.pack("<BHBBB154xQ344x", 0, 310, spare, 10, used, errors))' "${@:2}" |
+		fake_file "/dev/nvme$1"
+}
+
+with_drives() {
+	fake_dir /sys/class/nvme
+	drive 1
+	smart 1 100 3 70
+	on_node() {
+		inside later "${after:-0}" env LD_PRELOAD="$NODEVET_BUILD/tests/rigs/smart.so" \
+			ASAN_OPTIONS="${ASAN_OPTIONS:-}:verify_asan_link_order=0" "$@"
+	}
+}
+
+@test "raid: a resync, a firmware container and an empty array are no fault" {
+	fake_dir /sys/block
+	expect fail 'raid {}' 'no such array'
+	mirror md126 metadata_version=external:/md127/0 sync_action=resync array_state=read-auto
+	files /sys/block md127/md/{array_state=inactive,metadata_version=external:imsm} \
+		md0/md/array_state=clear sda/size=1
+	expect ok 'raid {}' '1 array'
+	assert_equal "$(suggested raid)" 'raid { count = 1 }'
+	expect fail 'raid { count = 2 }' 'found 1, wanted 2'
+	fake_dir /dev/md
+	fake_file /dev/md126 ''
+	ln -s /dev/md126 "$T/fake/dev/md/scratch"
+	expect ok 'raid "/dev/md/scratch" {}'
+	expect fail 'raid "/dev/md/other" {}' 'no such array'
+}
+
+@test "raid: inactive, broken, a spare that took over, and a recovery with nothing to recover to" {
+	fake_dir /sys/block
+	mirror md0
+	mirror md1 array_state=inactive
+	expect warn 'raid {}' 'md1 is inactive'
+	expect fail 'raid md1 {}' 'md1 is inactive'
+	mirror md1 array_state=broken
+	expect fail 'raid {}' 'md1 is broken'
+	mirror md1 dev-sdc/state=faulty,write_error
+	expect warn 'raid {}' 'sdc failed, and a spare has taken over'
+	mirror md1 degraded=1 sync_action=recover
+	expect fail 'raid {}' 'md1 is degraded: sdc failed'
+}
+
+@test "raid: one failed read drains nothing" {
+	fake_dir /sys/block
+	mirror md0
+	expect_run ok 'raid {}'
+	mirror md0 degraded=
+	expect_run unknown 'raid {}' 'cannot read the state of md0'
+	inside nodevet-gate
+}
+
+@test "nvme: spare and wear" {
+	with_drives
+	smart 1 19 3 0
+	expect warn 'nvme {}' 'nvme1 (serial S1): few spare blocks' '19% left'
+	smart 1 9 3 0
+	expect fail 'nvme {}' 'spare blocks are running out'
+	smart 1 100 120 0
+	expect warn 'nvme {}' worn '120% of its rated life'
+	expect fail 'nvme { max_wear = 100% }' worn
+}
+
+@test "nvme: media errors count from the first run, and not against a new drive" {
+	with_drives
+	expect_run ok 'nvme {}'
+	smart 1 100 3 71
+	expect_run warn 'nvme {}' 'media errors' '1 in a day'
+	smart 1 100 3 80
+	expect_run fail 'nvme {}' '10 in a day, limit 9'
+	drive 1 serial=NEW
+	smart 1 100 0 500
+	expect_run ok 'nvme {}'
+}
+
+@test "nvme: a reset drains nothing, a dead drive does, and a fabric's is left alone" {
+	with_drives
+	drive 2 transport=tcp state=connecting
+	expect_run ok 'nvme {}' '1 drive'
+	assert_equal "$(suggested nvme)" 'nvme { count = 1 }'
+	drive 1 state=resetting
+	expect_run unknown 'nvme {}' 'the controller is resetting'
+	inside nodevet-gate
+	drive 1 state=dead
+	expect_run fail 'nvme {}' 'the controller is dead'
+	expect fail 'nvme "Slow*" {}' 'no such drive'
+	expect_refused 'nvme "/dev/nvme1n1" {}' 'name the controller'
+}
+
+@test "nvme: a drive that is lent is not missed, and clear forgets one that was taken out" {
+	with_drives
+	fake_dir /sys/bus/pci/devices/0000:02:00.0
+	drive 2
+	smart 2 100 3 0
+	expect_run ok 'nvme {}' '2 drives'
+	rm -r "$T/fake/sys/class/nvme/nvme2"
+	ln -s ../../drivers/vfio-pci "$T/fake/sys/bus/pci/devices/0000:02:00.0/driver"
+	expect_run ok 'nvme {}' '1 drive'
+	rm "$T/fake/sys/bus/pci/devices/0000:02:00.0/driver"
+	expect_run fail 'nvme {}' 'the drive at 0000:02:00.0 is gone'
+	run on_node nodevet clear nvme
+	expect_run ok 'nvme {}'
+}

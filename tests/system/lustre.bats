@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# The lustre check, on trees laid out as the client's source has them.
+
+load lib/common
+load lib/expect
+
+setup() {
+	common_setup
+	fake_dir /sys/fs/lustre
+	fake_dir /sys/kernel/debug/lustre
+	health healthy
+	target my-fs-MDT0000 FULL
+	target my-fs-OST0000 FULL
+	target my-fs-OST0001 IDLE
+	target my-fs-OST0002 $'NEW\tDEACTIVATED'
+}
+
+health() {
+	write_file "$T/fake/sys/fs/lustre/health_check" "$@"
+}
+
+# target NAME STATE
+target() {
+	local type=osc file=ost_server_uuid
+	[[ $1 != *-MDT* ]] || type=mdc file=mds_server_uuid
+	mkdir -p "$T/fake/sys/fs/lustre/$type/$1-$type-ffff8881"
+	write_file "$T/fake${ROOT:-/sys/kernel/debug}/lustre/$type/$1-$type-ffff8881/$file" "$1_UUID"$'\t'"$2"
+}
+
+@test "idle and deactivated targets are no fault, wherever the release keeps them" {
+	fake_dir /proc/fs/lustre
+	ROOT=/proc/fs target home-MDT0000 FULL
+	expect ok 'lustre {}' 'healthy, 4 targets'
+	expect ok 'lustre my-fs {}' '3 targets'
+	expect fail 'lustre scratch {}' 'not mounted'
+	expect_refused 'lustre "/scratch" {}' 'not its mount point'
+	assert_equal "$(suggested lustre)" 'lustre {}'
+	config 'lustre {}'
+	run -0 inside nodevet check --format prometheus
+	assert_output_has 'nodevet_lustre_lost_targets{check="lustre",item="my-fs"} 0'
+	promtool check metrics <<<"$output"
+}
+
+@test "a client that is unhealthy or not loaded fails" {
+	health LBUG
+	expect fail 'lustre {}' 'needs a reboot'
+	health 'device my-fs-OST0000-osc-ffff8881 reported unhealthy' 'NOT HEALTHY'
+	expect fail 'lustre {}' 'not healthy'
+	rm "$T/fake/sys/fs/lustre/health_check"
+	expect fail 'lustre {}' 'not loaded'
+	assert_equal "$(suggested lustre)" ''
+}
+
+@test "one lost target only warns, unless all are required" {
+	target my-fs-OST0000 DISCONN
+	expect_run warn 'lustre {}' 'my-fs-OST0000 is not connected' '1 of 3 targets'
+	after=9000 expect_run warn 'lustre {}'
+	after=9000 expect_run warn 'lustre { require = all }'
+	after=9700 expect_run fail 'lustre { require = all }' 'my-fs-OST0000 is not connected'
+}
+
+@test "a client that is cut off fails once a failover would be over, and recovers" {
+	target my-fs-MDT0000 DISCONN
+	target my-fs-OST0000 EVICTED
+	expect_run warn 'lustre {}' 'my-fs: no server is connected'
+	target my-fs-MDT0000 CONNECTING
+	after=700 expect_run fail 'lustre {}' 'my-fs: no server is connected' 'MDT0000 is CONNECTING'
+	target my-fs-MDT0000 FULL
+	target my-fs-OST0000 FULL
+	after=700 expect_run ok 'lustre {}'
+	target my-fs-MDT0000 DISCONN
+	target my-fs-OST0000 IDLE
+	after=800 expect_run warn 'lustre {}'
+}
+
+@test "one failed read drains nothing" {
+	expect_run ok 'lustre {}'
+	rm "$T"/fake/sys/kernel/debug/lustre/mdc/*/mds_server_uuid
+	expect_run unknown 'lustre {}' 'cannot read every import'
+	inside nodevet-gate
+}
