@@ -66,7 +66,9 @@ smart_warning() {
 	wait_until guest grep check $md/sync_action
 	expect_run ok 'raid {}' '1 array'
 
-	guest_sh "echo idle >$md/sync_action" 'mdadm -q /dev/md0 -r /dev/ram2 -f /dev/ram1'
+	guest_sh "echo idle >$md/sync_action" "echo remove >$md/dev-ram2/state"
+	wait_until guest test ! -e $md/dev-ram2
+	guest mdadm -q /dev/md0 -f /dev/ram1
 	expect_run fail 'raid {}' 'md0 is degraded: ram1 failed'
 	wait_until guest mdadm -q /dev/md0 -r /dev/ram1
 	expect_run fail 'raid {}' 'md0 is degraded: 1 missing'
@@ -105,20 +107,20 @@ smart_warning() {
 	expect_run ok 'nvme {}' '2 drives'
 }
 
-# poison KIB: take pages out of use, as the kernel does after errors, until there are that many.
+# poison PAGES: have the kernel take them out of use, as after errors. 101 is MADV_SOFT_OFFLINE.
 poison() {
-	guest_sh "for ((page = 0x12345; page < 0x13000; page++)); do
-		((\$(awk '/^HardwareCorrupted/ { print \$2 }' /proc/meminfo) < $1)) || exit 0
-		echo \$((page << 12)) >/sys/devices/system/memory/soft_offline_page || true
-	done; false"
+	guest python3 -c "import mmap
+pages = mmap.mmap(-1, $1 * 4096, mmap.MAP_PRIVATE)
+pages.write(b'x' * len(pages))
+pages.madvise(101)"
 }
 
 @test "poisoned pages warn, then fail, and clear accepts them" {
 	local section='edac { max_poisoned = 8KiB }'
 	expect_run warn "$section" 'no EDAC driver'
-	poison 4
+	poison 1
 	expect_run warn "$section" 'memory pages are poisoned' '4KiB, limit 8KiB'
-	poison 12
+	poison 2
 	expect_run fail "$section" 'memory pages are poisoned' 12KiB
 	run guest nodevet clear edac
 	expect_run warn "$section" 'no EDAC driver'

@@ -111,8 +111,8 @@ package() {
 	local kind
 	for kind in memory sensors; do
 		config "$kind {}"
-		run inside env LD_DEBUG=files LD_DEBUG_OUTPUT="$T/$kind" nodevet check
+		run inside env ASAN_OPTIONS=detect_leaks=0 strace -f -e trace=openat -o "$kind.trace" nodevet check
 	done
-	not grep -q libsensors memory.*
-	grep -q libsensors sensors.*
+	not grep -q libsensors memory.trace
+	grep -q libsensors sensors.trace
 }

@@ -117,12 +117,12 @@ static void observe(struct probe *probe)
 	struct answer events = {0};
 	struct error error;
 
-	if (paths_prepare_state(&error) < 0) {
-		probe_unknown(probe, "%s", error.text);
-		return;
-	}
 	if (geteuid() != 0 && access("/dev/ipmi0", W_OK) < 0) {
 		probe_warn(probe, "asking the BMC needs root");
+		return;
+	}
+	if (paths_prepare_state(&error) < 0) {
+		probe_unknown(probe, "%s", error.text);
 		return;
 	}
 	const struct ipmi_rows *sensors = ask(probe, IPMI_SENSORS, "--shared-sensors", &states);
