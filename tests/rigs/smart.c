@@ -16,5 +16,6 @@ int ioctl(int fd, unsigned long request, ...)
 		return (int)syscall(SYS_ioctl, fd, request, argument);
 
 	const struct nvme_admin_cmd *command = argument;
-	return syscall(SYS_read, fd, command->addr, command->data_len) == command->data_len ? 0 : -1;
+	return syscall(SYS_read, fd, command->addr, command->data_len) == command->data_len ? 0
+											    : -1;
 }

@@ -11,9 +11,11 @@
 #include "nodevet/counters.h"
 #include "nodevet/text.h"
 
+/* Leaves out the name and readings, which change with the firmware's list of sensors. */
 static struct short_text mark_of(const struct ipmi_row *record)
 {
-	char *text = xformat("%s %s %s %s", record->id, record->date, record->time, record->type);
+	char *text = xformat("%s %s %s %s %.*s", record->id, record->date, record->time,
+			     record->type, (int)strcspn(record->event, ";"), record->event);
 	struct short_text mark;
 
 	snprintf(mark.text, sizeof(mark.text), "<%" PRIx64 ">", text_hash(text, strlen(text)));
