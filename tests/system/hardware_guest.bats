@@ -58,6 +58,11 @@ smart_warning() {
 	expect_run ok "$SENSORS"
 }
 
+# removed MEMBER_FOLDER: md refuses while it is busy with the disk.
+removed() {
+	guest_sh "[[ ! -e $1 ]] || { echo remove >$1/state; false; }"
+}
+
 @test "a mirror: a scrub and a spare are no fault, a lost disk is, and a rebuild warns" {
 	local md=/sys/block/md0/md
 	guest_sh 'mdadm -q -C /dev/md0 -R -l 1 -n 2 --assume-clean /dev/ram0 /dev/ram1 -x 1 /dev/ram2' \
@@ -66,11 +71,11 @@ smart_warning() {
 	wait_until guest grep check $md/sync_action
 	expect_run ok 'raid {}' '1 array'
 
-	guest_sh "echo idle >$md/sync_action" "echo remove >$md/dev-ram2/state"
-	wait_until guest test ! -e $md/dev-ram2
+	guest_sh "echo idle >$md/sync_action"
+	wait_until removed $md/dev-ram2
 	guest mdadm -q /dev/md0 -f /dev/ram1
 	expect_run fail 'raid {}' 'md0 is degraded: ram1 failed'
-	wait_until guest mdadm -q /dev/md0 -r /dev/ram1
+	wait_until removed $md/dev-ram1
 	expect_run fail 'raid {}' 'md0 is degraded: 1 missing'
 
 	guest mdadm -q /dev/md0 -a /dev/ram3
