@@ -13,6 +13,7 @@
 
 #define INSTALL "on the server: nodevet-pbs-install --way-back "
 #define INSTALL_AGAIN "run nodevet-pbs-install on the server"
+#define UNIT_FOLDER "/etc/systemd/system"
 #define WAY_BACK_ID "pbs:way_back"
 
 static int read_hook(const struct doctor *doctor, const char *name, const char *suffix,
@@ -92,13 +93,32 @@ static const char *examine_hooks(struct doctor *doctor, bool on_node)
 	return hook_constant(doctor, begins ? "nodevet_begin" : "nodevet_end", "WAY_BACK");
 }
 
+/* The installer accepts one in place of cron. */
+static bool unit_runs_fleet_sync(void)
+{
+	struct strings units = {0};
+	struct path path;
+	bool runs = false;
+
+	file_list(&units, UNIT_FOLDER);
+	for (size_t i = 0; i < units.count && !runs; i++)
+		runs = script_has_line(path_join(&path, UNIT_FOLDER, units.items[i]), "fleet sync",
+				       "--dry-run");
+	strings_free(&units);
+	return runs;
+}
+
 static void examine_fleet_sync(struct doctor *doctor)
 {
 	static const struct cron_job syncs = {"fleet sync", "nodevet-fleet", "*/2 * * * *"};
 	struct cron_entries cron;
 
 	cron_read(&syncs, &cron);
-	cron_note(doctor, WAY_BACK_ID, &cron);
+	if (!*cron.file.text && unit_runs_fleet_sync())
+		doctor_note(doctor, WAY_BACK_ID, STATUS_SKIP,
+			    "a systemd unit has nodevet fleet sync, and its timer is not examined");
+	else
+		cron_note(doctor, WAY_BACK_ID, &cron);
 }
 
 static void examine_way_back(struct doctor *doctor, const char *way_back)

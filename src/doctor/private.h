@@ -55,8 +55,11 @@ bool program_is_runnable(const char *path);
 /* Fills in the folder, among those of a PATH, that has the program. */
 bool program_find(const char *name, const char *search_path, struct path *folder);
 
-/* Whether it is the gate, or a script that calls it. */
-bool program_calls_gate(const char *path);
+/* Whether a line that is no comment has the one text and not the other, which may be NULL. */
+bool script_has_line(const char *path, const char *with, const char *without);
+
+/* Whether it is the gate, or a script that calls it in that sense. */
+bool program_calls_gate(const char *path, const char *without);
 
 /* What is wrong with a scheduler's setting that should name the gate, as a predicate; or NULL. */
 const char *callout_fault(const char *value);

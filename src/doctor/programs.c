@@ -47,27 +47,34 @@ bool program_find(const char *name, const char *search_path, struct path *folder
 	return found;
 }
 
-bool program_calls_gate(const char *path)
+bool script_has_line(const char *path, const char *with, const char *without)
 {
 	struct buffer script = {0};
-	struct path real;
-	bool calls = realpath(path, real.text) && text_ends_with(real.text, "/nodevet-gate");
-
-	if (!calls)
-		file_read(path, DOCTOR_FILE_LIMIT, &script);
+	bool has = false;
 
 	/* A binary has a NUL in its first line, and so is read no further. */
+	file_read(path, DOCTOR_FILE_LIMIT, &script);
 	char *cursor = script.data;
-	for (char *line; !calls && (line = text_next_line(&cursor));)
-		calls = *text_trim(line) != '#' && strstr(line, "nodevet-gate");
+	for (char *line; !has && (line = text_next_line(&cursor));)
+		has = *text_trim(line) != '#' && strstr(line, with) &&
+		      !(without && strstr(line, without));
 	buffer_free(&script);
-	return calls;
+	return has;
+}
+
+bool program_calls_gate(const char *path, const char *without)
+{
+	struct path real;
+
+	return (realpath(path, real.text) && text_ends_with(real.text, "/nodevet-gate")) ||
+	       script_has_line(path, "nodevet-gate", without);
 }
 
 const char *callout_fault(const char *value)
 {
 	if (program_is_runnable(value))
-		return program_calls_gate(value) ? NULL : "is not the gate, and does not call it";
+		return program_calls_gate(value, NULL) ? NULL
+						       : "is not the gate, and does not call it";
 	if (strpbrk(value, " \t"))
 		return "has arguments, so it is never run";
 	return "is not a program on this node";

@@ -62,6 +62,8 @@ static bool examine_program(struct doctor *doctor, const char *program)
 	}
 
 	const char *fault = callout_fault(program);
+	if (!fault && !program_calls_gate(program, "--report"))
+		fault = "calls the gate with --report, which never drains";
 	if (fault) {
 		doctor_note(doctor, id, severity(doctor), "%s %s", program, fault);
 		doctor_mend(doctor, "set HealthCheckProgram=%s" IN_SLURM_CONF, doctor->gate.text);
@@ -114,7 +116,7 @@ static bool prolog_calls_gate(const struct pairs *config)
 		    glob(config->items[i].value, 0, NULL, &scripts) != 0)
 			continue;
 		for (size_t j = 0; j < scripts.gl_pathc; j++)
-			calls = calls || program_calls_gate(scripts.gl_pathv[j]);
+			calls = calls || program_calls_gate(scripts.gl_pathv[j], NULL);
 		globfree(&scripts);
 	}
 	return calls;

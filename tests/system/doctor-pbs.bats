@@ -77,6 +77,10 @@ torque_site() {
 	rm "$HOOKS"/nodevet_end.*
 	finds pbs:nodevet_begin fail "accepts every job" "--gate $BIN/nodevet-gate"
 	assert_check pbs:nodevet_end fail missing nodevet-pbs-install
+
+	inside touch /etc/pbs.conf
+	run inside as-user "$BIN/nodevet" doctor --format json
+	assert_check pbs:hooks unknown "as root"
 }
 
 @test "PBS: the server must run fleet sync if that is the way back" {
@@ -90,6 +94,8 @@ torque_site() {
 	install_hooks pbs_mom server
 	idle_daemon pbs_mom
 	finds pbs:way_back fail "nothing starts nodevet fleet sync"
+	inside sh -c "echo ExecStart=$BIN/nodevet fleet sync >/etc/systemd/system/sync.service"
+	finds pbs:way_back skip "systemd unit"
 }
 
 @test "PBS: a frozen server is a finding, and the hooks are still examined" {
@@ -140,6 +146,8 @@ torque_site() {
 	finds $script fail "has arguments"
 	: >"$T/pbs_mom/config"
 	finds $script fail unset "node_check_script $BIN/nodevet-gate"
+	: >"$SERVER/mom"
+	finds $script unknown "no answer from pbs_mom"
 	rm "$T/sbin/momctl"
 	finds scheduler:momctl unknown "on PATH"
 }

@@ -53,6 +53,8 @@ slurm_has() {
 	write_script "$T/other" "# not yet: $GATE"
 	slurm_has HealthCheckProgram "$T/other"
 	finds $program fail "is not the gate"
+	write_script "$T/other" "$GATE --report"
+	finds $program fail "never drains"
 	rm "$T/other"
 	finds $program fail "is not a program on this node"
 	slurm_has HealthCheckInterval 0

@@ -17,7 +17,7 @@ entry() {
 @test "a site that has wired nothing is told each step in turn, and nothing is changed" {
 	unset NODEVET_CONFIG NODEVET_RESULT NODEVET_STATE_DIR
 	rm "$CRON"
-	run inside $BIN/nodevet doctor
+	run inside "$BIN/nodevet" doctor
 	assert_status 2
 	assert_output_has "the built-in default" "nothing calls the gate" \
 		"n1 is not wired up: 2 failed, 2 warnings, 2 ok" \
@@ -25,7 +25,7 @@ entry() {
 	assert_equal "$(inside find /dev/shm /run /var/lib -maxdepth 1 -name 'nodevet*')" ""
 
 	inside sh -c 'mkdir /etc/nodevet; echo "cpu {}" >/etc/nodevet/nodevet.conf'
-	run inside $BIN/nodevet doctor
+	run inside "$BIN/nodevet" doctor
 	assert_output_has "Next step: echo"
 	inside sh -c "${lines[-1]#Next step: }"
 	finds cron ok
@@ -77,7 +77,7 @@ entry() {
 	finds cron fail "cron will not find nodevet"
 	echo "* * * * * $BIN/nodevet run" >"$CRON"
 	finds cron fail "does not run as root"
-	printf '* * * * * root %s run\r\n' $BIN/nodevet >"$CRON"
+	printf '* * * * * root %s run\r\n' "$BIN/nodevet" >"$CRON"
 	finds cron fail CRLF
 	for times in '61 * * * *' '*/0 * * * *' 'x * * * *'; do
 		entry "$times"
@@ -113,15 +113,15 @@ entry() {
 }
 
 @test "a result that is late, stale, missing, or the gate's own work" {
-	run inside later 200 $BIN/nodevet doctor --format json
+	run inside later 200 "$BIN/nodevet" doctor --format json
 	assert_check result warn "runs are being missed"
-	run inside later 400 $BIN/nodevet doctor --format json
+	run inside later 400 "$BIN/nodevet" doctor --format json
 	assert_check result fail stale
 	rm "$NODEVET_RESULT" "$NODEVET_STATE_DIR/result"
 	finds result fail "no result"
-	inside $BIN/nodevet-gate --rescue
+	inside "$BIN/nodevet-gate" --rescue
 	finds result fail "kept alive only by the gate"
-	inside $BIN/nodevet run
+	inside "$BIN/nodevet" run
 	finds result ok
 }
 
@@ -150,7 +150,7 @@ entry() {
 		finds "permissions:$path" fail "others can write it" "chmod go-w $path"
 		chmod o-w "$path"
 	done
-	for path in $BIN{,/nodevet,/nodevet-gate}; do
+	for path in "$BIN"{,/nodevet,/nodevet-gate}; do
 		chown nobody "$T/fake$path"
 		finds "permissions:$path" warn "choose what root runs"
 		chown root "$T/fake$path"
@@ -161,24 +161,42 @@ entry() {
 }
 
 @test "a hold and a silence are mentioned, with commands that end them" {
-	inside $BIN/nodevet hold "new DIMM"
-	inside $BIN/nodevet silence file:/etc --for 2h
+	inside "$BIN/nodevet" hold "new DIMM"
+	inside "$BIN/nodevet" silence file:/etc --for 2h
 	finds hold warn "new DIMM" "nodevet release"
 	assert_check silence:file:/etc warn "nodevet silence 'file:/etc' --for 0"
-	inside $BIN/nodevet release
-	inside $BIN/nodevet silence file:/etc --for 0
+	inside "$BIN/nodevet" release
+	inside "$BIN/nodevet" silence file:/etc --for 0
 	doctor
 	assert_equal "$(json '.checks[].id | select(test("hold|silence"))')" ""
 }
 
+@test "a damaged hold or list of silences" {
+	echo junk | tee "$NODEVET_STATE_DIR"/{hold,silences}
+	finds hold fail "counts as a hold" "nodevet release"
+	assert_check silence warn "silences is damaged"
+	inside "$BIN/nodevet" release
+	doctor
+	assert_equal "$(check_field hold status)" ""
+}
+
+@test "a systemd that does not answer, and cron standing aside for no timer" {
+	inside mkdir -p /run/systemd/system
+	finds timer unknown "systemctl exited"
+	assert_check cron ok
+	inside sh -c 'rmdir /run/systemd/system && mkdir /run/nodevet-timer'
+	echo "* * * * * root [ -e /run/nodevet-timer ] || $BIN/nodevet run" >"$CRON"
+	finds cron fail "stands aside" "rmdir /run/nodevet-timer"
+}
+
 @test "an ordinary user sees the system's wiring, and is told what needs root" {
 	unset NODEVET_RESULT NODEVET_STATE_DIR
-	inside $BIN/nodevet run
-	run inside as-user $BIN/nodevet doctor --format json
+	inside "$BIN/nodevet" run
+	run inside as-user "$BIN/nodevet" doctor --format json
 	assert_check cron ok
 	assert_check result ok
 	chmod 600 "$CRON"
-	run inside as-user $BIN/nodevet doctor --format json
+	run inside as-user "$BIN/nodevet" doctor --format json
 	assert_check cron unknown "as root"
 	assert_status 3
 }

@@ -190,6 +190,7 @@ create hook nodevet_end enabled = false
 import hook nodevet_end application/x-python
 set hook nodevet_end event = "execjob_end,exechost_startup", order = 1000, alarm = 30, fail_action = none, enabled = true'
 	grep -qx 'GATE = "/opt/nodevet/nodevet-gate"' "$SERVER/nodevet_end"
+	grep -q '^WAY_BACK = "nodes"' "$SERVER/nodevet_end"
 }
 
 @test "a second install only renews our hooks, and --remove deletes only them" {

@@ -6,7 +6,7 @@ BIN=/usr/local/bin
 # wired_node [CONFIG_LINE...]
 wired_node() {
 	sandbox --net
-	fake_dir $BIN
+	fake_dir "$BIN"
 	fake_dir /etc/cron.d
 	fake_dir /var/spool
 	inside sh -c 'rm -f /etc/crontab; touch /etc/debian_version; hostname n1'
@@ -15,7 +15,7 @@ wired_node() {
 	shipped nodevet.cron >"$CRON"
 	idle_daemon cron
 	config 'file "/etc" {}' "$@"
-	inside $BIN/nodevet run
+	inside "$BIN/nodevet" run
 }
 
 shipped() {
@@ -37,7 +37,7 @@ stop_daemon() {
 
 # doctor [VARIABLE=VALUE...]: the findings, as JSON in $output.
 doctor() {
-	run inside env PATH=/usr/bin "$@" $BIN/nodevet doctor --format json
+	run inside env PATH=/usr/bin "$@" "$BIN/nodevet" doctor --format json
 }
 
 # finds ID STATUS [PART...]: run the doctor, and assert_check.
