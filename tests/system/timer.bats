@@ -81,3 +81,29 @@ published_after() {
 	booted touch /run/late
 	wait_until booted systemctl is-active slurmd.service
 }
+
+@test "doctor reads the timer's state and period, and objects if cron starts runs too" {
+	echo 'file "/etc" {}' >site.conf
+	booted cp "$T/site.conf" /etc/nodevet/nodevet.conf
+	booted systemctl enable nodevet.timer
+	run booted nodevet doctor --format json
+	assert_check timer fail "enabled but not started"
+	booted systemctl start nodevet.timer
+	wait_until booted test -d /run/nodevet-timer
+
+	sed 's|@bindir@|/build|g' "$TOP/conf/nodevet.cron.in" >entry
+	booted install -D -m 644 "$T/entry" /etc/cron.d/nodevet
+	booted sh -c 'cp /bin/sleep /run/cron && setsid --fork /run/cron infinity >/dev/null 2>&1'
+	run booted nodevet doctor --format json
+	assert_check timer ok "every 5s"
+	booted sed -i 's/root .* exec/root/' /etc/cron.d/nodevet
+	run booted nodevet doctor --format json
+	assert_check timer fail "both nodevet.timer and /etc/cron.d/nodevet"
+
+	printf '%s\n' '[Timer]' OnUnitActiveSec= 'OnCalendar=*:0/10' >calendar
+	booted cp "$T/calendar" /run/units/nodevet.timer.d/sooner.conf
+	booted sh -c 'rm /etc/cron.d/nodevet && systemctl disable nodevet.timer'
+	run booted nodevet doctor --format json
+	assert_check timer warn "next boot"
+	assert_check max_age fail "up to 10m"
+}
