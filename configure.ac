@@ -3,7 +3,7 @@ AC_INIT([nodevet], [0.1.0])
 AC_CONFIG_SRCDIR([include/nodevet/check.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
