@@ -353,7 +353,7 @@ static int validate(const char *title, const struct section *section, struct err
 /* Under systemd, `service` knows what will be back after a reboot, and suggests these instead. */
 static void suggest(struct draft *draft)
 {
-	static const char *const daemons[] = {"sshd", "crond", "cron", "munged", "chronyd", "sssd"};
+	static const char *const daemons[] = {"sshd", "munged", "chronyd", "sssd"};
 	const struct process *process;
 
 	if (access("/run/systemd/system", F_OK) == 0)

@@ -188,15 +188,13 @@ static void observe(struct probe *probe)
 	child_result_free(&result);
 }
 
-/* The scheduler's own daemon is left out: it starts only after the run at boot. */
+/* Left out: the scheduler's daemon and cron, which start only after the run at boot. */
 static void suggest(struct draft *draft)
 {
 	static const char *const argv[] = {
 		SHOW_UNITS,
 		"sshd",
 		"ssh",
-		"crond",
-		"cron",
 		"munge",
 		"chronyd",
 		"chrony",

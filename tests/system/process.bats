@@ -205,6 +205,9 @@ time.sleep(1000)'
 @test "init suggests the daemons that are there, and no session's (NHC report 15)" {
 	program munged
 	program sshd
+	program cron # whose death must only warn
+	spawn_inside bin/cron 1000
+	wait_until has_count cron 1
 	spawn_inside setpriv --reuid=daemon bin/munged 1000
 	spawn_inside sh -c 'bin/sshd 1000; exit'
 	wait_until has_count munged 1
