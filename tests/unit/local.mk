@@ -7,6 +7,9 @@ EXTRA_DIST += tests/fuzz tests/unit/scratch.h tests/unit/unit.h
 # For tests/system/values.bats.
 check_PROGRAMS += tests/rigs/values
 
+# For tests/system/rollout.bats, and the figures in docs/rollouts.md.
+check_PROGRAMS += tests/rigs/simulate
+
 UNIT_TESTS =
 UNIT_TESTS += tests/unit/library
 UNIT_TESTS += tests/unit/child
@@ -26,3 +29,4 @@ UNIT_TESTS += tests/unit/result
 UNIT_TESTS += tests/unit/counters
 UNIT_TESTS += tests/unit/kmsg
 UNIT_TESTS += tests/unit/calendar
+UNIT_TESTS += tests/unit/planner

@@ -1,0 +1,204 @@
+# nodevet rollout on the stand-ins for PBS and Torque, and the simulation.  In PBS, host n2 has
+# three vnodes.
+load lib/common
+load lib/pbs
+load lib/rollout
+
+OURS='nodevet-rollout: up'
+
+# start pbs|torque ROLLOUT_OPTIONS: the jobs are those in $SERVER/jobs.
+start() {
+	if [[ $1 == pbs ]]; then pbs_server openpbs-pbsnodes-av; else pbs_server torque-pbsnodes-a; fi
+	: >"$SERVER/jobs"
+	write_script "$SERVER/bin/qstat" "cat $SERVER/jobs"
+	write_script "$SERVER/bin/pbs_rstat" true
+	upgradable n1 n2
+	SCHEDULER="type = $1 bin_dir = $SERVER/bin"
+	rollout_config "$SCHEDULER" "$2"
+}
+
+step() {
+	run nodevet rollout step up
+}
+
+step_is() {
+	step
+	assert_output "$1"
+}
+
+step_says() {
+	step
+	assert_output_has "$@"
+}
+
+both_are_upgraded_in_turn() {
+	start "$1" 'action = "upgrade %n"'
+	cp "$RECORDED/$2" "$SERVER/jobs"
+	run nodevet rollout plan up
+	assert_output_has 'a step now would take out n2'
+	assert_vnode n2 free
+	step_is 'took out n2'
+	assert_vnode n2 offline "$OURS"
+
+	# The running job ends.  The suspended one, on n1, shows only in qstat.
+	sed -i '1,/^$/d' "$SERVER/jobs"
+	step_is 'started the action on n2'
+	step_is ''
+	publish n2
+	step_is $'released n2\ntook out n1'
+	step_is ''
+	sed -i '1,/^$/d' "$SERVER/jobs"
+	step_is 'started the action on n1'
+	publish n1
+	step_is 'released n1'
+	assert_actions n1 n2
+	not grep offline "$SERVER/nodes"
+	run nodevet rollout status up --format json
+	assert_status 0
+	assert_equal "$(json '"\(.state) \(.counts.done) \(.nodes[1].canary)"')" 'finished 2 true'
+}
+
+@test "PBS: the node whose jobs end soonest goes first, and a suspended job is waited for" {
+	both_are_upgraded_in_turn pbs openpbs-qstat-f
+}
+
+@test "Torque: the same" {
+	both_are_upgraded_in_turn torque torque-qstat-f
+}
+
+@test "PBS: a restart of the server loses no node, and a reboot goes through the launcher" {
+	start pbs 'nodes = n1 action = Reboot'
+	write_script "$T/bin/each-node" "[ \"\$2\" != reboot ] || exec upgrade \"\$1\"" \
+		'shift; on-node n1 "$@" | sed "s/^/n1: /"'
+	step_is $'took out n1\nstarted the action on n1'
+	assert_actions n1
+	publish n1
+	pbs_set n1 offline comment ''
+	step_is 'kept out n1'
+	pbs_set n1 free comment ''
+	step_is 'kept out n1'
+	assert_vnode n1 offline "$OURS"
+	run nodevet rollout status up
+	assert_row upgrading 1 n1 it has not rebooted
+
+	fake_file /proc/sys/kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"
+	inside on-node n1 nodevet run
+	run inside nodevet rollout step up
+	wait_until sh -c "! grep offline $SERVER/nodes"
+	assert_output 'released n1'
+}
+
+@test "a failing action halts the rollout, and only --retry runs it again" {
+	start torque 'action = "echo %n >>$T/actions; printf \"no BMC\\033[2J\" >&2; exit 1"'
+	step_says 'is halted' 'canary n1: its action failed' 'no BMC\x1b[2J'
+	assert_status 2
+	step
+	assert_actions n1
+
+	rollout_config "$SCHEDULER" 'action = "upgrade %n"'
+	nodevet rollout resume up
+	step_is ''
+	nodevet rollout resume up --retry
+	step_is 'started the action on n1'
+	publish n1
+	step_is $'released n1\ntook out n2\nstarted the action on n2'
+}
+
+@test "a hanging action holds up no step, and is ended at node_timeout" {
+	start torque 'action = "upgrade %n; echo $$ >$T/pid; exec sleep 900" node_timeout = 8s'
+	step
+	wait_until test -s pid
+	wait_until step_says 'is halted' 'its action'
+	wait_until not kill -0 "$(<pid)"
+	assert_actions n1
+}
+
+@test "an action outlives a step that is killed, and is not judged before it ends" {
+	start torque 'action = "upgrade %n; until [ -e $T/go ] || [ ! -d $T ]; do sleep 0.1; done"'
+	background nodevet rollout step up
+	wait_until grep -x 2 nodes/n1/version
+	end_process $!
+	publish n1
+	step_is ''
+	touch go
+	wait_until sh -c 'on-node n1 nodevet run && nodevet rollout step up | grep "released n1"'
+	assert_actions n1 n2
+}
+
+@test "a step of the wall clock or a reboot of the head node fails no node" {
+	start torque 'action = "echo %n >>$T/actions"'
+	step
+	sed -i -E 's/^(clock\t[0-9]+ [0-9]+) [0-9]+/\1 1/' state/rollout-up
+	step_is ''
+	sed -i -E 's/^(clock\t[0-9]+) .*/\1 999999999999 9999999999999 another-boot/' state/rollout-up
+	step_is ''
+	upgrade n1
+	step_says 'released n1'
+}
+
+@test "a node that leaves the section, or whose ledger is lost, is still given back" {
+	start torque 'action = "upgrade %n"'
+	cp "$RECORDED/torque-qstat-f" "$SERVER/jobs"
+	step_is 'took out n2'
+	rm state/rollout-up
+	rollout_config "$SCHEDULER" 'nodes = n1 action = "upgrade %n"'
+	step_is $'gave back n2: it is no longer in the rollout\ntook out n1'
+	assert_vnode n2 free
+}
+
+@test "trouble with the scheduler, the launcher or the ledger is told, and acts on nothing" {
+	start torque 'action = "upgrade %n"'
+	echo 'cannot connect' >"$SERVER/jobs"
+	step_says "qstat's answer was not understood"
+	: >"$SERVER/jobs"
+	touch "$SERVER/refuse"
+	step_says 'cannot take out n1'
+	rm "$SERVER/refuse"
+	touch nodes/n{1,2}/dead
+	step_says 'no node replied'
+	echo 'nodevet-rollout-up 2' >state/rollout-up
+	step_says 'from another version'
+	assert_status 3
+	assert_actions
+}
+
+@test "nodes without a target are not called done" {
+	start torque 'action = "upgrade %n"'
+	node_checks n1 && node_checks n2 && publish n1 n2
+	run nodevet rollout step up --watch
+	assert_status 1
+	assert_output_has 'is incomplete: 0 of 2'
+	assert_row no-target 2 'n[1-2]' no version section of its config has a target
+}
+
+@test "slips in the section or the call are refused by name" {
+	start torque 'action = "systemctl reboot"'
+	step_says 'it runs on the head node'
+	rollout_config "$SCHEDULER" 'action = reboot max_unavailable = 0%'
+	step_says 'would let no node be upgraded'
+	rollout_config "$SCHEDULER" 'action = reboot nodes = "n[1-3]"'
+	step_says 'lists no node called n3'
+	run nodevet rollout step up --watch
+	assert_status 3
+	run nodevet rollout abort ../down
+	assert_output_has 'no rollout "../down", only up'
+	config 'rollout "a b" { action = reboot }'
+	run nodevet validate
+	assert_output_has "a rollout's name is"
+}
+
+@test "simulation: pacing idles less than draining all at once, and windows less again" {
+	local all paced windows
+	read -r all _ < <("$NODEVET_BUILD/tests/rigs/simulate" all 1000 1)
+	read -r paced _ < <("$NODEVET_BUILD/tests/rigs/simulate" paced 1000 1)
+	read -r windows _ < <("$NODEVET_BUILD/tests/rigs/simulate" windows 1000 1)
+	((all > paced && paced > windows && windows > 0))
+}
+
+@test "simulation: lost moves, lost replies and an admin break no promise" {
+	local seed
+	for seed in 1 2 3; do
+		"$NODEVET_BUILD/tests/rigs/simulate" paced 200 "$seed" rough
+		"$NODEVET_BUILD/tests/rigs/simulate" windows 200 "$seed" rough
+	done
+}

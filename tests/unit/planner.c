@@ -1,0 +1,348 @@
+/* The rollout's planner, on the states that a real cluster is hard to bring about. */
+#include "unit.h"
+
+#include "nodevet/clock.h"
+#include "nodevet/planner.h"
+#include "nodevet/text.h"
+
+#define COUNT 10
+#define OURS "nodevet-rollout: up"
+#define FOR_VERSION "nodevet: version kernel: found 1; wanted 2"
+
+static struct rollout rollout;
+static struct ledger ledger;
+static struct situation situation;
+static struct subject nodes[COUNT];
+static struct node_state states[COUNT];
+static struct reply replies[COUNT];
+static struct reply_check checks[COUNT];
+static struct reply_fact facts[COUNT][2];
+
+static void set_state(int i, const char *flags, const char *reason)
+{
+	char *line = xformat("n%d|%s|22.05.8|%s", i, flags, reason);
+
+	assert_int_equal(slurm_parse_sinfo(line, &states[i]), 0);
+	free(line);
+}
+
+static void set_target(int i, const char *target, const char *wanted)
+{
+	facts[i][0] = (struct reply_fact){"version:kernel", "target", target};
+	facts[i][1] = (struct reply_fact){"version:kernel", "wanted", wanted};
+	replies[i] = (struct reply){VERDICT_OK,        "",
+				    .boot = target,    .releases = true,
+				    .facts = facts[i], .fact_count = 2};
+	nodes[i].reply = &replies[i];
+}
+
+static void set_failing(int i, const char *id)
+{
+	checks[i] = (struct reply_check){id, STATUS_FAIL, "bad"};
+	replies[i].verdict = VERDICT_FAIL;
+	replies[i].reason = id;
+	replies[i].releases = false;
+	replies[i].checks = &checks[i];
+	replies[i].check_count = 1;
+}
+
+static int begin(void **state)
+{
+	(void)state;
+	rollout = (struct rollout){"up", NULL, 0, {.absolute = 3}, 1, NULL, 30 * MINUTE_MS};
+	situation = (struct situation){&rollout, &slurm_scheduler, NULL, &ledger, nodes, COUNT};
+	for (int i = 0; i < COUNT; i++) {
+		set_state(i, "idle", "none");
+		nodes[i] = (struct subject){states[i].name, &states[i],
+					    .entry = ledger_entry(&ledger, states[i].name)};
+		set_target(i, "pending", "2");
+	}
+	return 0;
+}
+
+static int end(void **state)
+{
+	(void)state;
+	ledger_free(&ledger);
+	return 0;
+}
+
+/* A minute later.  A letter for each node: Keep out, Release, Give back, Act or Take. */
+static const char *plan(void)
+{
+	static char letters[COUNT + 1];
+
+	situation.asked_ms = situation.now_ms += MINUTE_MS;
+	for (int i = 0; i < COUNT; i++)
+		nodes[i].targets = rollout_targets(nodes[i].reply);
+	planner_plan(&situation);
+	for (int i = 0; i < COUNT; i++)
+		letters[i] = ".KRGAT"[nodes[i].move];
+	return letters;
+}
+
+#define assert_plan(letters) assert_string_equal(plan(), letters)
+
+/* Leaves n0 drained and busy, with no room for any other. */
+static void take_first(void)
+{
+	rollout.max_unavailable.absolute = 1;
+	assert_plan("T.........");
+	set_state(0, "allocated+drain", OURS);
+	assert_plan("..........");
+}
+
+static void act_on(int i)
+{
+	set_state(i, "idle+drain", OURS);
+	assert_int_equal(plan()[i], 'A');
+	nodes[i].entry->phase = PHASE_ACTED;
+	nodes[i].entry->since_ms = nodes[i].entry->acted_ms = situation.now_ms;
+}
+
+static void finish(int i)
+{
+	set_target(i, "met", facts[i][1].value);
+	assert_int_equal(plan()[i], 'R');
+	set_state(i, "idle", "none");
+}
+
+TEST(a_share_is_rounded_down_but_not_to_nothing)
+{
+	assert_int_equal(rollout_budget(&(struct rollout){.max_unavailable = {true, 10}}, 19), 1);
+	assert_int_equal(rollout_budget(&(struct rollout){.max_unavailable = {true, 10}}, 4), 1);
+	assert_int_equal(rollout_budget(&(struct rollout){.max_unavailable = {true, 0.7}}, 1000),
+			 7);
+}
+
+TEST(the_self_drained_go_first_then_the_idle_then_the_soonest)
+{
+	for (int i = 0; i < COUNT; i++)
+		nodes[i].busy_ms = HOUR_MS;
+	nodes[4].busy_ms = MINUTE_MS;
+	nodes[6].busy_ms = 0;
+	set_state(8, "allocated+drain", FOR_VERSION);
+	set_failing(8, "version:kernel");
+	rollout.canary = 1;
+	assert_plan("........T.");
+	rollout.canary = 0;
+	assert_plan("....T.T.T.");
+	rollout.max_unavailable.absolute = 2;
+	assert_plan("......T.T.");
+}
+
+TEST(others_nodes_use_the_budget_unless_powered_off)
+{
+	set_state(0, "idle+drain", "nodevet-rollout: up2");
+	set_state(1, "idle+maintenance", "none");
+	set_state(2, "idle+drain+powered_down", "fan");
+	set_state(3, "allocated+powering_up+not_responding", "none");
+	assert_plan("....T.....");
+	set_state(4, "idle+drain", FOR_VERSION);
+	set_failing(4, "memory");
+	assert_plan("..........");
+}
+
+TEST(nodes_that_all_drained_themselves_are_still_paced)
+{
+	for (int i = 0; i < COUNT; i++) {
+		set_state(i, "idle+drain", FOR_VERSION);
+		set_failing(i, "version:kernel");
+	}
+	replies[0].hold = "fan";
+	assert_plan(".TTT......");
+}
+
+TEST(no_action_while_any_job_or_doubt_remains)
+{
+	take_first();
+	set_state(0, "idle+drain", OURS);
+	nodes[0].busy_ms = 1;
+	assert_plan("..........");
+	nodes[0].busy_ms = 0;
+	set_state(0, "idle+drain+completing", OURS);
+	assert_plan("..........");
+	set_state(0, "idle+drain", OURS);
+	nodes[0].reply = NULL;
+	assert_plan("..........");
+	situation.now_ms += rollout.node_timeout_ms;
+	assert_plan("G.........");
+	assert_null(ledger.halt);
+}
+
+TEST(a_node_that_is_not_fit_goes_back_under_its_own_reason)
+{
+	take_first();
+	set_failing(0, "memory");
+	assert_plan("G.........");
+	assert_int_equal(nodes[0].change, ACTION_DRAIN);
+	assert_string_equal(nodes[0].reason, "nodevet: memory");
+	replies[0].hold = "fan";
+	assert_plan("G.........");
+	assert_string_equal(nodes[0].reason, "nodevet-hold: fan");
+}
+
+TEST(a_node_that_an_admin_put_back_is_not_fought_over)
+{
+	take_first();
+	set_state(0, "allocated", "none");
+	assert_plan(".T........");
+	assert_int_equal(nodes[0].standing, STANDING_SKIPPED);
+}
+
+TEST(release_needs_everything)
+{
+	take_first();
+	act_on(0);
+	assert_plan("..........");
+	set_target(0, "met", "2");
+	replies[0].age_ms = HOUR_MS;
+	assert_plan("..........");
+	set_target(0, "met", "2");
+	replies[0].releases = false;
+	assert_plan("..........");
+	set_target(0, "met", "2");
+	replies[0].fact_count = 0;
+	assert_plan("..........");
+	set_target(0, "met", "2");
+	replies[0].abridged = true;
+	assert_plan("..........");
+	set_target(0, "met", "2");
+	set_state(0, "idle+drain+reboot_requested", OURS);
+	assert_plan("..........");
+	set_state(0, "down+drain+not_responding", OURS " : Not responding");
+	assert_plan("..........");
+	set_state(0, "down+drain", OURS);
+	assert_plan("R.........");
+	assert_int_equal(nodes[0].change, ACTION_RESUME);
+	rollout.command = "rpower %n boot";
+	replies[0].unregistered = true;
+	assert_plan("..........");
+	set_state(0, "idle+drain", "fan");
+	assert_plan("..........");
+	assert_null(ledger.halt);
+}
+
+TEST(a_reboot_that_slurm_gave_up_on_is_kept_out)
+{
+	take_first();
+	act_on(0);
+	nodes[0].reply = NULL;
+	set_state(0, "down", OURS " : reboot issued : reboot timed out");
+	assert_plan("K.........");
+}
+
+TEST(failures_halt_at_the_limit_and_until_resumed)
+{
+	rollout.max_failed = 2;
+	assert_plan("TTT.......");
+	act_on(0);
+	situation.now_ms += rollout.node_timeout_ms;
+	act_on(1);
+	assert_null(ledger.halt);
+	set_state(2, "allocated+drain", OURS);
+	situation.now_ms += rollout.node_timeout_ms;
+	assert_plan("..G.......");
+	assert_contains(ledger.halt, "n[0-1] did not come back");
+	set_state(2, "idle", "none");
+	finish(1);
+	assert_plan("..........");
+	planner_resume(&situation, false);
+	assert_plan("..TT......");
+	planner_resume(&situation, true);
+	assert_plan("A.TT......");
+}
+
+TEST(a_new_target_has_new_canaries_and_the_old_one_no_second_action)
+{
+	rollout.canary = 1;
+	assert_plan("T.........");
+	act_on(0);
+	finish(0);
+	assert_plan(".TTT......");
+	for (int i = 1; i < COUNT; i++)
+		set_target(i, "pending", "3");
+	assert_plan(".T........");
+	set_target(0, "pending", "2");
+	assert_plan(".T........");
+	assert_int_equal(nodes[0].standing, STANDING_SKIPPED);
+	set_target(0, "pending", "3");
+	assert_plan("T.........");
+}
+
+TEST(a_node_without_a_target_is_not_done)
+{
+	for (int i = 0; i < COUNT; i++)
+		set_target(i, "met", "2");
+	replies[3].fact_count = 0;
+	assert_plan("..........");
+	assert_int_equal(situation.progress, PROGRESS_INCOMPLETE);
+	set_state(3, "idle+drain", "fan");
+	assert_plan("..........");
+	assert_int_equal(situation.progress, PROGRESS_FINISHED);
+}
+
+TEST(pbs_gets_back_what_it_forgot_but_never_an_admins_offline)
+{
+	situation.scheduler = &pbs_scheduler;
+	take_first();
+	set_state(0, "idle+drain", "none");
+	assert_plan("K.........");
+	act_on(0);
+	set_state(0, "idle", "none");
+	assert_plan("K.........");
+	set_state(0, "idle+drain", "fan");
+	assert_plan("..........");
+	set_state(0, "idle+drain", "none");
+	assert_plan("..........");
+	set_target(0, "met", "2");
+	assert_plan("..........");
+}
+
+TEST(pbs_must_see_a_new_boot)
+{
+	situation.scheduler = &pbs_scheduler;
+	take_first();
+	act_on(0);
+	set_target(0, "met", "2");
+	replies[0].boot = "pending";
+	assert_plan("..........");
+	finish(0);
+}
+
+TEST(a_node_is_taken_in_its_window_and_given_back_after_it)
+{
+	ledger.follows_windows = true;
+	nodes[0].window = WINDOW_LATER;
+	nodes[1].window = WINDOW_OPEN;
+	set_state(1, "allocated+maintenance", "none");
+	assert_plan(".T........");
+	set_state(1, "allocated+drain", OURS);
+	nodes[1].window = WINDOW_NONE;
+	assert_plan(".G........");
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(a_share_is_rounded_down_but_not_to_nothing),
+		CASE(the_self_drained_go_first_then_the_idle_then_the_soonest),
+		CASE(others_nodes_use_the_budget_unless_powered_off),
+		CASE(nodes_that_all_drained_themselves_are_still_paced),
+		CASE(no_action_while_any_job_or_doubt_remains),
+		CASE(a_node_that_is_not_fit_goes_back_under_its_own_reason),
+		CASE(a_node_that_an_admin_put_back_is_not_fought_over),
+		CASE(release_needs_everything),
+		CASE(a_reboot_that_slurm_gave_up_on_is_kept_out),
+		CASE(failures_halt_at_the_limit_and_until_resumed),
+		CASE(a_new_target_has_new_canaries_and_the_old_one_no_second_action),
+		CASE(a_node_without_a_target_is_not_done),
+		CASE(pbs_gets_back_what_it_forgot_but_never_an_admins_offline),
+		CASE(pbs_must_see_a_new_boot),
+		CASE(a_node_is_taken_in_its_window_and_given_back_after_it),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
