@@ -28,6 +28,14 @@ static const struct {
 	[STANDING_ASLEEP] = {"asleep", STATUS_SKIP},
 };
 
+static bool is_blocked(const struct situation *situation)
+{
+	const size_t *count = situation->standings;
+
+	return count[STANDING_WAITING] && !count[STANDING_DRAINING] && !count[STANDING_RETURNING] &&
+	       situation->unavailable >= situation->budget;
+}
+
 void cli_rollout_print_headline(const struct step *step)
 {
 	const struct situation *situation = &step->situation;
@@ -40,6 +48,8 @@ void cli_rollout_print_headline(const struct step *step)
 		terminal_print(stdout, step->ledger.halt, 0);
 		putchar('\n');
 	}
+	if (situation->progress == PROGRESS_RUNNING && is_blocked(situation))
+		puts("nodes that are out for other reasons use up max_unavailable");
 	if (situation->progress >= PROGRESS_HALTED)
 		printf("to go on: nodevet rollout resume %s [--retry]\n", name);
 }

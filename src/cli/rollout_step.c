@@ -9,7 +9,7 @@
 
 #define WATCH_INTERVAL_MS (15 * SECOND_MS)
 #define WATCH_LOCK_WAIT_MS (10 * MINUTE_MS)
-#define BAR_WIDTH 30
+#define BAR_WIDTH 20
 
 /* From a watched step: no exit code, since there is more to come. */
 #define GO_ON 4
@@ -65,9 +65,9 @@ static void draw_progress(const struct situation *situation)
 
 	memset(bar, '>', (count[STANDING_DONE] + under_way) * BAR_WIDTH / situation->count);
 	memset(bar, '#', count[STANDING_DONE] * BAR_WIDTH / situation->count);
-	printf("[%-*s] %zu of %zu done, %zu upgrading, %zu draining%s", BAR_WIDTH, bar,
+	printf("[%-*s] %zu of %zu done, %zu upgrading, %zu/%zu out%s", BAR_WIDTH, bar,
 	       count[STANDING_DONE], situation->count, count[STANDING_RETURNING],
-	       count[STANDING_DRAINING], isatty(STDOUT_FILENO) ? "\r" : "\n");
+	       situation->unavailable, situation->budget, isatty(STDOUT_FILENO) ? "\r" : "\n");
 	fflush(stdout);
 	if (isatty(STDOUT_FILENO))
 		fputs("\033[K", stdout);
@@ -81,7 +81,9 @@ static int step_watched(const struct invocation *call, const struct config *conf
 	const struct situation *situation = &step->situation;
 
 	if (take_step(call, config, step, error) < 0) {
-		if (step->census.scheduler && !step->situation.rollout)
+		bool names_wrong_nodes = step->census.scheduler && !situation->count;
+
+		if (names_wrong_nodes)
 			return -1;
 		fflush(stdout);
 		cli_complain(error->text);
@@ -108,6 +110,8 @@ static int run(const struct invocation *call, struct error *error)
 		return error_set(error, "--interval goes with --watch");
 	if (interval && units_parse_duration(interval, &interval_ms, error) < 0)
 		return error_prefix(error, "--interval");
+	if (!interval_ms)
+		return error_set(error, "--interval must be more than 0");
 	if (!watches)
 		return cli_rollout_run(step_once, 0, call, error);
 	while ((status = cli_rollout_run(step_watched, WATCH_LOCK_WAIT_MS, call, error)) == GO_ON) {

@@ -50,10 +50,20 @@ static bool is_out_for_another(const struct situation *situation, const struct s
 {
 	unsigned flags = flags_of(situation, node);
 
-	if (text_after(node->state->reason, REASON_PREFIX "version ") &&
-	    fails_for_version_alone(node->reply) && wants_action(node))
+	if (reason_is_for_version(node->state->reason) && fails_for_version_alone(node->reply) &&
+	    wants_action(node))
 		flags &= ~NODE_DRAIN;
 	return planner_is_unavailable(&(struct node_state){.flags = flags}, node->window);
+}
+
+/* As any node is for a moment after an undrain, so the rollout is not over. */
+static bool is_out_of_touch(const struct situation *situation, const struct subject *node)
+{
+	unsigned flags = flags_of(situation, node);
+
+	return node->reply && verdict_is_healthy(node->reply->verdict) &&
+	       flags & (NODE_NOT_RESPONDING | NODE_UNREGISTERED) &&
+	       !(flags & (NODE_DRAIN | NODE_DOWN));
 }
 
 static const char *why_wait(const struct situation *situation, const struct subject *node)
@@ -74,6 +84,8 @@ static void stand_untouched(const struct situation *situation, struct subject *n
 		node->standing = node->entry->phase == PHASE_DONE ? STANDING_DONE : STANDING_ASLEEP;
 	else if (node->entry->phase == PHASE_DONE && !wants_action(node))
 		node->standing = STANDING_DONE;
+	else if (is_out_of_touch(situation, node))
+		passage_stand(node, STANDING_SILENT, "the scheduler does not hear from it");
 	else if (is_out_for_another(situation, node))
 		passage_stand(node, STANDING_OUT, "%s", node->state->reason);
 	else if (!has_verdict(reply))

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "nodevet/clock.h"
 #include "nodevet/hostlist.h"
+#include "nodevet/paths.h"
 #include "nodevet/rollout.h"
 #include "nodevet/store.h"
 #include "nodevet/text.h"
@@ -150,8 +152,12 @@ int ledger_read(const char *name, struct ledger *ledger, struct error *error)
 {
 	char *file = xformat("rollout-%s", name);
 	struct pairs lines = {0};
+	struct path roots;
 	int status = store_read(file, LEDGER_VERSION, &lines, error);
 
+	/* A second ledger would show no halt, and would act on root's nodes again. */
+	if (paths_are_personal() && access(path_join(&roots, SYSTEM_KEEP_DIR, file), F_OK) == 0)
+		status = error_set(error, "rollout %s is root's, and only root can read it", name);
 	for (size_t i = 0; status == 0 && i < lines.count; i++)
 		if (parse_line(ledger, &lines.items[i]) < 0)
 			status = error_set(error, "line %zu of the stored %s is damaged", i + 2,

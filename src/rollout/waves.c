@@ -1,14 +1,14 @@
 /* Splits what is left of a rollout into waves, for maintenance windows. */
 #include <stdlib.h>
-
 #include <sys/param.h>
 
-#include "nodevet/rollout.h"
+#include "nodevet/planner.h"
 
-static bool is_out(const struct member *node)
+/* For a reason that the rollout will not take over.  A maintenance window may be its own. */
+static bool is_out(const struct rollout *rollout, const struct member *node)
 {
-	return node->state->flags &
-	       (NODE_DRAIN | NODE_DOWN | NODE_NOT_RESPONDING | NODE_OFF_LIMITS | NODE_UNREGISTERED);
+	return planner_is_unavailable(node->state, WINDOW_OPEN) &&
+	       !reason_is_for_version(node->state->reason) && !planner_holds(rollout, node->state);
 }
 
 /* A node that gives no reply may well need it. */
@@ -25,9 +25,9 @@ static bool may_need_action(const struct member *node, const struct entry *entry
 }
 
 /* 0 for a node that can be a canary, 1 for one that cannot, and 2 for one that is out. */
-static int turn_of(const struct member *node)
+static int turn_of(const struct rollout *rollout, const struct member *node)
 {
-	if (is_out(node) || node->state->flags & NODE_POWERED_OFF)
+	if (is_out(rollout, node) || node->state->flags & NODE_POWERED_OFF)
 		return 2;
 	return !rollout_targets(member_reply(node)).pending;
 }
@@ -53,13 +53,12 @@ void rollout_waves(const struct rollout *rollout, const struct census *census,
 	size_t room = 0;
 
 	for (size_t i = 0; i < census->count; i++)
-		budget -= budget > 1 && is_out(&census->nodes[i]) &&
-			  !(census->nodes[i].state->flags & NODE_POWERED_OFF);
+		budget -= budget > 1 && is_out(rollout, &census->nodes[i]);
 	for (int turn = 0; turn <= 2; turn++) {
 		for (size_t i = 0; i < census->count; i++) {
 			const struct member *node = &census->nodes[i];
 
-			if (turn_of(node) != turn ||
+			if (turn_of(rollout, node) != turn ||
 			    !may_need_action(node, index_find(&ledger->by_node, node->name)))
 				continue;
 			if (!waves->count || (!room && turn < 2)) {

@@ -56,7 +56,7 @@ static bool is_hold(const char *reason)
 	return text_after(reason, HOLD_PREFIX);
 }
 
-static bool is_for_version(const char *reason)
+bool reason_is_for_version(const char *reason)
 {
 	return text_after(reason, REASON_PREFIX "version ");
 }
@@ -100,7 +100,7 @@ static struct decision when_drained_and_unhealthy(const struct node_state *node,
 
 	/* Registering may set the node DOWN, and only this reason would bring it back from there.
 	 */
-	if (health->before_registration && is_for_version(node->reason))
+	if (health->before_registration && reason_is_for_version(node->reason))
 		return stay;
 	return (struct decision){ACTION_DRAIN, "its fault has changed"}; /* 11 */
 }
@@ -127,7 +127,7 @@ static bool may_resume(const struct node_state *node, const struct scheduler_set
 	const char *when = settings->resume_down ? settings->resume_down : "version";
 
 	if (strcmp(when, "version") == 0)
-		return is_for_version(node->reason);
+		return reason_is_for_version(node->reason);
 	return strcmp(when, "always") == 0;
 }
 

@@ -28,7 +28,7 @@ start() {
 # start_machines COUNT ROLLOUT_OPTIONS: nodevet and its gate run on the nodes, which really reboot.
 start_machines() {
 	local node
-	cluster_prepare "$1" "HealthCheckProgram=$GATE" HealthCheckInterval=5
+	cluster_prepare "$1" "HealthCheckProgram=$GATE" HealthCheckInterval=5 SlurmdTimeout=60
 	for node in "${NODES[@]}"; do
 		echo 1 >"$T/$node/disk/version"
 		node_config "$node" 'version "app" { file = /var/lib/nodevet/version target = 2 }' \
@@ -48,34 +48,30 @@ start_machines() {
 	: >"$T/actions"
 }
 
-# reboot_those_asked [COMMAND...]: each comes up on version 2, runs COMMAND and publishes.
+# Each comes up on version 2, and publishes.
 reboot_those_asked() {
 	local node
 	for node in "${NODES[@]}"; do
 		reboot_asked "$node" || continue
 		echo "$node" >>"$T/actions"
 		echo 2 >"$T/$node/disk/version"
-		node_reboot "$node" sh -c "${*:-true} && nodevet run"
+		node_reboot "$node" nodevet run
 	done
 }
 
-# turn BUDGET: a step, and the reboots that it has led to.
-turn() {
-	local out
-	rollout step >>"$T/steps" 2>&1 || fail "$(<"$T/steps")" || return
-	out=$(on head sinfo -h -N -O StateComplete:0 | grep -cE 'drain|down' || true)
-	((out <= $1)) || fail "$out nodes are out" "$(<"$T/steps")" || return
-	reboot_those_asked
-}
-
-# turn_until BUDGET FILTER: until that holds in the JSON of the status.
+# turn_until BUDGET FILTER: steps, and the reboots that they ask for, until that holds in the JSON.
 turn_until() {
-	local deadline=$((SECONDS + 300))
-	until rollout status --format json | jq -e "$2" >/dev/null; do
-		((SECONDS < deadline)) || fail "never: $2" "$(rollout status)" || return
-		turn "$1"
+	local out deadline=$((SECONDS + 300))
+	while ((SECONDS < deadline)); do
+		run rollout step --format json
+		assert_status 0
+		out=$(on head sinfo -h -N -O StateComplete:0 | grep -cE 'drain|down')
+		((out <= $1)) || fail "$out nodes are out" "$output"
+		[[ $(json "$2") == false ]] || return 0
+		reboot_those_asked
 		sleep 0.3
 	done
+	fail "never: $2" "$output"
 }
 
 # patient_job NODE: a job that ends well once $T/end-NODE exists.  Prints its id.

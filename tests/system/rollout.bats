@@ -9,6 +9,7 @@ OURS='nodevet-rollout: up'
 # start pbs|torque ROLLOUT_OPTIONS: the jobs are those in $SERVER/jobs.
 start() {
 	if [[ $1 == pbs ]]; then pbs_server openpbs-pbsnodes-av; else pbs_server torque-pbsnodes-a; fi
+	sed -i '/^ *jobs = /d' "$SERVER/nodes"
 	: >"$SERVER/jobs"
 	write_script "$SERVER/bin/qstat" "cat $SERVER/jobs"
 	write_script "$SERVER/bin/pbs_rstat" true
@@ -84,7 +85,6 @@ both_are_upgraded_in_turn() {
 	fake_file /proc/sys/kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"
 	inside on-node n1 nodevet run
 	run inside nodevet rollout step up
-	wait_until sh -c "! grep offline $SERVER/nodes"
 	assert_output 'released n1'
 }
 
@@ -169,6 +169,34 @@ both_are_upgraded_in_turn() {
 	assert_status 1
 	assert_output_has 'is incomplete: 0 of 2'
 	assert_row no-target 2 'n[1-2]' no version section of its config has a target
+}
+
+@test "a budget that others use up is named, and another user gets no second ledger" {
+	start torque 'action = "upgrade %n"'
+	pbs_set n2 offline note 'bad fan'
+	step_is ''
+	run nodevet rollout plan up
+	assert_output_has 'other reasons use up max_unavailable' 'would change nothing'
+
+	fake_file /var/lib/nodevet/rollout-up 'nodevet-rollout-up 1'
+	cp "$NODEVET_BUILD/nodevet" .
+	run inside env -u NODEVET_RESULT -u NODEVET_STATE_DIR setpriv --reuid 65534 ./nodevet rollout status up
+	assert_output_has "rollout up is root's"
+}
+
+@test "taking 1,000 of 10,000 Slurm nodes is one change, among a few calls" {
+	upgradable n1
+	seq -f 'n%g|allocated|22.05.8|none' 10000 >listing
+	write_script bin/sinfo "echo sinfo >>$T/calls; cat $T/listing"
+	write_script bin/squeue "echo squeue >>$T/calls; echo 'RUNNING|1-00:00:00|n[1-9000]'" \
+		"echo 'RUNNING|23:59:59|n[9001-10000]'; echo 'PENDING|1:00|'"
+	write_script bin/scontrol "echo \"\$*\" >>$T/calls" \
+		"[ \$1 = show ] || sed -i '9001,\$s/|.*/|allocated+drain|22.05.8|$OURS/' $T/listing"
+	write_script bin/each-node "seq -f \"n%g: \$(on-node n1 nodevet fleet reply | sed s/%/%%/g)\" 10000"
+	rollout_config "type = slurm bin_dir = $T/bin" 'action = reboot canary = 0'
+	step_is 'took out n[9001-10000]'
+	assert_equal "$(grep -c update calls)" 1
+	(($(wc -l <calls) <= 8))
 }
 
 @test "slips in the section or the call are refused by name" {

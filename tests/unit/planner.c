@@ -280,6 +280,10 @@ TEST(a_node_without_a_target_is_not_done)
 	set_state(3, "idle+drain", "fan");
 	assert_plan("..........");
 	assert_int_equal(situation.progress, PROGRESS_FINISHED);
+	set_target(3, "pending", "2");
+	set_state(3, "idle+not_responding", "none");
+	assert_plan("..........");
+	assert_int_equal(situation.progress, PROGRESS_RUNNING);
 }
 
 TEST(pbs_gets_back_what_it_forgot_but_never_an_admins_offline)
