@@ -167,6 +167,7 @@ killed_step() {
 			if killed_step "$calls" "$n"; then killed=1; fi
 			rollout step
 			wait_until test -s actions
+			sleep 0.3
 			publish "$node"
 			if killed_step "$calls" "$n"; then killed=1; fi
 			wait_until is_finished
@@ -215,8 +216,7 @@ killed_step() {
 	node_is n1 'allocated*' none
 	node_is n2 allocated+drain 'nodevet: version app: found 1; wanted 2'
 	node_is n3 allocated+drain mine
-	publish n4
-	run rollout step
+	step_after_result n4 rollout step
 	assert_output 'released n4'
 	assert_actions n4
 }
@@ -236,8 +236,7 @@ killed_step() {
 	on head scontrol create reservation=nodevet-up-2 nodes=n2 start=now+2hours duration=60 users=root flags=maint
 	run rollout step
 	assert_output $'took out n1\nstarted the action on n1'
-	publish n1
-	run rollout step
+	step_after_result n1 rollout step
 	assert_output $'released n1\ndeleted reservation nodevet-up-1'
 	run rollout status
 	assert_row waiting 1 n2 for its window

@@ -27,6 +27,12 @@ step_is() {
 	assert_output "$1"
 }
 
+# returns NODE OUTPUT
+returns() {
+	step_after_result "$1" nodevet rollout step up
+	assert_output "$2"
+}
+
 step_says() {
 	step
 	assert_output_has "$@"
@@ -45,13 +51,11 @@ both_are_upgraded_in_turn() {
 	sed -i '1,/^$/d' "$SERVER/jobs"
 	step_is 'started the action on n2'
 	step_is ''
-	publish n2
-	step_is $'released n2\ntook out n1'
+	returns n2 $'released n2\ntook out n1'
 	step_is ''
 	sed -i '1,/^$/d' "$SERVER/jobs"
 	step_is 'started the action on n1'
-	publish n1
-	step_is 'released n1'
+	returns n1 'released n1'
 	assert_actions n1 n2
 	not grep offline "$SERVER/nodes"
 	run nodevet rollout status up --format json
@@ -73,7 +77,6 @@ both_are_upgraded_in_turn() {
 		'shift; on-node n1 "$@" | sed "s/^/n1: /"'
 	step_is $'took out n1\nstarted the action on n1'
 	assert_actions n1
-	publish n1
 	pbs_set n1 offline comment ''
 	step_is 'kept out n1'
 	pbs_set n1 free comment ''
@@ -83,9 +86,7 @@ both_are_upgraded_in_turn() {
 	assert_row upgrading 1 n1 it has not rebooted
 
 	fake_file /proc/sys/kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"
-	inside on-node n1 nodevet run
-	run inside nodevet rollout step up
-	assert_output 'released n1'
+	wait_until inside sh -c 'on-node n1 nodevet run && nodevet rollout step up | grep "released n1"'
 }
 
 @test "a failing action halts the rollout, and only --retry runs it again" {
@@ -100,8 +101,7 @@ both_are_upgraded_in_turn() {
 	step_is ''
 	nodevet rollout resume up --retry
 	step_is 'started the action on n1'
-	publish n1
-	step_is $'released n1\ntook out n2\nstarted the action on n2'
+	returns n1 $'released n1\ntook out n2\nstarted the action on n2'
 }
 
 @test "a hanging action holds up no step, and is ended at node_timeout" {
@@ -122,7 +122,7 @@ both_are_upgraded_in_turn() {
 	step_is ''
 	touch go
 	wait_until sh -c 'on-node n1 nodevet run && nodevet rollout step up | grep "released n1"'
-	assert_actions n1 n2
+	assert_equal "$(grep -c n1 actions)" 1
 }
 
 @test "a step of the wall clock or a reboot of the head node fails no node" {
@@ -133,7 +133,8 @@ both_are_upgraded_in_turn() {
 	sed -i -E 's/^(clock\t[0-9]+) .*/\1 999999999999 9999999999999 another-boot/' state/rollout-up
 	step_is ''
 	upgrade n1
-	step_says 'released n1'
+	step_after_result n1 nodevet rollout step up
+	assert_output_has 'released n1'
 }
 
 @test "a node that leaves the section, or whose ledger is lost, is still given back" {

@@ -49,6 +49,17 @@ publish() {
 	for node; do on-node "$node" nodevet run; done
 }
 
+# step_after_result NODE COMMAND...: `run` it until it prints something.  A result counts only once
+# it is later than the action by more than the launcher's delay.
+step_after_result() {
+	local deadline=$((SECONDS + 60))
+	output=
+	while [[ -z $output ]] && ((SECONDS < deadline)); do
+		publish "$1"
+		run "${@:2}"
+	done
+}
+
 # assert_actions NODE...: in any order.
 assert_actions() {
 	assert_equal "$(sort -V "$T/actions" | xargs)" "$*"
