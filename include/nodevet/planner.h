@@ -51,6 +51,7 @@ struct subject {
 	struct targets targets;    /* the reply's */
 	struct entry *entry;       /* never NULL */
 	int64_t busy_ms;           /* until its last job must end; 0 if it has none, in any state */
+	bool job_needs_it;         /* one of those can go on only while the node is in service */
 	enum window window;
 	bool was_rebooting; /* when it was asked, so its reply may be from before */
 	bool dropped;       /* no longer among the rollout's nodes */

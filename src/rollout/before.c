@@ -68,6 +68,8 @@ static bool is_out_of_touch(const struct situation *situation, const struct subj
 
 static const char *why_wait(const struct situation *situation, const struct subject *node)
 {
+	if (node->job_needs_it)
+		return "a suspended job must resume first";
 	if (!situation->ledger->follows_windows || node->window == WINDOW_OPEN)
 		return "";
 	return node->window == WINDOW_LATER ? "for its window" : "it has no window: reserve again";
@@ -162,7 +164,7 @@ static const char *why_give_back(const struct situation *situation, const struct
 	if (node->state->flags & NODE_POWERED_OFF)
 		return "it was powered off";
 	if (*why_wait(situation, node))
-		return "its window is not open";
+		return node->job_needs_it ? why_wait(situation, node) : "its window is not open";
 	if (!has_verdict(node->reply))
 		return NULL;
 	if (!wants_action(node) || node->targets.goal != entry->goal)

@@ -109,7 +109,7 @@ int step_look(struct step *step, const struct config *config, struct error *erro
 }
 
 /* PBS may name a job's host in full where it names the node in short. */
-static void note_job(void *context, const char *host, int64_t left_ms)
+static void note_job(void *context, const char *host, struct stay stay)
 {
 	const struct step *step = context;
 	struct subject *node = index_find(&step->subjects, host);
@@ -119,8 +119,10 @@ static void note_job(void *context, const char *host, int64_t left_ms)
 		text_copy(name, MIN(sizeof(name), strcspn(host, ".") + 1), host);
 		node = index_find(&step->subjects, name);
 	}
-	if (node)
-		node->busy_ms = MAX(node->busy_ms, left_ms);
+	if (node) {
+		node->busy_ms = MAX(node->busy_ms, stay.left_ms);
+		node->job_needs_it |= stay.needs_service;
+	}
 }
 
 /* The jobs come after the states: a node that was drained by then can have gained none since. */
@@ -139,6 +141,7 @@ int step_look_again(struct step *step, struct error *error)
 	for (size_t i = 0; i < situation->count; i++) {
 		situation->nodes[i].state = &vanished;
 		situation->nodes[i].busy_ms = 0;
+		situation->nodes[i].job_needs_it = false;
 	}
 	for (size_t i = 0; i < states.count; i++) {
 		struct subject *node = index_find(&step->subjects, states.items[i].name);

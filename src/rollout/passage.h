@@ -9,7 +9,8 @@
 /* Follows a node whose action has begun, to its release or its failure. */
 void passage_after_action(const struct situation *situation, struct subject *node);
 
-/* Follows any other node.  One that could be taken out is left STANDING_WAITING. */
+/* Follows any other node.  One that could be taken out now is left STANDING_WAITING, with no `why`.
+ */
 void passage_before_action(const struct situation *situation, struct subject *node);
 
 /* Takes out a node that is waiting. */

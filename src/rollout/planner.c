@@ -130,8 +130,7 @@ static size_t list_candidates(const struct situation *situation, struct candidat
 		struct subject *node = &situation->nodes[i];
 		bool is_busy = node->state->flags & (NODE_BUSY | NODE_COMPLETING);
 
-		if (node->standing != STANDING_WAITING || node->dropped ||
-		    (situation->ledger->follows_windows && node->window != WINDOW_OPEN))
+		if (node->standing != STANDING_WAITING || *node->why || node->dropped)
 			continue;
 		*ARRAY_APPEND(*candidates, count) = (struct candidate){
 			node, planner_is_unavailable(node->state, node->window),

@@ -12,6 +12,7 @@
 struct visitor {
 	workload_visit *visit;
 	void *context;
+	bool is_pbs;
 };
 
 /* [DAYS-][HOURS:]MINUTES:SECONDS; anything else, such as UNLIMITED, is for ever. */
@@ -68,7 +69,8 @@ static int parse_squeue(char *text, const struct visitor *visitor, struct error 
 		int64_t left_ms = strcmp(state, "COMPLETING") == 0 ? 0 : parse_span(left);
 		status = hostlist_expand(line, &nodes, error);
 		for (size_t i = 0; i < nodes.count; i++)
-			visitor->visit(visitor->context, nodes.items[i], MAX(left_ms, 1));
+			visitor->visit(visitor->context, nodes.items[i],
+				       (struct stay){MAX(left_ms, 1)});
 		strings_free(&nodes);
 	}
 	return status;
@@ -90,8 +92,11 @@ static void visit_pbs_job(const struct pbs_job *job, const struct visitor *visit
 		return;
 	if (job->used && left_ms != BUSY_FOR_EVER)
 		left_ms -= parse_span(job->used);
+
+	bool is_suspended = job->state && (*job->state == 'S' || *job->state == 'U');
+	struct stay stay = {MAX(left_ms, 1), is_suspended && visitor->is_pbs};
 	for (char *rest = job->hosts, *chunk; (chunk = strsep(&rest, "+"));)
-		visitor->visit(visitor->context, strsep(&chunk, "/:"), MAX(left_ms, 1));
+		visitor->visit(visitor->context, strsep(&chunk, "/:"), stay);
 }
 
 /* qstat goes on in a new line, after a tab, wherever the old one is full. */
@@ -139,8 +144,9 @@ int workload_read(const struct scheduler_settings *settings, workload_visit *vis
 	static const char *const squeue[] = {"squeue", "-h", "-a",       "-t",
 					     "all",    "-o", "%T|%L|%N", NULL};
 	static const char *const qstat[] = {"qstat", "-f", "-t", NULL};
-	bool is_slurm = scheduler_find(settings->type) == &slurm_scheduler;
-	const struct visitor visitor = {visit, context};
+	const struct scheduler *scheduler = scheduler_find(settings->type);
+	bool is_slurm = scheduler == &slurm_scheduler;
+	const struct visitor visitor = {visit, context, scheduler == &pbs_scheduler};
 	struct child_result answer;
 	int status = scheduler_run(settings, is_slurm ? squeue : qstat, SCHEDULER_LIST_MS, &answer,
 				   error);

@@ -38,7 +38,8 @@ step_says() {
 	assert_output_has "$@"
 }
 
-both_are_upgraded_in_turn() {
+# One job runs on both nodes.  Another is suspended on n1, which in PBS only qstat shows.
+first_goes_the_node_whose_jobs_end_soonest() {
 	start "$1" 'action = "upgrade %n"'
 	cp "$RECORDED/$2" "$SERVER/jobs"
 	run nodevet rollout plan up
@@ -46,14 +47,17 @@ both_are_upgraded_in_turn() {
 	assert_vnode n2 free
 	step_is 'took out n2'
 	assert_vnode n2 offline "$OURS"
-
-	# The running job ends.  The suspended one, on n1, shows only in qstat.
-	sed -i '1,/^$/d' "$SERVER/jobs"
+	end_first_job
 	step_is 'started the action on n2'
 	step_is ''
-	returns n2 $'released n2\ntook out n1'
-	step_is ''
+}
+
+end_first_job() {
 	sed -i '1,/^$/d' "$SERVER/jobs"
+}
+
+last_goes_n1() {
+	end_first_job
 	step_is 'started the action on n1'
 	returns n1 'released n1'
 	assert_actions n1 n2
@@ -63,12 +67,23 @@ both_are_upgraded_in_turn() {
 	assert_equal "$(json '"\(.state) \(.counts.done) \(.nodes[1].canary)"')" 'finished 2 true'
 }
 
-@test "PBS: the node whose jobs end soonest goes first, and a suspended job is waited for" {
-	both_are_upgraded_in_turn pbs openpbs-qstat-f
+@test "Torque: nodes are upgraded in turn, and a suspended job is waited for" {
+	first_goes_the_node_whose_jobs_end_soonest torque torque-qstat-f
+	returns n2 $'released n2\ntook out n1'
+	step_is ''
+	last_goes_n1
 }
 
-@test "Torque: the same" {
-	both_are_upgraded_in_turn torque torque-qstat-f
+@test "PBS: the same, but a suspended job keeps its node in service, where alone it can resume" {
+	first_goes_the_node_whose_jobs_end_soonest pbs openpbs-qstat-f
+	returns n2 'released n2'
+	sed -i 's/job_state = S/job_state = R/' "$SERVER/jobs"
+	step_is 'took out n1'
+	sed -i 's/job_state = R/job_state = S/' "$SERVER/jobs"
+	step_is 'gave back n1: a suspended job must resume first'
+	sed -i 's/job_state = S/job_state = E/' "$SERVER/jobs"
+	step_is 'took out n1'
+	last_goes_n1
 }
 
 @test "PBS: a restart of the server loses no node, and a reboot goes through the launcher" {
@@ -192,7 +207,7 @@ both_are_upgraded_in_turn() {
 	write_script bin/squeue "echo squeue >>$T/calls; echo 'RUNNING|1-00:00:00|n[1-9000]'" \
 		"echo 'RUNNING|23:59:59|n[9001-10000]'; echo 'PENDING|1:00|'"
 	write_script bin/scontrol "echo \"\$*\" >>$T/calls" \
-		"[ \$1 = show ] || sed -i '9001,\$s/|.*/|allocated+drain|22.05.8|$OURS/' $T/listing"
+		"[ \$1 != update ] || sed -i '9001,\$s/|.*/|allocated+drain|22.05.8|$OURS/' $T/listing"
 	write_script bin/each-node "seq -f \"n%g: \$(on-node n1 nodevet fleet reply | sed s/%/%%/g)\" 10000"
 	rollout_config "type = slurm bin_dir = $T/bin" 'action = reboot canary = 0'
 	step_is 'took out n[9001-10000]'
