@@ -140,7 +140,7 @@ void judge_finding(struct record *record, const struct check *check, struct find
 	struct track *track = &record->track;
 
 	inherit_memory(&record->finding, finding);
-	if (finding->status == STATUS_SKIP && track->ran_ms) {
+	if (finding->status == STATUS_SKIP && record->finding.status != STATUS_SKIP) {
 		SWAP(struct pairs, record->finding.memory, finding->memory);
 		finding_free(finding);
 		return;
@@ -174,6 +174,11 @@ void judge_forget(struct record *record)
 {
 	struct finding blank = {0};
 
+	/* Its next run may be skipped or slow, and until then it has not been seen to pass. */
+	if (record->track.failing) {
+		blank.status = STATUS_UNKNOWN;
+		buffer_add_text(&blank.summary, "cleared, and has not run since");
+	}
 	SWAP(struct pairs, record->finding.memory, blank.memory);
 	replace_finding(record, &blank);
 	buffer_free(&record->note);

@@ -151,7 +151,9 @@ static struct decision when_healthy(const struct node_state *node, const struct 
 		return (struct decision){ACTION_WAIT, "a job is still completing"};
 	if (node->flags & NODE_UNFAMILIAR)
 		return (struct decision){ACTION_WAIT, "nodevet does not know its state"};
-	if (!health->may_release)
+
+	/* An admin can end a hold even under the built-in config, which releases nothing else. */
+	if (!health->may_release && !(is_hold(node->reason) && health->verdict == VERDICT_OK))
 		return (struct decision){ACTION_WAIT, "this result releases nothing"};
 	return (struct decision){node->flags & NODE_DOWN ? ACTION_RESUME
 							 : ACTION_UNDRAIN, /* 8, 11 */

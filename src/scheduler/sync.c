@@ -93,7 +93,7 @@ bool sync_is_needed(const struct head *head, const char *node)
 	if (!verdict_is_healthy(head->verdict))
 		return true;
 	if (!head->releases)
-		return false;
+		return head->built_in && sync_has_flag(SYNC_HOLD_RELEASED);
 	describe_mark(&mark, head, node);
 	ssize_t length = readlink(mark.path.text, found, sizeof(found));
 	return length != (ssize_t)strlen(mark.text) ||

@@ -195,6 +195,12 @@ TEST(a_hold_takes_over_our_drain_and_only_a_release_ends_it)
 	assert_int_equal(action(held, "idle+drain", held.reason), ACTION_NONE);
 	assert_int_equal(action(released, "idle+drain", held.reason), ACTION_UNDRAIN);
 	assert_int_equal(action(released, "idle+drain", "nodevet-rollout: spring"), ACTION_NONE);
+
+	released.may_release = false;
+	assert_int_equal(action(released, "idle+drain", held.reason), ACTION_UNDRAIN);
+	assert_int_equal(action(released, "idle+drain", OURS), ACTION_NONE);
+	released.verdict = VERDICT_WARN;
+	assert_int_equal(action(released, "idle+drain", held.reason), ACTION_NONE);
 }
 
 TEST(a_prolog_error_is_ours_only_if_we_caused_it)

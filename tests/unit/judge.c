@@ -110,7 +110,7 @@ TEST(a_latch_ignores_patience_and_stays_until_it_is_forgotten)
 	assert_string_equal(play("oloooufo"), "oFFFFFFF");
 	assert_string_equal(result.published.head.reason, "mount /a: saw l");
 	judge_forget(record);
-	assert_string_equal(play("o"), "o");
+	assert_string_equal(play("sso"), "WWo");
 }
 
 TEST(severity_warn_and_a_silence_neither_drain_nor_block_a_release)
