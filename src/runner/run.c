@@ -22,6 +22,7 @@ struct run {
 	struct config *config; /* NULL if there is no usable one */
 	struct result previous;
 	struct result *result; /* its first records are the config's checks, in order */
+	int64_t checks_began_ms;
 };
 
 static bool is_slow(const struct config *config, const struct check *check)
@@ -178,7 +179,8 @@ static int conclude(const struct run *run, struct error *error)
 	for (size_t i = 0; i < count; i++) {
 		const struct section *options = run->config->checks[i].options;
 
-		repairs[i] = run->result->records[i].track.failing &&
+		/* A finding that was only carried over may name pids that are others' by now. */
+		repairs[i] = run->result->records[i].track.ran_ms >= run->checks_began_ms &&
 			     section_has(options, "repair") &&
 			     judge_wants_repair(&run->result->records[i],
 						section_duration(options, "repair_timeout"),
@@ -214,6 +216,7 @@ int runner_run(const struct run_request *request, struct result *result, struct 
 	int lock = runner_lock(error);
 	if (lock < 0)
 		return -1;
+	run.checks_began_ms = clock_now_ms();
 	result_load_own(&run.previous);
 	if (run.config) {
 		records_carry_over(result, run.config->checks, run.config->check_count,

@@ -50,6 +50,21 @@ start_under() {
 	assert_equal "$(<given)" "bob $(inside pgrep miner)"
 }
 
+@test "a repair is not given the pids of an earlier run while the check is skipped" {
+	local section="stray { repair = 'echo \$NODEVET_PIDS >>$T/given' }"
+	start top alice
+	expect_run fail "$section"
+	wait_until test -s given
+
+	# alice now holds the node with salloc.
+	program slurmstepd bash
+	spawn_inside bash -c 'exec -a "slurmstepd: [7.extern]" bin/slurmstepd <<<"sleep 1000; exit"'
+	wait_until has_count slurmstepd 1
+	after=200 expect_run fail "$section"
+	wait_until not inside pgrep -x nodevet
+	assert_equal "$(wc -l <given)" 1
+}
+
 @test "an interactive PBS job has no script, and its owner is still known (NHC report 37)" {
 	fake_dir /var/spool/torque
 	write_file fake/var/spool/torque/mom_priv/jobs/12.head.JB ''
