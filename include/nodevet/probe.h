@@ -66,11 +66,11 @@ const char *probe_recall(const struct probe *probe, const char *key);
 const char *probe_recall_unless_cleared(const struct probe *probe, const char *key);
 
 /*
- * Runs a program, or a line through /bin/sh, in a clean environment and within the check's
- * deadline.  On -1 it could not start or timed out, and that has been reported.  Free the result
- * either way.
+ * Runs a program in a clean environment and within the check's deadline.  On -1 it could not start
+ * or timed out, and that has been reported.  Free the result either way.
  */
 int probe_run(struct probe *probe, const char *const *argv, struct child_result *result);
-int probe_shell(struct probe *probe, const char *command, struct child_result *result);
+int probe_run_request(struct probe *probe, struct child_request request,
+		      struct child_result *result);
 
 #endif

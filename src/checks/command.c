@@ -5,6 +5,7 @@
 
 #include "nodevet/check.h"
 #include "nodevet/expect.h"
+#include "nodevet/sieve.h"
 #include "nodevet/text.h"
 
 enum {
@@ -136,8 +137,8 @@ static void judge_output(struct probe *probe, struct child_result *result)
 
 		report(probe, STATUS_FAIL, text);
 		free(text);
-	} else if (result->truncated && result->output.length >= CHILD_OUTPUT_LIMIT) {
-		probe_unknown(probe, "output is over %s, too much to match",
+	} else if (result->truncated) {
+		probe_unknown(probe, "a line of output is over %s, too much to match",
 			      units_size(CHILD_OUTPUT_LIMIT).text);
 	}
 }
@@ -146,7 +147,8 @@ static void observe(struct probe *probe)
 {
 	struct child_result result;
 
-	if (probe_shell(probe, section_text(probe->options, "run"), &result) == 0) {
+	if (sieve_run(probe, section_text(probe->options, "run"),
+		      section_list(probe->options, "output"), &result) == 0) {
 		probe_measure(probe, "exit_code", NULL, result.exit_code);
 		judge_exit(probe, &result);
 		judge_output(probe, &result);

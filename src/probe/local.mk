@@ -21,6 +21,7 @@ libnodevet_a_SOURCES += src/probe/reading_system.c
 libnodevet_a_SOURCES += src/probe/names.c
 libnodevet_a_SOURCES += src/probe/network.c
 libnodevet_a_SOURCES += src/probe/offenders.c
+libnodevet_a_SOURCES += src/probe/sieve.c
 libnodevet_a_SOURCES += src/probe/smbios.c
 libnodevet_a_SOURCES += src/probe/sockets.c
 libnodevet_a_SOURCES += src/probe/users.c

@@ -134,11 +134,12 @@ const char *probe_recall_unless_cleared(const struct probe *probe, const char *k
 	return probe->cleared ? NULL : probe_recall(probe, key);
 }
 
-int probe_run(struct probe *probe, const char *const *argv, struct child_result *result)
+int probe_run_request(struct probe *probe, struct child_request request,
+		      struct child_result *result)
 {
-	struct child_request request = {argv, .timeout_ms = probe->deadline_ms - clock_now_ms()};
 	struct error error;
 
+	request.timeout_ms = probe->deadline_ms - clock_now_ms();
 	if (child_run(&request, result, &error) == 0)
 		return 0;
 	probe->finding.timed_out = result->timed_out;
@@ -149,7 +150,7 @@ int probe_run(struct probe *probe, const char *const *argv, struct child_result 
 	return -1;
 }
 
-int probe_shell(struct probe *probe, const char *command, struct child_result *result)
+int probe_run(struct probe *probe, const char *const *argv, struct child_result *result)
 {
-	return probe_run(probe, (const char *[]){"/bin/sh", "-c", command, NULL}, result);
+	return probe_run_request(probe, (struct child_request){argv}, result);
 }

@@ -80,7 +80,10 @@ load lib/judge
 	judged ok 'command "c" { run = "echo error >&2"  output = "!/error/" }'
 	write_script nul "printf 'a\\000b\\nerror\\n'"
 	judged fail "command \"c\" { run = \"$T/nul\"  output = \"!/error/\" }"
-	judged unknown 'command "c" { run = "yes | head -c 2000000; echo error"  output = "!/error/" }' "too much"
+	judged ok 'command "c" { run = "echo; seq 500000"  output = {"!/error/", 500000, ""} }'
+	assert_summary 1
+	judged fail 'command "c" { run = "seq 500000; printf error"  output = "!/error/" }' "matches /error/"
+	judged unknown 'command "c" { run = "head -c 2000000 /dev/zero; echo error"  output = "!/error/" }' "too much"
 }
 
 @test "the environment is clean" {
