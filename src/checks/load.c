@@ -24,6 +24,9 @@
 /* After this many of its periods, an average has shed 99% of what a job added. */
 #define PERIODS_TO_SETTLE 5
 
+/* The kernel takes a sample every 5 s, so two readings may be that much closer than they seem. */
+#define SAMPLING_SLACK_MS (10 * SECOND_MS)
+
 static const struct option_spec options[] = {
 	{"max_per_cpu", OPTION_NUMBER,
 	 "the 5-minute average for each hardware thread at which it fails; 2 if no limit is set"},
@@ -110,12 +113,33 @@ static double limit_of(const struct section *section, const struct average *aver
 	return limit < 0 ? scaled : MIN(limit, scaled);
 }
 
+/*
+ * A job may come and go between two runs.  What it left above the limit shrinks exponentially, and
+ * so by more than 1 + t/period, which a load with a lasting cause does not.
+ */
+static bool is_dying_away(struct probe *probe, const struct average *average, double load,
+			  double limit)
+{
+	const char *remembered = probe_recall(probe, average->name);
+	char *rest;
+
+	if (!remembered) {
+		probe_remember(probe, average->name, "%" PRId64 " %f", clock_now_ms(), load);
+		return !probe->read_only; /* which gets no second look */
+	}
+	probe_remember(probe, average->name, "%s", remembered);
+	int64_t passed_ms = clock_now_ms() - strtoll(remembered, &rest, 10) - SAMPLING_SLACK_MS;
+	double periods = (double)passed_ms / (double)(MINUTE_MS * average->minutes);
+	return (load - limit) * (1 + periods) < strtod(rest, NULL) - limit;
+}
+
 /* Looks for jobs only when an average is high, so that a quiet run reads one file. */
 static void judge_averages(struct probe *probe, const double *loads)
 {
 	const char *remembered = probe_recall(probe, "job");
 	int64_t job_seen_ms = remembered ? strtoll(remembered, NULL, 10) : 0;
 	int units = count_units(probe);
+	bool spares_jobs = !section_bool(probe->options, "during_jobs");
 	bool spared = false;
 
 	for (size_t i = 0; i < COUNT_OF(averages); i++) {
@@ -125,9 +149,12 @@ static void judge_averages(struct probe *probe, const double *loads)
 		probe_measure(probe, "load_average", averages[i].name, loads[i]);
 		if (limit < 0 || loads[i] < limit)
 			continue;
-		if (!section_bool(probe->options, "during_jobs") && jobs_running())
+		bool dying_away = false;
+		if (spares_jobs && jobs_running())
 			job_seen_ms = clock_now_ms();
-		if (job_seen_ms && clock_now_ms() - job_seen_ms < settling_ms)
+		else if (spares_jobs)
+			dying_away = is_dying_away(probe, &averages[i], loads[i], limit);
+		if (dying_away || (job_seen_ms && clock_now_ms() - job_seen_ms < settling_ms))
 			spared = true;
 		else
 			probe_fail(probe, "%d-minute average of %g or more", averages[i].minutes,

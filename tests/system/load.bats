@@ -70,6 +70,22 @@ kswapd() {
 	after=400 expect_run fail 'load { max_1m = 8 }'
 }
 
+@test "a job that came and went between two runs drains nothing, but a load that lasts does" {
+	averages 0 900 0
+	expect_run ok 'load { max_5m = 8 }'
+	averages 0 331 0
+	after=300 expect_run ok 'load { max_5m = 8 }'
+	averages 0 17 0
+	after=1200 expect_run ok 'load { max_5m = 8 }'
+	averages 0 1 0
+	after=2400 expect_run ok 'load { max_5m = 8 }'
+
+	averages 0 50 0
+	after=3000 expect_run ok 'load { max_5m = 8 }'
+	averages 0 49 0
+	after=3060 expect_run fail 'load { max_5m = 8 }'
+}
+
 @test "neither Slurm's placeholder, an idle pbs_mom nor a user's namesake is a job" {
 	averages 9999 9999 9999
 	program slurmstepd
