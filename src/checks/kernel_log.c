@@ -16,7 +16,9 @@
 static const char *const levels[] = {"emerg",   "alert",  "crit", "err",
 				     "warning", "notice", "info", "debug"};
 
-/* After one of these the node is not to be trusted.  No job causes them in the course of its work.
+/*
+ * After one of these the node is not to be trusted.  No job causes them in the course of its work,
+ * which is why a loop device, such as a container's damaged image, is left out.
  */
 static const char *const known_faults[] = {
 	"BUG: unable to handle *",
@@ -25,9 +27,11 @@ static const char *const known_faults[] = {
 	"Oops: *",
 	"general protection fault*",
 	"Internal error: Oops*",
-	"*[Ww]atchdog*: Watchdog detected hard LOCKUP*",
-	"EXT4-fs (*): Remounting filesystem read-only",
-	"XFS (*): *Shutting down filesystem*",
+	"Watchdog detected hard LOCKUP*",
+	"watchdog: *Watchdog detected hard LOCKUP*",
+	"NMI watchdog: *Watchdog detected hard LOCKUP*",
+	"EXT4-fs ([!l]*): Remounting filesystem read-only",
+	"XFS ([!l]*): *Shutting down filesystem*",
 };
 
 static const struct option_spec options[] = {

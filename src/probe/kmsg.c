@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/text.h"
 
 #define CURSOR_KEY "kmsg"
 
@@ -64,43 +65,76 @@ static bool is_task_row(const char *line)
 	return line[0] == '[' && line[1 + strspn(line + 1, " 0123456789")] == ']';
 }
 
-/*
- * The first known words decide, since later ones may be the job's.  But a name that opens the line
- * may itself hold such words.
- */
-void kmsg_add_kernel_words(struct buffer *text, const char *line)
+static bool is_pid_between(const char *at, const char *opening, char closing)
 {
-	const char *first = line + strlen(line);
-	const struct quotation *quotation = NULL;
-	const char *after_name = NULL;
+	const char *digits = text_after(at, opening);
+	size_t count = digits ? strspn(digits, "0123456789") : 0;
 
+	return count && digits[count] == closing;
+}
+
+/* Many lines open with "NAME[PID]" or "NAME (PID)".  0 for any other. */
+static size_t leading_name_length(const char *line)
+{
+	const char *at = line;
+	size_t length = 0;
+
+	for (size_t i = 0; i < NAME_LENGTH && *at; i++) {
+		at += text_after(at, "\\x") ? strnlen(at, strlen("\\xNN")) : 1;
+		if (is_pid_between(at, "[", ']') || is_pid_between(at, " (", ')'))
+			length = (size_t)(at - line);
+	}
+	return length;
+}
+
+/* The first one decides, since later ones may be the job's.  With none, `first` is the end. */
+static const struct quotation *find_quotation(const char *line, const char **first)
+{
+	const struct quotation *quotation = NULL;
+
+	*first = line + strlen(line);
 	for (size_t i = 0; i < COUNT_OF(quotations); i++) {
 		const char *found = strstr(line, quotations[i].opening);
 
-		if (found && found < first) {
-			first = found;
+		if (found && found < *first) {
+			*first = found;
 			quotation = &quotations[i];
 		}
 	}
-	for (size_t i = 0; i < COUNT_OF(after_leading_name); i++) {
-		const char *found = strstr(line, after_leading_name[i]);
+	return quotation;
+}
 
-		if (found && found - line <= LEADING_NAME_LIMIT &&
-		    (found < first || first - line < NAME_LENGTH))
-			after_name = after_leading_name[i];
-	}
+/* A name that opens the line may itself hold the words of a quotation. */
+void kmsg_add_kernel_words(struct buffer *text, const char *line)
+{
+	const char *first;
+	const struct quotation *quotation = find_quotation(line, &first);
 
 	if (is_task_row(line)) {
 		buffer_add_char(text, '?');
-	} else if (after_name) {
-		buffer_format(text, "?%s", after_name);
-	} else if (quotation) {
+		return;
+	}
+	for (size_t i = COUNT_OF(after_leading_name); i-- > 0;) {
+		const char *found = strstr(line, after_leading_name[i]);
+
+		if (found && found - line <= LEADING_NAME_LIMIT &&
+		    (found < first || first - line < NAME_LENGTH)) {
+			buffer_format(text, "?%s", after_leading_name[i]);
+			return;
+		}
+	}
+
+	size_t name_length = first > line ? leading_name_length(line) : 0;
+	if (name_length) {
+		buffer_add_char(text, '?');
+		line += name_length;
+		quotation = find_quotation(line, &first);
+	}
+	buffer_add(text, line, (size_t)(first - line));
+	if (quotation) {
 		bool closed = quotation->closing && strstr(first, quotation->closing);
 
-		buffer_format(text, "%.*s%s?%s", (int)(first - line), line, quotation->opening,
-			      closed ? quotation->closing : "");
-	} else {
-		buffer_add_text(text, line);
+		buffer_format(text, "%s?%s", quotation->opening, closed ? quotation->closing : "");
 	}
 }
 

@@ -7,7 +7,7 @@ load lib/expect
 
 setup_file() {
 	guest_start
-	guest modprobe -a dummy loop ext4 crc32c_generic
+	guest modprobe -a dummy loop brd ext4 crc32c_generic
 }
 
 teardown_file() {
@@ -121,11 +121,15 @@ log() {
 	assert_only_check unknown "cannot read /dev/kmsg"
 }
 
-@test "with no options, a filesystem that goes read-only fails" {
+@test "with no options, a filesystem that goes read-only fails, but not a container's image" {
 	guest_sh 'truncate -s 8M /tmp/disk' 'mkfs.ext4 -q /tmp/disk' \
 		'mount -o loop,errors=remount-ro /tmp/disk /mnt' 'echo test >/sys/fs/ext4/loop0/trigger_fs_error'
+	expect fail 'kernel_log { match = "(loop0): Remounting" }'
+	expect ok 'kernel_log {}'
+	guest_sh 'mkfs.ext4 -q /dev/ram0' 'mount -o errors=remount-ro /dev/ram0 /mnt' \
+		'echo test >/sys/fs/ext4/ram0/trigger_fs_error'
 	expect fail 'kernel_log {}' "Remounting filesystem read-only"
-	expect ok 'kernel_log { match = "!loop0" }'
+	expect ok 'kernel_log { match = "!ram0" }'
 }
 
 @test "lines that were overwritten unread are owned up to" {

@@ -65,6 +65,15 @@ TEST(nor_keep_its_start_by_posing_as_a_quotation)
 	assert_words("Oops: 0 Comm:  invoked oom-killer: order=0", "? invoked oom-killer");
 }
 
+TEST(a_name_before_a_pid_is_hidden_whatever_follows)
+{
+	assert_words("Oops: 0002[7] bad frame in rt_sigreturn", "?[7] bad frame in rt_sigreturn");
+	assert_words("kernel BUG at x (7): Using mlock ulimits", "? (7): Using mlock ulimits");
+	assert_words("Oops: [1] task:[7] vsyscall fault", "?[7] vsyscall fault");
+	assert_words("Oops: \\x01\\x01\\x01[7] bad frame", "?[7] bad frame");
+	assert_words("Oops: 0002 [#1] SMP", NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -74,6 +83,7 @@ int main(void)
 		cmocka_unit_test(the_kernels_own_words_stay),
 		cmocka_unit_test(a_name_cannot_hide_the_line_that_quotes_it),
 		cmocka_unit_test(nor_keep_its_start_by_posing_as_a_quotation),
+		cmocka_unit_test(a_name_before_a_pid_is_hidden_whatever_follows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
