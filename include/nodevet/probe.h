@@ -65,6 +65,9 @@ const char *probe_recall(const struct probe *probe, const char *key);
 /* The same for what is held against the node, such as a better state that it once had. */
 const char *probe_recall_unless_cleared(const struct probe *probe, const char *key);
 
+/* From here on, this run recalls nothing. */
+void probe_forget(struct probe *probe);
+
 /*
  * Runs a program in a clean environment and within the check's deadline.  On -1 it could not start
  * or timed out, and that has been reported.  Free the result either way.

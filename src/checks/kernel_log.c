@@ -185,12 +185,31 @@ static void judge_required(struct probe *probe, const struct rules *required)
 	}
 }
 
+/* What decides which lines count or are wanted, for the caller to free. */
+static char *describe_rules(const struct section *section, const struct reading *reading)
+{
+	char *matches = strings_join(section_list(section, "match"), ", ");
+	char *required = strings_join(section_list(section, "require"), ", ");
+	char *rules =
+		xformat("%d %d {%s} {%s}", reading->level, reading->job_text, matches, required);
+
+	free(matches);
+	free(required);
+	return rules;
+}
+
 static void observe(struct probe *probe)
 {
 	int64_t window_ms = section_duration(probe->options, "window");
 	struct reading reading = {0};
 
 	read_options(&reading, probe->options);
+
+	/* What other patterns found says nothing of these, so the log is read anew. */
+	char *rules = describe_rules(probe->options, &reading);
+	const char *old_rules = probe_recall(probe, "rules");
+	if (old_rules && strcmp(old_rules, rules) != 0)
+		probe_forget(probe);
 	tally_recall(&reading.tally, probe, "tally", window_ms ? window_ms : WHOLE_BOOT_MS);
 	if (tally_total(&reading.tally)) {
 		replace(&reading.cause, probe_recall(probe, "cause"));
@@ -199,8 +218,10 @@ static void observe(struct probe *probe)
 	if (kmsg_read_new(probe, visit, &reading) == 0) {
 		judge_count(probe, &reading);
 		judge_required(probe, &reading.required);
+		probe_remember(probe, "rules", "%s", rules);
 		probe_ok(probe, "nothing amiss");
 	}
+	free(rules);
 	rules_free(&reading.counted);
 	rules_free(&reading.ignored);
 	rules_free(&reading.required);

@@ -129,6 +129,13 @@ const char *probe_recall(const struct probe *probe, const char *key)
 	return pairs_get(recalled, key);
 }
 
+void probe_forget(struct probe *probe)
+{
+	static const struct pairs nothing;
+
+	probe->recalled = &nothing;
+}
+
 const char *probe_recall_unless_cleared(const struct probe *probe, const char *key)
 {
 	return probe->cleared ? NULL : probe_recall(probe, key);

@@ -79,6 +79,16 @@ log() {
 	expect_refused 'kernel_log { require = "!zeta" }' "goes in match"
 }
 
+@test "changed patterns inherit neither a pass nor a failure" {
+	log iota
+	log kappa
+	expect_run ok 'kernel_log { require = iota }'
+	expect_run fail 'kernel_log { require = lambda }'
+	expect_run ok 'kernel_log { require = kappa }'
+	expect_run fail 'kernel_log { match = iota  window = 0 }'
+	expect_run ok 'kernel_log { match = lambda  window = 0 }'
+}
+
 @test "level takes only graver lines" {
 	log eta0
 	expect ok 'kernel_log { match = eta0  level = notice }'
