@@ -61,7 +61,8 @@ static int run(const struct invocation *call, struct error *error)
 }
 
 static const struct flag flags[] = {
-	{"beside", NULL, "write repairs as comments, to run beside NHC and act on nothing"},
+	{"beside", NULL,
+	 "act on nothing beside NHC: repairs and lines that run through NHC are off"},
 	{"nhc", "COMMAND", "how to start NHC for a site's own functions; by default nhc"},
 	{0},
 };

@@ -128,6 +128,10 @@ void delegate_line(const struct delegate *delegate, struct attempt *attempt,
 	shell_quote(&run, script);
 	entry_put(entry, "run", run.data);
 	entry_put(entry, "exit_code", "0");
+	if (delegate->beside) {
+		entry_put(entry, "enabled", "false");
+		entry_comment(entry, "Off while NHC runs this line itself, as its code may act.");
+	}
 	warn_of_unset(attempt, command);
 	buffer_free(&run);
 	free(script);

@@ -4,9 +4,10 @@
 
 #include "attempt.h"
 
-/* Start from {.nhc = COMMAND}, and free the preamble. */
+/* Start from {COMMAND, BESIDE}, and free the preamble. */
 struct delegate {
 	const char *nhc;
+	bool beside;            /* NHC still runs these lines, and they may act, so we must not */
 	struct buffer preamble; /* bash that brings NHC to the state in which it met the line */
 };
 

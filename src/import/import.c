@@ -106,7 +106,8 @@ static const char *setting(const struct importer *importer, const char *name, co
 static void cover_every_node(struct sheet *sheet)
 {
 	for (size_t i = 0; i < sheet->entries.count; i++)
-		if (!sheet->entries.items[i]->nodes.count)
+		if (!sheet->entries.items[i]->nodes.count &&
+		    !pairs_get(&sheet->entries.items[i]->options, "enabled"))
 			return;
 
 	struct entry *entry = entry_create("memory", NULL);
@@ -155,7 +156,7 @@ static int validate(const struct draft *draft, struct error *error)
 
 int import_nhc(const struct import_request *request, struct import *import, struct error *error)
 {
-	struct importer importer = {request, import, .delegate.nhc = request->nhc};
+	struct importer importer = {request, import, .delegate = {request->nhc, request->beside}};
 	int status = 0;
 
 	for (size_t i = 0; status == 0 && i < request->variables.count; i++)

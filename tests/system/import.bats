@@ -165,6 +165,17 @@ made() {
 	wait_until test -e repaired
 }
 
+@test "with --beside, no line runs through NHC" {
+	write_script bin/nhc "touch $T/acted"
+	write_file nhc.conf '* || check_ps_cpu -K 99' '* || check_site'
+	import --beside --nhc "$T/bin/nhc"
+	nodevet check
+	[[ ! -e acted ]]
+	import --nhc "$T/bin/nhc"
+	nodevet check
+	[[ -e acted ]]
+}
+
 @test "CRLF, a byte order mark, tabs and standard input change nothing" {
 	write_file nhc.conf '# a' '* || check_fs_free \' '/ 3%' 'n* || check_hw_eth lo'
 	nodevet import-nhc - <nhc.conf >plain
