@@ -106,6 +106,18 @@ static void warn_of_unset(struct attempt *attempt, const char *command)
 	}
 }
 
+/* Told to run every check, NHC heeded only those that called `die`. */
+static void warn_of_check_all(struct attempt *attempt)
+{
+	/* A try of its own, so that a value that differs among nodes is no snag. */
+	struct attempt look = {attempt->variables, attempt->nodes};
+
+	if (strcmp(variable_or(&look, "NHC_CHECK_ALL", "0"), "0") != 0)
+		attempt_warn(attempt, "with NHC_CHECK_ALL, NHC ignored this line's exit status; it "
+				      "counts now, and may drain nodes");
+	attempt_free(&look);
+}
+
 void delegate_line(const struct delegate *delegate, struct attempt *attempt,
 		   const struct strings *tokens, const char *command)
 {
@@ -133,6 +145,7 @@ void delegate_line(const struct delegate *delegate, struct attempt *attempt,
 		entry_comment(entry, "Off while NHC runs this line itself, as its code may act.");
 	}
 	warn_of_unset(attempt, command);
+	warn_of_check_all(attempt);
 	buffer_free(&run);
 	free(script);
 	free(title);

@@ -50,6 +50,9 @@ static void put_daemon(struct call *call, struct entry *entry, const char *optio
 		for (const char *at = daemon; *at; at++)
 			buffer_format(&pattern, "%s%c", *at == '.' ? "\\" : "", *at);
 		buffer_add_text(&pattern, ":?$/");
+		/* A login is "sshd: USER ...", and outlives the listener. */
+		if (strcmp(daemon, "sshd") == 0)
+			entry_put(entry, "command_line", "/sshd( |$)/");
 	} else {
 		buffer_format(&pattern, "*%s", daemon);
 	}
@@ -223,6 +226,22 @@ static void put_words(struct entry *entry, const char *option, const char *text)
 	strings_free(&words);
 }
 
+/* NHC went by the first word of a command line, such as "sshd:", "-bash" or "/bin/sh". */
+static void put_ignored_programs(struct entry *entry, const char *text)
+{
+	struct strings words = {0};
+
+	words_split(&words, text);
+	for (size_t i = 0; i < words.count; i++) {
+		char *name = basename(words.items[i]);
+
+		*strchrnul(name, ':') = '\0';
+		name += *name == '-';
+		entry_put(entry, "ignore", *name ? name : NULL);
+	}
+	strings_free(&words);
+}
+
 void convert_stray(struct call *call)
 {
 	struct entry *entry =
@@ -233,6 +252,9 @@ void convert_stray(struct call *call)
 		put_pattern(call, entry, "launchers",
 			    variable_or(call->attempt, "RM_DAEMON_MATCH", NULL));
 	}
+	/* Or else every job of LSF's would be stray. */
+	if (strcmp(variable_or(call->attempt, "NHC_RM", ""), "lsf") == 0)
+		put_words(entry, "launchers", "sbatchd res");
 	put_words(entry, "ignore_users",
 		  variable_or(call->attempt, "NHC_AUTH_USERS", "root nobody"));
 	for (size_t i = 0; i < call->flags.count; i++) {
@@ -240,7 +262,10 @@ void convert_stray(struct call *call)
 
 		if (*flag->name == 'p')
 			call_needs_nhc(call, "-p, which spares a pid");
-		put_words(entry, *flag->name == 'c' ? "ignore" : "ignore_users", flag->value);
+		else if (*flag->name == 'c')
+			put_ignored_programs(entry, flag->value);
+		else
+			put_words(entry, "ignore_users", flag->value);
 	}
 	if (!pairs_get(&entry->options, "ignore"))
 		entry_put(entry, "ignore", EMPTY_LIST);

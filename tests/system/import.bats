@@ -176,6 +176,31 @@ made() {
 	[[ -e acted ]]
 }
 
+@test "a line whose exit status NHC ignored is reported" {
+	write_file nhc.conf '* || [ -d /a ] && check_site' '* || NHC_CHECK_ALL=1' '* || [ -d /b ] && check_site'
+	import
+	assert_output_has 'nhc.conf:3: with NHC_CHECK_ALL'
+	refute_output_has 'nhc.conf:1: with NHC_CHECK_ALL'
+}
+
+@test "a login does not pass for the sshd that NHC wanted" {
+	sandbox
+	write_file nhc.conf '* || check_ps_service -u root sshd'
+	import
+	spawn_inside bash -c 'exec -a "sshd: alice [priv]" sleep 1000'
+	wait_until inside pgrep -f '^sshd: alice'
+	run -2 inside nodevet check
+	spawn_inside bash -c 'exec -a "sshd: /usr/sbin/sshd -D [listener]" sleep 1000'
+	wait_until inside nodevet check
+}
+
+@test "what NHC spared from being killed as stray is still spared" {
+	write_file nhc.conf '* || NHC_RM=lsf' '* || check_ps_userproc_lineage -c sshd: -c "-bash /bin/tmux" kill'
+	import
+	assert_contains "$(made)" 'launchers = {sbatchd, res}'
+	assert_contains "$(made)" 'ignore = {sshd, bash, tmux}'
+}
+
 @test "CRLF, a byte order mark, tabs and standard input change nothing" {
 	write_file nhc.conf '# a' '* || check_fs_free \' '/ 3%' 'n* || check_hw_eth lo'
 	nodevet import-nhc - <nhc.conf >plain
