@@ -2,6 +2,7 @@
 #ifndef NODEVET_CHILD_H
 #define NODEVET_CHILD_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -46,6 +47,9 @@ int child_run_checked(const struct child_request *request, struct child_result *
 		      struct error *error);
 
 void child_result_free(struct child_result *result);
+
+/* Holds SIGCHLD back so that it can be waited for.  Gives a set of just that, and the old mask. */
+void child_block_signal(sigset_t *child_signal, sigset_t *saved_mask);
 
 /*
  * As fork(2), but the child has a session of its own, default signals, /dev/null for 0, 1 and 2,

@@ -3,15 +3,21 @@
 #define NODEVET_LABEL_H
 
 #include "nodevet/error.h"
-
-struct config;
-struct result;
+#include "nodevet/list.h"
 
 /* The record whose facts are the labels.  It always passes. */
 #define PLACEMENT_RECORD "placement"
 
-/* Adds that record if the config chooses any label.  The first records are the config's checks. */
-void labels_add_record(struct result *result, const struct config *config);
+#define CLASS_LABEL "class"
+
+/* The label that stands for all the others together. */
+#define GROUP_LABEL "group"
+
+/* Adds a label, with its value made safe for every scheduler.  A bad name adds nothing. */
+void labels_add(struct pairs *labels, const char *name, const char *value);
+
+/* "class=io group=io", for the caller to free. */
+char *labels_describe(const struct pairs *labels);
 
 /* Fails unless a version check with this title can be published. */
 int label_validate_title(const char *title, struct error *error);

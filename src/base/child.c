@@ -173,6 +173,14 @@ static void supervise(const struct child_request *request, struct running_child 
 	result->truncated = child->truncated;
 }
 
+void child_block_signal(sigset_t *child_signal, sigset_t *saved_mask)
+{
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(child_signal);
+	sigaddset(child_signal, SIGCHLD);
+	sigprocmask(SIG_BLOCK, child_signal, saved_mask);
+}
+
 int child_run(const struct child_request *request, struct child_result *result, struct error *error)
 {
 	struct buffer exec_errno = {0};
@@ -186,10 +194,7 @@ int child_run(const struct child_request *request, struct child_result *result, 
 	sigset_t saved_mask;
 
 	*result = (struct child_result){0};
-	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&child_signal);
-	sigaddset(&child_signal, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &child_signal, &saved_mask);
+	child_block_signal(&child_signal, &saved_mask);
 	child.watched[CHILD_SIGNAL] =
 		(struct pollfd){signalfd(-1, &child_signal, SFD_NONBLOCK | SFD_CLOEXEC), POLLIN};
 

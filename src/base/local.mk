@@ -24,3 +24,4 @@ libcore_a_SOURCES += src/base/version_rule.c
 libcore_a_SOURCES += src/base/argv.c
 libcore_a_SOURCES += src/base/cpus.c
 libnodevet_a_SOURCES += src/base/calendar.c
+libcore_a_SOURCES += src/base/label.c

@@ -8,15 +8,6 @@
 /* Whatever starts with this in the scheduler is ours, and nothing else is ever changed. */
 #define LABEL_PREFIX "nodevet_"
 
-/* The label that stands for all the others together. */
-#define GROUP_LABEL "group"
-
-/* Adds a label, with its value made safe for every scheduler.  A bad name adds nothing. */
-void labels_add(struct pairs *labels, const char *name, const char *value);
-
-/* "class=io group=io", for the caller to free. */
-char *labels_describe(const struct pairs *labels);
-
 /* A node, or in PBS a vnode, as the scheduler has it. */
 struct holder {
 	const char *name;

@@ -13,3 +13,4 @@ libnodevet_a_SOURCES += src/runner/stragglers.h
 libnodevet_a_SOURCES += src/runner/survey.c
 libnodevet_a_SOURCES += src/runner/verdict.c
 libnodevet_a_SOURCES += src/runner/workers.c
+libnodevet_a_SOURCES += src/runner/labels.c

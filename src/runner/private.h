@@ -15,6 +15,9 @@ void records_keep_all(struct result *result, struct result *previous);
 void records_add_own(struct result *result, struct result *previous, const char *id,
 		     enum status status, const char *summary);
 
+/* Adds the record of labels, if the config chooses any.  The first records are its checks. */
+void labels_add_record(struct result *result, const struct config *config);
+
 /* Applies the holds and silences, and judges the node. */
 void publish_prepare(struct result *result);
 

@@ -7,7 +7,6 @@
 #include "nodevet/cpus.h"
 #include "nodevet/host.h"
 #include "nodevet/judge.h"
-#include "nodevet/label.h"
 #include "nodevet/paths.h"
 #include "nodevet/workers.h"
 #include "private.h"

@@ -257,10 +257,7 @@ static void run_pool(struct pool *pool)
 	sigset_t child_signal;
 	sigset_t saved_mask;
 
-	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&child_signal);
-	sigaddset(&child_signal, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &child_signal, &saved_mask);
+	child_block_signal(&child_signal, &saved_mask);
 	for (size_t i = 0; i < pool->count; i++)
 		if (pool->tasks[i].background)
 			start_in_background(pool, i);

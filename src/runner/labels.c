@@ -1,0 +1,64 @@
+/* The record that says which labels this node has. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/label.h"
+#include "private.h"
+
+static int compare_names(const void *left, const void *right)
+{
+	return strcmp(((const struct pair *)left)->name, ((const struct pair *)right)->name);
+}
+
+/* Sorted, so that the group does not depend on the order of a node's config. */
+static void add_versions(struct pairs *labels, const struct result *result,
+			 const struct config *config)
+{
+	size_t first = labels->count;
+
+	for (size_t i = 0; i < config->check_count; i++) {
+		const struct check *check = &config->checks[i];
+
+		if (strcmp(check->kind->name, "version") != 0 ||
+		    !section_bool(check->options, "publish"))
+			continue;
+
+		const char *seen = pairs_get(&result->records[i].finding.facts, "version");
+		labels_add(labels, check->title, seen && *seen ? seen : "unknown");
+	}
+	if (labels->count > first)
+		qsort(labels->items + first, labels->count - first, sizeof(*labels->items),
+		      compare_names);
+}
+
+/* Neither PBS nor Slurm can keep a job alike in two labels at once, so one stands for all. */
+static void add_group(struct pairs *labels)
+{
+	struct buffer group = {0};
+
+	for (size_t i = 0; i < labels->count; i++) {
+		buffer_separate(&group, "_");
+		buffer_add_text(&group, labels->items[i].value);
+	}
+	labels_add(labels, GROUP_LABEL, buffer_text(&group));
+	buffer_free(&group);
+}
+
+void labels_add_record(struct result *result, const struct config *config)
+{
+	struct pairs labels = {0};
+
+	if (section_has(config->top, "class"))
+		labels_add(&labels, CLASS_LABEL, section_text(config->top, "class"));
+	add_versions(&labels, result, config);
+	if (!labels.count)
+		return;
+	add_group(&labels);
+
+	struct finding *finding = &result_add(result, PLACEMENT_RECORD)->finding;
+	char *summary = labels_describe(&labels);
+	finding->status = STATUS_OK;
+	finding->facts = labels;
+	buffer_add_text(&finding->summary, summary);
+	free(summary);
+}
