@@ -20,7 +20,8 @@ rpcs_of() {
 	on n1 touch /run/flag
 	on n1 nodevet run
 	echo '* || check_file_test -e /run/flag' >nhc.conf
-	nhc_commands "$T/nhc.conf" MARK_OFFLINE=1 NHC_RM=slurm HOSTNAME=n1 RUNDIR=/run
+	install "$(head -n 1 <<<"$NHC_CHECKOUTS")/helpers/node-mark-online" .
+	nhc_commands "$T/nhc.conf" ONLINE_NODE="$T/node-mark-online" MARK_OFFLINE=1 NHC_RM=slurm HOSTNAME=n1 RUNDIR=/run
 	read -ra words <<<"${nhc[0]}"
 	row 'Calls to the controller in 20 healthy runs' \
 		"$(rpcs_of sh -c 'nodevet run && SLURMD_NODENAME=n1 nodevet-gate')" "$(rpcs_of "${words[@]}")" 0
