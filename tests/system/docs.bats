@@ -87,7 +87,7 @@ call_exists() {
 @test "every installed file that is named, and every page that is linked, exists" {
 	local name page
 	while read -r name; do
-		compgen -G "$TOP/conf/$name*" || compgen -G "$TOP/scripts/$name" || fail "there is no $name"
+		[[ -e $TOP/scripts/$name ]] || compgen -G "$TOP/conf/$name*" >/dev/null || fail "there is no $name"
 	done < <(grep -ohP 'share/nodevet/\K[\w.*-]*\w' "$TOP/README.md" "$TOP"/docs/*.md)
 	for page in "$TOP/README.md" "$TOP"/docs/*.md; do
 		while read -r name; do

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# The service check, against a real systemd: process 1 of a pid namespace in the guest, where the
-# cgroups and kernel settings that it takes over are not the host's.
+# The service check, against a real systemd.
 
 load lib/common
 load lib/guest
+load lib/systemd
 load lib/expect
 
 setup_file() {
@@ -13,7 +13,6 @@ setup_file() {
 		mkdir -p $units
 		unit() { printf '%s\n' '[Unit]' DefaultDependencies=no StartLimitIntervalSec=0 "${@:2}" >"$units/$1"; }
 		service() { unit "$1.service" '[Service]' "${@:2}" '[Install]' WantedBy=test.target; }
-		tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id # or a first boot enables every unit
 		unit test.target
 		for name in munge sssd slurmd agent@; do service $name 'ExecStart=/usr/bin/sleep infinity'; done
 		service broken Type=oneshot ExecStart=/usr/bin/false
@@ -21,19 +20,12 @@ setup_file() {
 		service crashy Restart=always 'ExecStart=/usr/bin/sleep infinity'
 		service leaky KillMode=none 'ExecStart=/usr/bin/sleep infinity'
 		ln -s /dev/null $units/banned.service
-		mount -t cgroup2 none /sys/fs/cgroup
-		container=test setsid --fork unshare --pid --fork --mount-proc \
-			/usr/lib/systemd/systemd --unit=test.target >/run/systemd.log 2>&1
 	END
-	wait_until 300 on_node systemctl is-active test.target
+	systemd_start test.target
 }
 
 teardown_file() {
 	guest_stop
-}
-
-on_node() {
-	guest_sh "nsenter -t \$(pgrep -ox systemd) --pid --mount --wd=${T:-/} $(printf '%q ' "$@")"
 }
 
 @test "a unit must be active" {

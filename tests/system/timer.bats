@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
-# The units and the packages' wiring under a real systemd, which gets a kernel of its own.
+# The units and the packages' wiring under a real systemd.
 
 load lib/common
 load lib/guest
+load lib/systemd
 
-# Only our units run: the targets that would start the rest of a system are empty.
+# Only our units run: the rest of a system's are hidden.
 setup_file() {
 	local unit
 	guest_start
@@ -14,21 +15,18 @@ setup_file() {
 	for unit in sysinit basic; do write_file "$GUEST/units/$unit.target" '[Unit]'; done
 	write_file "$GUEST/units/nodevet.timer.d/sooner.conf" '[Timer]' OnUnitActiveSec=5s
 	cp "$TOP/packaging/wire" "$GUEST/"
-	guest_sh "mkdir -p /etc/nodevet /etc/systemd/system && cp -r $GUEST/units /run/units" \
-		'setsid --fork unshare --pid --fork --mount-proc env -i container=test \
-			SYSTEMD_UNIT_PATH=/etc/systemd/system:/run/units /lib/systemd/systemd --unit=basic.target \
-			</dev/null >/dev/null 2>&1'
-	wait_until 180 booted systemctl is-active basic.target
+	guest_sh "mkdir -p /etc/nodevet /etc/systemd/system && cp -r $GUEST/units/* /etc/systemd/system/" \
+		'mount -t tmpfs none /usr/lib/systemd/system' 'mount -t tmpfs none /usr/lib/systemd/system-generators'
+	systemd_start basic.target
 }
 
 teardown_file() {
 	guest_stop
 }
 
-# booted PROGRAM...: run it beside that systemd, with the default paths.
+# booted PROGRAM...: with the default paths.
 booted() {
-	guest_sh "nsenter --target \$(pgrep -ox systemd) --mount --pid \
-		env -i PATH=/build:/usr/bin $(printf '%q ' "$@")"
+	on_node env -i PATH=/build:/usr/bin "$@"
 }
 
 published() {
@@ -43,6 +41,7 @@ published_after() {
 	echo 'file "/run/mended" { recover_after = 1  repair_timeout = 5m
 		repair = "until [ -e /run/go ]; do sleep 1; done; touch /run/mended" }' >site.conf
 	booted cp "$T/site.conf" /etc/nodevet/nodevet.conf
+	not booted systemctl is-active nodevet.timer
 	run booted "$GUEST/wire" install
 	assert_status 0
 	assert_output_has nodevet.timer
@@ -74,7 +73,7 @@ published_after() {
 	echo 'boot_wait = 10m  file "/run/late" {}' >site.conf
 	printf '%s\n' '[Service]' Type=oneshot RemainAfterExit=yes 'ExecStart=/build/nodevet-gate' >slurmd.service
 	booted cp "$T/site.conf" /etc/nodevet/nodevet.conf
-	booted cp "$T/slurmd.service" /run/units/
+	booted cp "$T/slurmd.service" /etc/systemd/system/
 	booted systemctl start --no-block nodevet-boot.service slurmd.service
 	wait_until booted grep -q 'reason file /run/late' /dev/shm/nodevet.result
 	assert_equal "$(booted systemctl is-active slurmd.service)" inactive
@@ -101,7 +100,7 @@ published_after() {
 	assert_check timer fail "both nodevet.timer and /etc/cron.d/nodevet"
 
 	printf '%s\n' '[Timer]' OnUnitActiveSec= 'OnCalendar=*:0/10' >calendar
-	booted cp "$T/calendar" /run/units/nodevet.timer.d/sooner.conf
+	booted cp "$T/calendar" /etc/systemd/system/nodevet.timer.d/sooner.conf
 	booted sh -c 'rm /etc/cron.d/nodevet && systemctl disable nodevet.timer'
 	run booted nodevet doctor --format json
 	assert_check timer warn "next boot"
