@@ -173,6 +173,11 @@ cron_command() {
 
 	in_root dpkg --purge nodevet
 	assert_equal "$(in_root find /etc -name '*nodevet*')" ''
+
+	in_root systemctl mask nodevet.timer nodevet-boot.service
+	run in_root dpkg -i /tmp/package.deb
+	assert_status 0
+	assert_output_has 'WARNING: neither cron nor nodevet.timer runs'
 }
 
 @test "the .rpm has the files of the .deb, needs no Python, and keeps an edited cron entry" {
