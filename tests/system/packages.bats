@@ -180,7 +180,7 @@ cron_command() {
 	assert_output_has 'WARNING: neither cron nor nodevet.timer runs'
 }
 
-@test "the .rpm has the files of the .deb, needs no Python, and keeps an edited cron entry" {
+@test "the .rpm has the files of the .deb, needs no Python, and installs and goes" {
 	local rpm own='/doc/|/licenses/|/lintian/|/\.build-id/'
 	rpm=$("$TOP/scripts/package" rpm "$T")
 	diff <(dpkg-deb --fsys-tarfile "$DEB" | tar -t | sed -E '/\/$/d; s/^\.//; s/\.gz$//; s|^/lib/|/usr&|' |
@@ -197,4 +197,18 @@ cron_command() {
 	refute_output_has python
 	run rpm -qp --qf '[%{FILEFLAGS:fflags} %{FILENAMES}\n]' "$rpm"
 	assert_output_has 'cn /etc/cron.d/nodevet'
+
+	# Its scripts, as far as a Debian root can show them.
+	local rpm_in_root=(inside rpm --root "$ROOT" --dbpath /var/lib/rpm --nodeps)
+	in_root dpkg --purge nodevet
+	run "${rpm_in_root[@]}" --install "$rpm"
+	assert_output_has 'cron runs the checks'
+	configure_site
+	run "${rpm_in_root[@]}" --reinstall "$rpm"
+	assert_status 0
+	refute_output_has 'nodevet: '
+	in_root nodevet-gate
+	run "${rpm_in_root[@]}" --erase nodevet
+	assert_output_has HealthCheckProgram
+	not in_root test -e /usr/bin/nodevet
 }
