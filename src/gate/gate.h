@@ -8,8 +8,8 @@
 int gate_answer(const struct head *head);
 
 /*
- * Reads the result.  With no verdict it first runs the checks once, so that cron dying on every
- * node does not empty the cluster.
+ * Reads the result.  With no verdict it first runs the checks once, or waits for the gate that is
+ * doing so, so that cron dying on every node does not empty the cluster.
  */
 void gate_rescue(struct published *published);
 

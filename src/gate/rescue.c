@@ -1,4 +1,5 @@
 /* Running the checks when cron has not. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,6 +7,7 @@
 #include "gate.h"
 #include "nodevet/child.h"
 #include "nodevet/clock.h"
+#include "nodevet/file.h"
 #include "nodevet/journal.h"
 #include "nodevet/paths.h"
 #include "nodevet/process.h"
@@ -35,13 +37,32 @@ static void run_checks(const struct head *head)
 	child_result_free(&answer);
 }
 
-void gate_rescue(struct published *published)
+/* One at a time, or a stuck runner would be joined by another at every call. */
+static void rescue(struct published *published, int64_t wait_ms)
 {
+	struct error ignored;
+	struct path path;
+
+	paths_prepare_state(&ignored);
+	int lock = file_lock(path_in_state(&path, "rescue.lock"), 0);
+	bool is_under_way = lock < 0 && errno == EWOULDBLOCK;
+
+	if (is_under_way)
+		lock = file_lock(path.text, wait_ms);
 	published_read(published, NULL);
-	if (published->head.verdict == VERDICT_NONE) {
+	if (!is_under_way && published->head.verdict == VERDICT_NONE) {
 		run_checks(&published->head);
 		published_read(published, NULL);
 	}
+	if (lock >= 0)
+		close(lock);
+}
+
+void gate_rescue(struct published *published)
+{
+	published_read(published, NULL);
+	if (published->head.verdict == VERDICT_NONE)
+		rescue(published, RESCUE_MS);
 }
 
 void gate_start_rescue(void)
@@ -49,7 +70,7 @@ void gate_start_rescue(void)
 	struct published published;
 
 	if (child_fork_detached(-1) == 0) {
-		gate_rescue(&published);
+		rescue(&published, 0);
 		_exit(0);
 	}
 }

@@ -32,6 +32,16 @@ setup() {
 	wait_until nodevet-gate
 }
 
+@test "however often the mom asks while the runner is stuck, one rescue runs at a time" {
+	cp /bin/bash pbs_mom
+	cp "$NODEVET_BUILD/nodevet-gate" .
+	write_script nodevet "echo >>$T/started; while [ -e $T/started ]; do sleep 0.1; done"
+	./pbs_mom -c "for _ in 1 2 3 4; do $T/nodevet-gate; done; true"
+	wait_until test -s started
+	wait_until sh -c "[ \$(pgrep -cxf $T/nodevet-gate) = 1 ]"
+	assert_equal "$(wc -l <started)" 1
+}
+
 @test "cron's run offlines a sick node and clears it again, and then asks no more" {
 	nodevet run
 	wait_until assert_vnode n1 offline "$REASON"
