@@ -13,6 +13,9 @@
 /* Ends the reason of a PBS host that is only partly offline. */
 #define SOME_VNODES " (some vnodes)"
 
+/* Follows the prefix where a PBS offline has no comment, but this machine knows it as ours. */
+#define COMMENT_LOST "its comment was lost"
+
 /* In Slurm's terms, which are the richest.  Offline in PBS and Torque is NODE_DRAIN. */
 enum node_flag {
 	NODE_DRAIN = 1 << 0,

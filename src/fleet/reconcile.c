@@ -19,6 +19,9 @@
 #define RECORD_NAME "fleet-sync"
 #define RECORD_VERSION 1
 
+/* Recorded in place of a reason, so that the hook's word cannot claim such a host later. */
+#define ANOTHERS "another's"
+
 /* So many in a row mean that the scheduler is down, and each would wait out its deadline. */
 #define FAILURE_LIMIT 10
 
@@ -34,7 +37,7 @@ struct reconciling {
 struct plan {
 	struct decision decision;
 	struct health health; /* its reason is the drain's */
-	const char *claim;    /* what to record if nothing changes; NULL for no claim */
+	const char *claim;    /* what to record if nothing changes; NULL for nothing */
 };
 
 int reconcile_lock(struct error *error)
@@ -64,6 +67,11 @@ static bool is_hold(const char *reason)
 	return text_after(reason, HOLD_PREFIX);
 }
 
+static bool is_anothers(const char *recorded)
+{
+	return recorded && strcmp(recorded, ANOTHERS) == 0;
+}
+
 /* A node with no sound reply is neither drained nor released: the trouble may be the launcher's. */
 static void decide_by_reply(struct plan *plan, const struct census *census,
 			    const struct node_state *state, const struct reply *reply)
@@ -78,9 +86,10 @@ static void decide_by_reply(struct plan *plan, const struct census *census,
 static bool was_forgotten(const struct census *census, const struct node_state *state,
 			  const char *recorded)
 {
-	if (!recorded || !census->scheduler->forgets_at_restart)
+	if (!recorded || is_anothers(recorded) || !census->scheduler->forgets_at_restart)
 		return false;
-	if (!(state->flags & NODE_DRAIN) || !*state->reason)
+	if (!(state->flags & NODE_DRAIN) || !*state->reason ||
+	    text_ends_with(state->reason, COMMENT_LOST))
 		return true;
 
 	/* Since the restart, the hook may have put a fault in the place of a hold. */
@@ -125,7 +134,10 @@ static struct plan make_plan(const struct reconciling *work, const struct node_s
 		plan_forgotten(&plan, census, state, reply, recorded);
 	} else {
 		decide_by_reply(&plan, census, state, reply);
-		plan.claim = state_is_our_drain(state, &census->settings) ? state->reason : NULL;
+		if (state_is_our_drain(state, &census->settings))
+			plan.claim = state->reason;
+		else if (state->flags & NODE_DRAIN && (*state->reason || is_anothers(recorded)))
+			plan.claim = ANOTHERS;
 	}
 	return plan;
 }

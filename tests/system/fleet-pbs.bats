@@ -56,6 +56,24 @@ assert_sync() {
 	assert_vnode n1 offline
 }
 
+@test "a restart of the daemon alone: an unreachable node and a hold get their comments back" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n1
+	on-node n2 nodevet hold new DIMM
+	nodevet fleet sync
+	touch "$T"/nodes/n{1,2}/dead
+	sed -i '/^ *comment = /d' "$SERVER/nodes"
+	run nodevet fleet sync
+	assert_vnode n1 offline "$OURS"
+	assert_vnode n2 offline 'nodevet-hold: new DIMM'
+}
+
+@test "a sick node is drained while it runs a job too" {
+	start torque torque-pbsnodes-a-busy
+	make_sick n1
+	assert_sync "drained n1: $OURS"
+}
+
 @test "after a restart that loses the state, an unreachable node goes out again" {
 	start pbs openpbs-pbsnodes-av
 	pbs_set n1 offline comment 'nodevet: by the hook'
