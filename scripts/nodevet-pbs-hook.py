@@ -25,7 +25,7 @@ NO_VERDICT = "ERROR nodevet: no verdict"
 # These, and the files below, are shared with src/scheduler/, which undoes what this does.
 OUR_PREFIXES = ("nodevet:", "nodevet-hold:", "nodevet-rollout:")
 KEPT_MARK = " | was: "
-SERVER_PREFIX = "node down"
+SERVER_PREFIX = "node down: "
 
 VNODES_FILE = os.path.join(STATE_DIR, "pbs-vnodes")
 VNODES_HEADER = "nodevet-pbs-vnodes 1"
@@ -36,7 +36,8 @@ NO_COMMENT_FLAG = os.path.join(STATE_DIR, "offlined-without-comment")  # for `fl
 class Vnode:
     def __init__(self, offline: bool, comment: str) -> None:
         self.offline = offline
-        self.comment = "" if comment.startswith(SERVER_PREFIX) else comment
+        # On an offline vnode, such words may be an admin's.
+        self.comment = "" if comment.startswith(SERVER_PREFIX) and not offline else comment
 
 
 def printable(text: str) -> str:
@@ -99,7 +100,7 @@ def short_name(host: str) -> str:
 
 
 def remember_vnodes(names: "List[str]") -> None:
-    """Only the startup event lists them all, and asking the server costs it every node."""
+    """Only the startup event lists idle ones, and asking the server costs it every node."""
     host = short_name(pbs.get_local_nodename())
     with contextlib.suppress(OSError):
         os.makedirs(STATE_DIR, exist_ok=True)
@@ -118,7 +119,7 @@ def remembered_vnodes() -> "List[str]":
 
 
 def mark_of(name: str) -> str:
-    """The file by which an offline is still known as ours when it has no comment."""
+    """While this file is empty, an offline that has no comment is known as a fault's."""
     return os.path.join(OFFLINED_FOLDER, short_name(pbs.get_local_nodename()), name)
 
 
@@ -126,14 +127,14 @@ def remember_offlined(name: str) -> None:
     with contextlib.suppress(OSError):
         os.makedirs(os.path.dirname(mark_of(name)), exist_ok=True)
         for path in (mark_of(name), NO_COMMENT_FLAG):
-            open(path, "w").close()
+            open(path, "a").close()
 
 
 def is_anothers(name: str, vnode: Vnode) -> bool:
     if not vnode.offline:
         return False
     if not vnode.comment:
-        return not os.path.exists(mark_of(name))
+        return not os.path.exists(mark_of(name)) or os.path.getsize(mark_of(name)) > 0
     return not vnode.comment.startswith("nodevet:")
 
 
@@ -182,7 +183,7 @@ def comment_for(reason: str, old: str) -> str:
 
 def offline_host(event: "pbs.event", reason: str) -> None:
     names = remembered_vnodes()
-    are_all = bool(names)
+    are_all = len(names) > 1  # the mom's start does not show those that another hook makes
     names.append(pbs.get_local_nodename())
     at_startup = event.type == pbs.EXECHOST_STARTUP
     names += event.vnode_list if at_startup else local_vnodes_of_job(event.job)

@@ -18,10 +18,10 @@ void health_from_head(struct health *health, const struct head *head)
 		 head->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
 }
 
-/* As text_after, but blind to blanks and quotes, which do not all survive PBS's qmgr. */
+/* As text_after, but blind to blanks, quotes and &, which do not all survive PBS's qmgr. */
 static const char *after_words(const char *text, const char *words)
 {
-	static const char loose[] = " '\"";
+	static const char loose[] = " '\"&+";
 
 	while (*(words += strspn(words, loose))) {
 		text += strspn(text, loose);

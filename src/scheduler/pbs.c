@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "nodevet/decision.h"
 #include "nodevet/file.h"
 #include "nodevet/paths.h"
 #include "nodevet/text.h"
@@ -17,6 +18,14 @@
 #define VNODES_HEADER "nodevet-pbs-vnodes 1\n"
 #define VNODES_LIMIT ((size_t)1 << 20)
 #define OFFLINED_FOLDER "pbs-offlined"
+
+/* Whose an offline was when last seen.  It is its file's size, which the hook leaves as it is. */
+enum owner {
+	OWNER_UNKNOWN = -1,
+	OWNER_FAULT,
+	OWNER_HOLD,
+	OWNER_ANOTHER,
+};
 
 /* The last listing, kept for its names alone, so that changing many hosts needs only one. */
 static struct vnodes cluster;
@@ -79,36 +88,47 @@ static const char *offlined_folder(struct path *folder, const char *host)
 	return path_join(folder, path_in_state(&parent, OFFLINED_FOLDER), host);
 }
 
-static void remember_offlined(const struct vnode *vnode, bool offlined)
+static enum owner owner_of(const struct vnode *vnode, const struct scheduler_settings *settings)
 {
+	if (!(vnode->flags & NODE_DRAIN) || !*vnode->comment)
+		return OWNER_UNKNOWN;
+	if (text_after(vnode->comment, HOLD_PREFIX))
+		return OWNER_HOLD;
+	return reason_is_ours(vnode->comment, settings) ? OWNER_FAULT : OWNER_ANOTHER;
+}
+
+static void remember_owner(const struct vnode *vnode, const struct scheduler_settings *settings)
+{
+	enum owner owner = owner_of(vnode, settings);
 	struct path folder;
 	struct path mark;
 
 	path_join(&mark, offlined_folder(&folder, vnode->host), vnode->name);
-	if (!offlined) {
-		unlink(mark.text);
-		return;
+	if (owner != OWNER_UNKNOWN) {
+		mkdir(path_in_state(&folder, OFFLINED_FOLDER), 0755);
+		mkdir(offlined_folder(&folder, vnode->host), 0755);
+		mknod(mark.text, S_IFREG | 0644, 0);
 	}
-	mkdir(path_in_state(&folder, OFFLINED_FOLDER), 0755);
-	mkdir(offlined_folder(&folder, vnode->host), 0755);
-	mknod(mark.text, S_IFREG | 0644, 0);
+	if (owner == OWNER_UNKNOWN || truncate(mark.text, owner) < 0)
+		unlink(mark.text);
 }
 
 /* A server restart loses comments, and the hook writes none when the server is silent. */
-static void recall_offlined(struct vnode *vnode, const struct scheduler_settings *settings)
+static void recall_owner(struct vnode *vnode, const struct scheduler_settings *settings)
 {
 	struct path folder;
 	struct path mark;
+	struct stat status;
 
 	path_join(&mark, offlined_folder(&folder, vnode->host), vnode->name);
-	if (vnode->flags & NODE_DRAIN && !*vnode->comment && access(mark.text, F_OK) == 0)
-		vnode->comment = REASON_PREFIX "its comment was lost";
-	else
-		remember_offlined(vnode, vnode_is_ours(vnode, settings) &&
-						 !text_after(vnode->comment, ROLLOUT_PREFIX));
+	if (!(vnode->flags & NODE_DRAIN) || *vnode->comment)
+		remember_owner(vnode, settings);
+	else if (stat(mark.text, &status) == 0 && status.st_size != OWNER_ANOTHER)
+		vnode->comment = status.st_size == OWNER_HOLD ? HOLD_PREFIX COMMENT_LOST
+							      : REASON_PREFIX COMMENT_LOST;
 }
 
-/* The vnode of the host's own name, and those that we offlined: enough to decide on. */
+/* The vnode of the host's own name, and those last seen offline: enough to decide on. */
 static void add_telling_names(const char *host, struct strings *names)
 {
 	struct path folder;
@@ -116,6 +136,12 @@ static void add_telling_names(const char *host, struct strings *names)
 	file_list(names, "%s", offlined_folder(&folder, host));
 	if (!strings_contain(names, host))
 		strings_add(names, host);
+}
+
+/* The mom's start does not show vnodes that a hook makes, as the cgroups hook does. */
+static bool lacks_vnodes(const struct vnodes *host)
+{
+	return host->count == 1 && !host->items->has_cpus;
 }
 
 static int read_host(const struct scheduler_settings *settings, const char *node, bool whole,
@@ -130,7 +156,8 @@ static int read_host(const struct scheduler_settings *settings, const char *node
 		add_telling_names(node, &names);
 	if (names.count)
 		status = read_named(settings, &names, host, error);
-	if (!names.count || (status < 0 && strstr(error->text, "Unknown node"))) {
+	if (!names.count || (status < 0 && strstr(error->text, "Unknown node")) ||
+	    (whole && lacks_vnodes(host))) {
 		strings_free(&names);
 		vnodes_free(host);
 		status = add_names_from_server(settings, node, &names, error);
@@ -139,7 +166,7 @@ static int read_host(const struct scheduler_settings *settings, const char *node
 	}
 	strings_free(&names);
 	for (size_t i = 0; status == 0 && i < host->count; i++)
-		recall_offlined(&host->items[i], settings);
+		recall_owner(&host->items[i], settings);
 	return status;
 }
 
@@ -164,18 +191,25 @@ static int list_nodes(const struct scheduler_settings *settings, struct node_sta
 	return 0;
 }
 
-/* qmgr has no escapes: a value lies between quotes of a kind that it does not hold. */
-static char *quote(char *text)
+/* qmgr has no escapes: a value is ASCII without &, between quotes of a kind that it lacks. */
+static char *quote(const char *comment)
 {
-	if (strchr(text, '"') && !strchr(text, '\''))
-		return xformat("'%s'", text);
-	for (char *c = text; (c = strchr(c, '"'));)
-		*c = '\'';
-	return xformat("\"%s\"", text);
+	char *text = text_printable(comment, CHARSET_ASCII);
+	char mark = strchr(text, '"') && !strchr(text, '\'') ? '\'' : '"';
+
+	for (char *c = text; *c; c++) {
+		if (*c == '&')
+			*c = '+';
+		else if (*c == mark)
+			*c = '\'';
+	}
+	char *quoted = xformat("%c%s%c", mark, text, mark);
+	free(text);
+	return quoted;
 }
 
 static int mark(const struct scheduler_settings *settings, const struct vnode *vnode, bool offline,
-		char *comment, struct error *error)
+		const char *comment, struct error *error)
 {
 	char *value = quote(comment);
 	char *command = xformat("set node %s state %s offline, comment = %s", vnode->name,
@@ -185,7 +219,9 @@ static int mark(const struct scheduler_settings *settings, const struct vnode *v
 				   SCHEDULER_CHANGE_MS, &answer, error);
 
 	if (status == 0)
-		remember_offlined(vnode, offline && !text_after(comment, ROLLOUT_PREFIX));
+		remember_owner(&(struct vnode){vnode->name, vnode->host, comment,
+					       offline ? NODE_DRAIN : 0},
+			       settings);
 	child_result_free(&answer);
 	free(command);
 	free(value);

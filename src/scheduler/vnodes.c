@@ -63,6 +63,26 @@ static const char *without_errors(char *note)
 	return text_after(note, "ERROR nodevet") ? "" : note;
 }
 
+/* What PBS writes on a silent node, in full, since an admin's comment may well begin alike. */
+static bool is_servers_comment(const char *comment)
+{
+	static const char causes[][26] = {
+		"communication closed",
+		"cannot open TCP stream",
+		"could not send job to mom",
+		"Discard running job",
+		"mcast failed",
+		"write_err",
+		"by mom",
+	};
+	const char *cause = text_after(comment, "node down: ");
+
+	for (size_t i = 0; cause && i < COUNT_OF(causes); i++)
+		if (text_after(cause, causes[i]))
+			return true;
+	return false;
+}
+
 static void parse_attribute(struct vnode *vnode, char *line, bool *has_state)
 {
 	const char *key = strsep(&line, " ");
@@ -79,8 +99,10 @@ static void parse_attribute(struct vnode *vnode, char *line, bool *has_state)
 		vnode->flags |= NODE_POWERED_OFF;
 	} else if (strcmp(key, "resources_available.host") == 0) {
 		vnode->host = value;
+	} else if (strcmp(key, "resources_available.ncpus") == 0) {
+		vnode->has_cpus = strcmp(value, "0") != 0;
 	} else if (strcmp(key, "comment") == 0) {
-		vnode->comment = text_after(value, "node down") ? "" : value;
+		vnode->comment = is_servers_comment(value) ? "" : value;
 	} else if (strcmp(key, "note") == 0) {
 		vnode->comment = without_errors(value);
 	}

@@ -12,6 +12,7 @@ struct vnode {
 	const char *host;
 	const char *comment; /* less what the server wrote itself; "" for none */
 	unsigned flags;
+	bool has_cpus;
 };
 
 struct vnodes {

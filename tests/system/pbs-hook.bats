@@ -76,12 +76,32 @@ assert_host() {
 	not grep -e 'vnodes()' -e pbsnodes "$SERVER/calls"
 }
 
+@test "vnodes that another hook makes, which the mom's start does not show, go out and come back" {
+	get_well
+	hook n2 startup n2
+	fall_sick
+	job begin
+	assert_host offline "$REASON"
+	get_well
+	nodevet-gate --sync
+	assert_host free
+	fall_sick
+	nodevet-gate --sync
+	assert_host offline "$REASON"
+}
+
 @test "a host with one vnode needs no listing either" {
+	pbs_node pbs n1
+	get_well
+	hook n1 startup n1
 	fall_sick
 	hook n1 begin n1/0 '(n1:ncpus=1)'
 	assert_vnode n1 offline "$REASON"
 	assert_vnode n2 free
-	not grep 'vnodes()' "$SERVER/calls"
+	get_well
+	nodevet-gate --sync
+	assert_vnode n1 free
+	not grep -e 'vnodes()' -e pbsnodes "$SERVER/calls"
 }
 
 @test "another's offline is left alone, and a remark rides along" {
@@ -131,6 +151,52 @@ assert_host() {
 	"${begin[@]}"
 	pbs_set n1 offline
 	nodevet fleet sync --nodes n1
+	assert_vnode n1 offline
+}
+
+@test "the node leaves an admin's offline alone when a silent server then restarts" {
+	pbs_node pbs n1
+	pbs_set n1 offline comment "admin: dimm"
+	fall_sick
+	nodevet-gate --sync
+	touch "$SERVER/frozen"
+	hook n1 end n1/0 '(n1:ncpus=1)'
+	rm "$SERVER/frozen"
+	pbs_set n1 offline comment ""
+	get_well
+	nodevet-gate --sync
+	assert_vnode n1 offline
+}
+
+@test "fleet sync leaves an admin's offline alone when a silent server then restarts" {
+	fleet_start n1
+	head_config "scheduler { type = pbs bin_dir = $SERVER/bin }"
+	pbs_set n1 offline comment "admin: dimm"
+	make_sick n1
+	nodevet fleet sync --nodes n1
+	touch "$SERVER/frozen"
+	on-node n1 python3 "$RIGS/pbs/pbs.py" "$T/hook.py" n1 end n1/0 '(n1:ncpus=1)'
+	rm "$SERVER/frozen"
+	pbs_set n1 offline comment ""
+	for turn in true make_well; do
+		$turn n1
+		nodevet fleet sync --nodes n1
+		assert_vnode n1 offline
+	done
+}
+
+@test "it takes over neither a comment like the server's own, nor a hold that lost its comment" {
+	pbs_node pbs n1
+	fall_sick
+	nodevet-gate --sync
+	pbs_set n1 offline comment "node down: bad DIMM"
+	hook n1 end n1/0 '(n1:ncpus=1)'
+	assert_vnode n1 offline "node down: bad DIMM"
+
+	pbs_set n1 offline comment "nodevet-hold: new fan"
+	nodevet-gate --sync
+	pbs_set n1 offline comment ""
+	hook n1 end n1/0 '(n1:ncpus=1)'
 	assert_vnode n1 offline
 }
 

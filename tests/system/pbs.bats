@@ -73,6 +73,18 @@ sync_when() {
 	assert_output "left n2 alone: it is already drained"
 }
 
+@test "text that qmgr refuses keeps a node neither in nor out" {
+	pbs_node pbs n1
+	pbs_set n1 free comment "R&D, café"
+	get_well
+	nodevet hold "lent to R&D"
+	assert_vnode n1 offline 'nodevet-hold: lent to R+D | was: R+D, caf\xc3\xa9'
+	run nodevet-gate --sync
+	assert_output "left n1 alone: it is already drained"
+	nodevet release
+	assert_vnode n1 free 'R+D, caf\xc3\xa9'
+}
+
 @test "the server's own comment on a silent node is not kept" {
 	pbs_server openpbs-pbsnodes-av-down
 	pbs_node pbs n1
@@ -124,6 +136,17 @@ sync_when() {
 	assert_vnode n1.cluster offline "$REASON"
 }
 
+@test "the empty vnode that PBS adds to such a host does not hide the real one" {
+	sed -i 's/^n1$/n1.cluster/' "$SERVER/nodes"
+	sed -i '1i n1\n     state = free\n     resources_available.host = n1\n' "$SERVER/nodes"
+	write_file "$NODEVET_STATE_DIR/pbs-vnodes" "nodevet-pbs-vnodes 1" "n1 n1"
+	pbs_node pbs n1
+	pbs_set n1 offline comment "$REASON"
+	pbs_set n1.cluster offline comment "$REASON"
+	sync_when get_well
+	assert_vnode n1.cluster free
+}
+
 @test "a refusal, an unknown host and a frozen server are errors" {
 	touch "$SERVER/refuse"
 	run sync_when fall_sick
@@ -137,4 +160,26 @@ sync_when() {
 	run nodevet-gate --sync
 	assert_status 3
 	assert_output_has "cannot read the state of n9"
+}
+
+@test "an admin's comment may begin as the server's own does" {
+	pbs_node pbs n1
+	for comment in "node down for a new DIMM" "node down: bad DIMM"; do
+		pbs_set n1 free comment ""
+		sync_when fall_sick
+		pbs_set n1 offline comment "$comment"
+		sync_when get_well
+		assert_vnode n1 offline "$comment"
+	done
+}
+
+@test "a hold whose comment is lost is still a hold, even after a diskless reboot" {
+	pbs_node pbs n1
+	pbs_set n1 offline comment "nodevet-hold: new fan"
+	sync_when get_well
+	pbs_set n1 offline comment ""
+	nodevet-gate --sync
+	assert_vnode n1 offline
+	nodevet release
+	assert_vnode n1 free
 }

@@ -61,7 +61,7 @@ def qmgr(command: str) -> None:
     elif words[1] != "hook":
         match = re.fullmatch(
             r"""set node (\S+) state ([+-])= offline, comment = ("[^"]*"|'[^']*')""", command)
-        if not match:
+        if not match or re.search("&|[^ -~]", match[3]):
             sys.exit("qmgr: Syntax error")
         if os.path.exists(listing.path("refuse")):
             qmgr_error(match[1], "Unauthorized Request", 15007)
