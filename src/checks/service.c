@@ -57,6 +57,14 @@ static bool is_active(const struct pairs *unit)
 	       has(unit, "ActiveState", "refreshing");
 }
 
+/* As during `systemctl restart`.  One that has crashed and waits for its next try is not. */
+static bool is_changing(const struct pairs *unit)
+{
+	return has(unit, "ActiveState", "deactivating") ||
+	       (has(unit, "ActiveState", "activating") &&
+		!text_after(property(unit, "SubState"), "auto-restart"));
+}
+
 static void judge_state(struct probe *probe, const struct pairs *unit, const char *subject)
 {
 	bool failed = has(unit, "ActiveState", "failed");
@@ -69,6 +77,8 @@ static void judge_state(struct probe *probe, const struct pairs *unit, const cha
 	} else if (failed) {
 		probe_fail(probe, "%sfailed", subject);
 		probe_detail(probe, "%s", property(unit, "Result"));
+	} else if (is_changing(unit) && section_is(probe->options, "state", "active")) {
+		probe_unknown(probe, "%sis starting or stopping", subject);
 	} else if (!is_active(unit) && section_is(probe->options, "state", "active")) {
 		probe_fail(probe, "%s%s", subject,
 			   has(unit, "LoadState", "masked") ? "masked" : "not active");

@@ -19,6 +19,8 @@ setup_file() {
 		service setup Type=oneshot RemainAfterExit=yes ExecStart=/usr/bin/true
 		service crashy Restart=always 'ExecStart=/usr/bin/sleep infinity'
 		service leaky KillMode=none 'ExecStart=/usr/bin/sleep infinity'
+		service slow 'ExecStartPre=/usr/bin/timeout 600 sh -c "while test -e /run/wait; do sleep 1; done"' \
+			'ExecStart=/usr/bin/sleep infinity'
 		ln -s /dev/null $units/banned.service
 	END
 	systemd_start test.target
@@ -43,6 +45,19 @@ teardown_file() {
 	expect fail 'service "--version" {}' "no such unit"
 	expect fail 'service "banned" {}' masked
 	expect fail 'service "broken" {}' failed exit-code
+}
+
+@test "a restart drains nothing, unless it never ends" {
+	on_node systemctl start slow
+	expect_run ok 'service "slow" {}'
+	on_node touch /run/wait
+	on_node systemctl restart --no-block slow
+	wait_until on_node sh -c 'systemctl show -p SubState slow | grep start-pre'
+	expect_run unknown 'service "slow" {}' "starting or stopping"
+	on_node nodevet-gate --report
+	for _ in 1 2 3; do on_node nodevet run; done
+	run -2 on_node nodevet-gate --report
+	on_node rm /run/wait
 }
 
 @test "state may be inactive or not_failed" {
