@@ -120,27 +120,6 @@ size_t put_patterns(struct call *call, struct entry *entry, const char *option, 
 	return count;
 }
 
-void add_action(struct buffer *repair, const char *action)
-{
-	if (!action || !*action)
-		return;
-	buffer_separate(repair, "; ");
-	if (pattern_test("/^[[:alnum:] _./:,@%+-]+$/", action)) {
-		buffer_add_text(repair, action);
-	} else {
-		buffer_add_text(repair, "bash -c ");
-		shell_quote(repair, action);
-	}
-}
-
-void put_reaction(struct call *call, struct entry *entry, struct buffer *repair)
-{
-	if (call_flag(call, '0'))
-		entry_put(entry, "severity", "warn");
-	entry_put(entry, "repair", repair->data);
-	buffer_free(repair);
-}
-
 static void add_variable(struct call *call, struct buffer *line, const char *name)
 {
 	const char *value = variable_find(call->attempt, name);
@@ -152,21 +131,73 @@ static void add_variable(struct call *call, struct buffer *line, const char *nam
 	buffer_add_text(line, "; ");
 }
 
-void put_command(struct call *call, struct entry *entry, const char *command)
+static void add_environment(struct call *call, struct buffer *line)
 {
 	const struct variables *variables = call->attempt->variables;
-	struct buffer line = {0};
 
 	if (variable_is_ever_set(variables, "PATH"))
-		add_variable(call, &line, "PATH");
-	for (size_t i = 0; i < variables->exported.count && line.length <= VALUE_LIMIT; i++) {
+		add_variable(call, line, "PATH");
+	for (size_t i = 0; i < variables->exported.count && line->length <= VALUE_LIMIT; i++) {
 		const char *name = variables->exported.items[i];
 
 		if (strcmp(name, "PATH") != 0 && !variable_steers_nhc(name))
-			add_variable(call, &line, name);
+			add_variable(call, line, name);
 	}
-	if (line.length > VALUE_LIMIT)
+	if (line->length > VALUE_LIMIT)
 		call_needs_nhc(call, "so large an environment");
+}
+
+/* False if one of the variables that it names has no value. */
+static bool add_named_variables(struct call *call, struct buffer *line, const char *action)
+{
+	bool all_set = true;
+
+	for (const char *at = action; (at = variable_next_named(at));) {
+		char *name = xstrndup(at, variable_name_length(at));
+		bool needed = strcmp(name, "HOSTNAME") != 0; /* bash sets that */
+
+		if (needed && !variable_find(call->attempt, name)) {
+			attempt_warn(call->attempt,
+				     "its action stops at $%s, unless that is given as %s=VALUE",
+				     name, name);
+			all_set = false;
+		} else if (needed && !strings_contain(&call->attempt->variables->exported, name)) {
+			add_variable(call, line, name);
+		}
+		free(name);
+	}
+	return all_set;
+}
+
+/* No variable may be lost on the way, since "rm -r $SCRATCH/tmp" would still run. */
+void add_action(struct call *call, struct buffer *repair, const char *action)
+{
+	if (!action || !*action)
+		return;
+	buffer_separate(repair, "; ");
+	add_environment(call, repair);
+	if (pattern_test("/^[[:alnum:] _./:,@%+-]+$/", action)) {
+		buffer_add_text(repair, action);
+		return;
+	}
+	bool all_set = add_named_variables(call, repair, action);
+	buffer_add_text(repair, all_set ? "bash -c " : "bash -uc ");
+	shell_quote(repair, action);
+}
+
+void put_reaction(struct call *call, struct entry *entry, struct buffer *repair)
+{
+	if (call_flag(call, '0'))
+		entry_put(entry, "severity", "warn");
+	entry_put(entry, "repair", repair->data);
+	buffer_free(repair);
+}
+
+void put_command(struct call *call, struct entry *entry, const char *command)
+{
+	struct buffer line = {0};
+
+	add_environment(call, &line);
 	buffer_add_text(&line, command);
 	entry_put(entry, "run", line.data);
 	entry_put(entry, "exit_code", "0");

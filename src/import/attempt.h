@@ -82,4 +82,7 @@ bool variable_steers_nhc(const char *name);
 /* How long the name is that the text starts with. */
 size_t variable_name_length(const char *text);
 
+/* The name in the first $NAME or ${NAME}, or NULL.  Only capitals count: $i is a loop's own. */
+const char *variable_next_named(const char *text);
+
 #endif

@@ -44,7 +44,7 @@ void put_pattern(struct call *call, struct entry *entry, const char *option, con
 size_t put_patterns(struct call *call, struct entry *entry, const char *option, char letter);
 
 /* Adds an action, which NHC gave to bash, to a command line for /bin/sh. */
-void add_action(struct buffer *repair, const char *action);
+void add_action(struct call *call, struct buffer *repair, const char *action);
 
 /* Sets `repair` unless the buffer is empty, and frees it.  Heeds -0, which only warns. */
 void put_reaction(struct call *call, struct entry *entry, struct buffer *repair);

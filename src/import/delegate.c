@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nodevet/pattern.h"
 #include "nodevet/text.h"
 #include "shell.h"
 #include "words.h"
@@ -92,12 +91,10 @@ static char *title_for(const struct strings *tokens, const char *command)
 
 static void warn_of_unset(struct attempt *attempt, const char *command)
 {
-	for (const char *at = command; (at = strchr(at, '$')); at++) {
-		const char *start = at + 1 + (at[1] == '{');
-		char *name = xstrndup(start, variable_name_length(start));
+	for (const char *at = command; (at = variable_next_named(at));) {
+		char *name = xstrndup(at, variable_name_length(at));
 
-		if (pattern_test("/^[A-Z][A-Z0-9_]+$/", name) && !attempt->variables->sourced &&
-		    !variable_is_ever_set(attempt->variables, name))
+		if (!attempt->variables->sourced && !variable_is_ever_set(attempt->variables, name))
 			attempt_warn(attempt,
 				     "$%s is empty unless NHC's sysconfig file sets it, or "
 				     "it is given as %s=VALUE",

@@ -94,7 +94,7 @@ static void convert_one_mount(struct call *call, const char *path)
 			     path);
 	if (call_flag(call, 'r'))
 		add_remount(call, &repair, entry->title);
-	add_action(&repair, call_flag(call, 'e'));
+	add_action(call, &repair, call_flag(call, 'e'));
 	put_reaction(call, entry, &repair);
 }
 

@@ -58,6 +58,6 @@ void convert_socket(struct call *call)
 			    match && *match ? match : fields[i].fallback);
 	}
 	entry_put(entry, "absent", absent ? "true" : NULL);
-	add_action(&repair, call_flag(call, absent ? 'E' : 'e'));
+	add_action(call, &repair, call_flag(call, absent ? 'E' : 'e'));
 	put_reaction(call, entry, &repair);
 }

@@ -28,14 +28,14 @@ static void add_service_repair(struct call *call, struct buffer *repair, const c
 	} else if (call_flag(call, 's')) {
 		add_service_command(repair, service, "stop");
 	} else if (absent) {
-		add_action(repair, call_flag(call, 'E'));
+		add_action(call, repair, call_flag(call, 'E'));
 	} else if (call_flag(call, 'S') || call_flag(call, 'r')) {
 		add_service_command(repair, service, call_flag(call, 'S') ? "start" : "restart");
 	} else if (call_flag(call, 'c')) {
 		add_service_command(repair, service, "stop");
 		add_service_command(repair, service, "start");
 	} else {
-		add_action(repair, call_flag(call, 'e'));
+		add_action(call, repair, call_flag(call, 'e'));
 	}
 }
 
@@ -177,7 +177,7 @@ void convert_process_limit(struct call *call)
 		attempt_warn(call->attempt, "system users are passed over, as in NHC 1.5; NHC 1.4 "
 					    "judged them too");
 	}
-	add_action(&repair, call_flag(call, 'e'));
+	add_action(call, &repair, call_flag(call, 'e'));
 	if (call_flag(call, 'K'))
 		call_needs_nhc(call, "-K, which kills a parent");
 	if (call_flag(call, 'k') || call_flag(call, 'r'))

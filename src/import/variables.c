@@ -37,6 +37,18 @@ size_t variable_name_length(const char *text)
 	return length;
 }
 
+const char *variable_next_named(const char *text)
+{
+	for (const char *at = text; (at = strchr(at, '$')); at++) {
+		const char *start = at + 1 + (at[1] == '{');
+		size_t length = variable_name_length(start);
+
+		if (length > 1 && strspn(start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == length)
+			return start;
+	}
+	return NULL;
+}
+
 void variable_assign(struct attempt *attempt, const char *name, enum knowledge knowledge,
 		     const char *value)
 {

@@ -135,6 +135,17 @@ made() {
 		'repair = "kill -9 $NODEVET_PIDS" severity = warn' '"mkdir -p /g; mount /g"'
 }
 
+@test "an action keeps its variables, and does not run without one" {
+	write_file nhc.conf '* || export PLACE=/local' "* || check_ps_service -e 'echo \$PLACE/\$WHO >$T/a' a" \
+		"* || check_ps_service -e 'echo \$LOST/x >$T/b' b"
+	import WHO=me
+	assert_output_has 'nhc.conf:3: its action stops at $LOST'
+	nodevet run
+	wait_until grep -x /local/me a
+	wait_until grep 'process:b: repair failed' state/history
+	[[ ! -s b ]]
+}
+
 @test "a service whose action NHC waited for is repaired before the node fails" {
 	sandbox
 	write_file nhc.conf "* || check_ps_service -v -e 'touch $T/repaired' none"
