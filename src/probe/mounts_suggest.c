@@ -4,8 +4,10 @@
 #include <string.h>
 #include <sys/vfs.h>
 
+#include "nodevet/index.h"
 #include "nodevet/mounts.h"
 #include "nodevet/pattern.h"
+#include "nodevet/text.h"
 
 #define MIN_FREE_PERCENT 3
 
@@ -14,16 +16,28 @@
 	"/^/(proc|sys|run|media|snap|boot|efi|var/snap|var/lib/(docker|containers|kubelet|snapd))" \
 	"(/|$)/"
 
-/* Resolving a path waits for its server, so one that the kernel lists as it is stays untouched. */
-static char *resolve(const struct mounts *mounts, const char *path)
+/* The index gives the mount that is on top at each target. */
+static void index_targets(const struct mounts *mounts, struct index *on_top)
 {
-	for (size_t i = 0; mounts && i < mounts->count; i++)
-		if (pattern_is_literal(path) && pattern_test(path, mounts->items[i].target))
-			return xstrdup(mounts->items[i].target);
-	return realpath(path, NULL);
+	for (size_t i = mounts->count; i-- > 0;)
+		index_add(on_top, mounts->items[i].target, &mounts->items[i]);
 }
 
-static void list_fstab(const struct mounts *mounts, struct strings *targets)
+/* Resolving a path waits for its server, so one that the kernel lists as it is stays untouched. */
+static struct mount *resolve(const struct index *on_top, const char *path)
+{
+	char *bare = xstrndup(path, strlen(path) - (strlen(path) > 1 && text_ends_with(path, "/")));
+	struct mount *mount = index_find(on_top, bare);
+	char *real = mount ? NULL : realpath(path, NULL);
+
+	if (real)
+		mount = index_find(on_top, real);
+	free(real);
+	free(bare);
+	return mount;
+}
+
+static void index_fstab(const struct index *on_top, struct index *lasting)
 {
 	struct libmnt_table *fstab = mnt_new_table_from_file("/etc/fstab");
 	struct libmnt_iter *cursor = mnt_new_iter(MNT_ITER_FORWARD);
@@ -31,23 +45,14 @@ static void list_fstab(const struct mounts *mounts, struct strings *targets)
 
 	while (fstab && mnt_table_next_fs(fstab, cursor, &entry) == 0) {
 		const char *written = mnt_fs_get_target(entry);
-		char *target = written ? resolve(mounts, written) : NULL;
+		struct mount *mount = written ? resolve(on_top, written) : NULL;
 
-		if (target && (mnt_fs_get_option(entry, "noauto", NULL, NULL) != 0 ||
-			       mnt_fs_get_option(entry, "x-systemd.automount", NULL, NULL) == 0))
-			strings_add(targets, target);
-		free(target);
+		if (mount && (mnt_fs_get_option(entry, "noauto", NULL, NULL) != 0 ||
+			      mnt_fs_get_option(entry, "x-systemd.automount", NULL, NULL) == 0))
+			index_add(lasting, mount->target, mount);
 	}
 	mnt_free_iter(cursor);
 	mnt_unref_table(fstab);
-}
-
-static bool is_covered(const struct mounts *mounts, size_t index)
-{
-	for (size_t later = index + 1; later < mounts->count; later++)
-		if (strcmp(mounts->items[later].target, mounts->items[index].target) == 0)
-			return true;
-	return false;
 }
 
 static bool has_room(const char *path)
@@ -78,20 +83,26 @@ static void draft_mount(struct draft *draft, const struct mount *mount)
 
 void mounts_suggest(struct draft *draft)
 {
-	struct strings lasting = {0};
+	struct index on_top = {0};
+	struct index in_fstab = {0};
 	struct error unused;
-
-	strings_add(&lasting, "/");
 	const struct mounts *mounts = mounts_get(&unused);
-	list_fstab(mounts, &lasting);
-	for (size_t i = 0; mounts && i < mounts->count; i++) {
+
+	if (!mounts)
+		return;
+	struct pattern *passing = pattern_create(PASSING_PLACES, &unused);
+	index_targets(mounts, &on_top);
+	index_fstab(&on_top, &in_fstab);
+	for (size_t i = 0; i < mounts->count; i++) {
 		const struct mount *mount = &mounts->items[i];
-		bool mounts_itself =
-			strcmp(mount->type, "gpfs") == 0 || strcmp(mount->type, "beegfs") == 0;
-		bool lasts = mounts_itself || strings_contain(&lasting, mount->target);
+		bool mounts_itself = strcmp(mount->target, "/") == 0 ||
+				     strcmp(mount->type, "gpfs") == 0 ||
+				     strcmp(mount->type, "beegfs") == 0;
+		bool lasts = mounts_itself || index_find(&in_fstab, mount->target);
 
 		if (mount->is_incidental || !(lasts || mount_is_network(mount)) ||
-		    pattern_test(PASSING_PLACES, mount->target) || is_covered(mounts, i))
+		    pattern_matches(passing, mount->target) ||
+		    index_find(&on_top, mount->target) != mount)
 			continue;
 		if (lasts)
 			draft_mount(draft, mount);
@@ -99,5 +110,7 @@ void mounts_suggest(struct draft *draft)
 			draft_comment(draft, "Left out, as it is not in /etc/fstab: %s (%s)",
 				      mount->target, mount->type);
 	}
-	strings_free(&lasting);
+	pattern_destroy(passing);
+	index_free(&in_fstab);
+	index_free(&on_top);
 }
