@@ -32,6 +32,10 @@ static bool is_blocked(const struct situation *situation)
 {
 	const size_t *count = situation->standings;
 
+	/* One that has drained itself is taken all the same. */
+	for (size_t i = 0; i < situation->count; i++)
+		if (situation->nodes[i].move == MOVE_TAKE)
+			return false;
 	return count[STANDING_WAITING] && !count[STANDING_DRAINING] && !count[STANDING_RETURNING] &&
 	       situation->unavailable >= situation->budget;
 }

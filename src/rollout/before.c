@@ -26,7 +26,7 @@ static bool fails_for_version_alone(const struct reply *reply)
 	return true;
 }
 
-static bool wants_action(const struct subject *node)
+bool passage_wants_action(const struct subject *node)
 {
 	return node->targets.pending ||
 	       (!node->targets.goal && fails_for_version_alone(node->reply));
@@ -51,7 +51,7 @@ static bool is_out_for_another(const struct situation *situation, const struct s
 	unsigned flags = flags_of(situation, node);
 
 	if (reason_is_for_version(node->state->reason) && fails_for_version_alone(node->reply) &&
-	    wants_action(node))
+	    passage_wants_action(node))
 		flags &= ~NODE_DRAIN;
 	return planner_is_unavailable(&(struct node_state){.flags = flags}, node->window);
 }
@@ -80,12 +80,10 @@ static void stand_untouched(const struct situation *situation, struct subject *n
 	const struct reply *reply = node->reply;
 	unsigned flags = node->state->flags;
 
-	if (node->targets.met)
+	if (node->targets.met || (node->entry->phase == PHASE_DONE && !passage_wants_action(node)))
 		node->standing = STANDING_DONE;
 	else if (flags & (NODE_POWERED_OFF | NODE_POWERING_UP))
-		node->standing = node->entry->phase == PHASE_DONE ? STANDING_DONE : STANDING_ASLEEP;
-	else if (node->entry->phase == PHASE_DONE && !wants_action(node))
-		node->standing = STANDING_DONE;
+		node->standing = STANDING_ASLEEP;
 	else if (is_out_of_touch(situation, node))
 		passage_stand(node, STANDING_SILENT, "the scheduler does not hear from it");
 	else if (is_out_for_another(situation, node))
@@ -96,7 +94,7 @@ static void stand_untouched(const struct situation *situation, struct subject *n
 		passage_stand(node, STANDING_SKIPPED, "it met this target once, and lost it");
 	else if (node->entry->phase == PHASE_SPARED)
 		passage_stand(node, STANDING_SKIPPED, "somebody put it back in service");
-	else if (!wants_action(node))
+	else if (!passage_wants_action(node))
 		passage_stand(node, STANDING_NO_TARGET, "%s",
 			      reply->abridged ? "its reply is too long to be whole"
 					      : "no version section of its config has a target");
@@ -167,7 +165,7 @@ static const char *why_give_back(const struct situation *situation, const struct
 		return node->job_needs_it ? why_wait(situation, node) : "its window is not open";
 	if (!has_verdict(node->reply))
 		return NULL;
-	if (!wants_action(node) || node->targets.goal != entry->goal)
+	if (!passage_wants_action(node) || node->targets.goal != entry->goal)
 		return node->targets.met ? "it meets its targets" : "its targets have changed";
 	if (node->reply->verdict == VERDICT_FAIL && !is_fit(node->reply))
 		return "it has another fault";

@@ -13,6 +13,9 @@ void passage_after_action(const struct situation *situation, struct subject *nod
  */
 void passage_before_action(const struct situation *situation, struct subject *node);
 
+/* Whether a target is pending; or, with no target, whether `require` alone fails it. */
+bool passage_wants_action(const struct subject *node);
+
 /* Takes out a node that is waiting. */
 void passage_take(const struct situation *situation, struct subject *node, bool canary);
 

@@ -220,7 +220,7 @@ static void retry_node(const struct situation *situation, struct subject *node)
 		passage_take(situation, node, entry->canary);
 		entry->retried = true;
 		ledger_set_text(&entry->note, NULL);
-	} else if (entry->phase >= PHASE_EXCUSED && node->targets.pending) {
+	} else if (entry->phase >= PHASE_EXCUSED && passage_wants_action(node)) {
 		entry->phase = PHASE_NONE;
 	}
 }

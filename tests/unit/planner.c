@@ -153,6 +153,18 @@ TEST(nodes_that_all_drained_themselves_are_still_paced)
 	assert_plan(".TTT......");
 }
 
+TEST(torque_calls_a_node_down_for_its_version_and_require_alone_will_do)
+{
+	situation.scheduler = &torque_scheduler;
+	rollout.max_unavailable.absolute = 1;
+	set_state(5, "idle+not_responding", "none");
+	set_failing(5, "version:kernel");
+	replies[5].fact_count = 0;
+	assert_plan(".....T....");
+	set_state(5, "idle+drain+not_responding", OURS);
+	assert_plan(".....A....");
+}
+
 TEST(no_action_while_any_job_or_doubt_remains)
 {
 	take_first();
@@ -335,6 +347,7 @@ int main(void)
 		CASE(the_self_drained_go_first_then_the_idle_then_the_soonest),
 		CASE(others_nodes_use_the_budget_unless_powered_off),
 		CASE(nodes_that_all_drained_themselves_are_still_paced),
+		CASE(torque_calls_a_node_down_for_its_version_and_require_alone_will_do),
 		CASE(no_action_while_any_job_or_doubt_remains),
 		CASE(a_node_that_is_not_fit_goes_back_under_its_own_reason),
 		CASE(a_node_that_an_admin_put_back_is_not_fought_over),
