@@ -33,6 +33,10 @@ struct check_kind {
 	/* Runs in a worker, where it may block or crash.  Must report a status. */
 	void (*observe)(struct probe *probe);
 
+	/* A driver's files can fail for a moment, so even a first run that cannot tell gets a
+	 * second. */
+	bool reads_drivers;
+
 	/* Optional, and in a worker too: drafts sections that describe this node as it is. */
 	void (*suggest)(struct draft *draft);
 

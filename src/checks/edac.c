@@ -208,5 +208,6 @@ const struct check_kind edac_kind = {
 		       "the first run on.",
 	.options = options,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 };

@@ -235,5 +235,6 @@ const struct check_kind lustre_kind = {
 	.options = options,
 	.validate = validate,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 };

@@ -306,5 +306,6 @@ const struct check_kind nvme_kind = {
 	.options = options,
 	.validate = validate,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 };

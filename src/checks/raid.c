@@ -218,5 +218,6 @@ const struct check_kind raid_kind = {
 	.options = options,
 	.validate = validate,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 };

@@ -87,13 +87,16 @@ static void on_bad_run(struct record *record, const struct check *check,
 			      needed);
 }
 
-static void on_unknown_run(struct record *record, struct finding *finding, int64_t now_ms)
+static void on_unknown_run(struct record *record, const struct check *check,
+			   struct finding *finding, int64_t now_ms)
 {
 	struct track *track = &record->track;
 
 	/* With no earlier state to hold, holding would be passing by accident. */
+	if (!track->ran_ms && !finding->settling)
+		track->unknown_runs = UNKNOWN_RUNS_LIMIT - check->kind->reads_drivers;
 	track->good_runs = 0;
-	if (!finding->settling && (++track->unknown_runs > UNKNOWN_RUNS_LIMIT || !track->ran_ms)) {
+	if (!finding->settling && ++track->unknown_runs > UNKNOWN_RUNS_LIMIT) {
 		begin_failing(track, now_ms);
 	} else if (track->failing) {
 		buffer_format(&record->note, "now cannot tell: %s", buffer_text(&finding->summary));
@@ -152,7 +155,7 @@ void judge_finding(struct record *record, const struct check *check, struct find
 		if (finding->status == STATUS_FAIL)
 			on_bad_run(record, check, finding, now_ms);
 		else if (finding->status == STATUS_UNKNOWN)
-			on_unknown_run(record, finding, now_ms);
+			on_unknown_run(record, check, finding, now_ms);
 		else
 			on_good_run(record, check, finding, now_ms);
 		track->ran_ms = now_ms;

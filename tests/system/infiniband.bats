@@ -201,6 +201,14 @@ roce_port() {
 	expect_run fail 'infiniband {}' 'symbol errors'
 }
 
+@test "a failed read in the very first run neither drains nor releases, and a second one fails" {
+	port mlx5_0:1
+	rm "$IB/mlx5_0/ports/1/state"
+	expect_run unknown 'infiniband {}' 'cannot read the state'
+	assert_equal "$(json '[.verdict, .releases] | join(" ")')" 'warn false'
+	expect_run fail 'infiniband {}' 'cannot read the state'
+}
+
 @test "errors are a rate: old ones do not count, and new ones age out" {
 	port mlx5_0:1
 	put mlx5_0:1 counters/symbol_error 40000

@@ -7,6 +7,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/judge.h"
 
+static struct check_kind kind;
 static struct check check;
 static struct result result;
 static struct record *record;
@@ -14,7 +15,9 @@ static int64_t now_ms;
 
 static int set_up(void **state __attribute__((unused)))
 {
-	check = (struct check){.options = section_create(check_common_options, NULL),
+	kind = (struct check_kind){0};
+	check = (struct check){.kind = &kind,
+			       .options = section_create(check_common_options, NULL),
 			       .fail_after = 1,
 			       .recover_after = 2};
 	record = result_add(&result, "mount:/a");
@@ -97,6 +100,11 @@ TEST(unknown_holds_a_failure_and_its_reason)
 TEST(unknown_with_nothing_to_hold_fails)
 {
 	assert_string_equal(play("u"), "F");
+	kind.reads_drivers = true;
+	judge_forget(record);
+	assert_string_equal(play("uu"), "WF");
+	judge_forget(record);
+	assert_string_equal(play("uouuuu"), "WoWWWF");
 }
 
 TEST(a_skip_keeps_the_last_state)

@@ -243,5 +243,6 @@ const struct check_kind gpu_kind = {
 	.options = options,
 	.validate = validate,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 };

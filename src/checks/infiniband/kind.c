@@ -189,5 +189,6 @@ const struct check_kind infiniband_kind = {
 	.options = options,
 	.validate = validate,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 };

@@ -64,6 +64,7 @@ const struct check_kind sensors_kind = {
 #ifdef HAVE_SENSORS_SENSORS_H
 	.validate = validate,
 	.observe = observe,
+	.reads_drivers = true,
 	.suggest = suggest,
 #else
 	.missing_library = "libsensors",
