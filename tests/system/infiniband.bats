@@ -238,6 +238,16 @@ roce_port() {
 	expect ok 'infiniband { max_receive_errors = 1M  max_recoveries = 1k  max_integrity_errors = 10 }'
 }
 
+@test "Omni-Path's replays are no integrity errors" {
+	port opap24s0:1 '100 Gb/sec (4X EDR)'
+	write_file "$IB/opap24s0/device/vendor" 0x8086
+	expect_run ok 'infiniband {}'
+	put opap24s0:1 counters/local_link_integrity_errors 15
+	expect_run ok 'infiniband {}'
+	put opap24s0:1 counters/link_error_recovery 61
+	expect_run fail 'infiniband {}' 'link recoveries'
+}
+
 @test "a counter that was full already warns; one that fills fails until it is reset" {
 	port mlx5_0:1
 	put mlx5_0:1 counters/port_rcv_errors 65535

@@ -8,6 +8,9 @@
 #include "nodevet/counters.h"
 #include "nodevet/file.h"
 
+#define VENDOR_INTEL 0x8086
+#define VENDOR_CORNELIS 0x434e
+
 static const struct error_kind {
 	const char *file; /* in the port's counters folder */
 	unsigned bits;
@@ -31,6 +34,14 @@ struct end {
 	struct error_counts counts;
 };
 
+static bool is_omni_path(const struct port *port)
+{
+	uint64_t vendor;
+
+	return file_read_number(&vendor, IB_CLASS "/%s/device/vendor", port->device) == 0 &&
+	       (vendor == VENDOR_INTEL || vendor == VENDOR_CORNELIS);
+}
+
 /* A counter that reads "N/A (no PMA)" stays unknown. */
 static void read_own_counts(const struct probe *probe, const struct port *port,
 			    struct error_counts *counts)
@@ -43,6 +54,10 @@ static void read_own_counts(const struct probe *probe, const struct port *port,
 					 port->device, port->number, kinds[i].file) == 0;
 		in_sysfs |= counts->known[i] || errno != ENOENT;
 	}
+
+	/* Omni-Path counts each replay there, and a sound link has many. */
+	if (counts->values[ERRORS_INTEGRITY] && is_omni_path(port))
+		counts->known[ERRORS_INTEGRITY] = false;
 	if (!in_sysfs && port_is_active(port) && !port_is_virtual(port))
 		subnet_ask_errors(probe, port, port->lid, port->number, counts);
 }
