@@ -31,6 +31,7 @@ unsigned pci_read_id(const char *address, const char *name);
 
 bool pci_class_is_gpu(unsigned class);
 bool pci_is_virtual_function(const char *address);
+bool pci_is_asleep(const char *address);
 
 /* The name of the driver that has the device, or "". */
 const char *pci_driver(const char *address, char name[PCI_NAME_SIZE]);

@@ -105,6 +105,14 @@ bool pci_find_port(const char *address, char port[PCI_NAME_SIZE])
 	return found;
 }
 
+bool pci_is_asleep(const char *address)
+{
+	char state[32];
+
+	file_read_value(state, sizeof(state), PCI_DEVICES "/%s/power/runtime_status", address);
+	return strcmp(state, "suspended") == 0;
+}
+
 /* A speed reads "16.0 GT/s PCIe", "8 GT/s" or "Unknown". */
 static struct pci_link read_link(const char *address, const char *which)
 {
@@ -119,7 +127,10 @@ static struct pci_link read_link(const char *address, const char *which)
 
 struct pci_link pci_link_now(const char *address)
 {
-	return read_link(address, "current");
+	struct pci_link now = read_link(address, "current");
+
+	/* The kernel does not wake a device to read this, and one without power answers nothing. */
+	return now.width == PCI_WIDTH_NO_ANSWER && pci_is_asleep(address) ? (struct pci_link){0} : now;
 }
 
 struct pci_link pci_link_best(const char *address)

@@ -94,9 +94,11 @@ aer() {
 	expect fail 'pci "14e4:165f" {}'
 }
 
-@test "a device whose registers read as all ones has fallen off the bus" {
+@test "a device whose registers read as all ones has fallen off the bus, unless it is asleep" {
 	pci_link $GPU current 63 0
 	expect fail 'pci {}' "$GPU (10de:2330): fallen off the bus"
+	write_file "$PCI/$GPU/power/runtime_status" suspended
+	expect ok 'pci {}'
 }
 
 @test "errors from before the first run are not a rate, and new ones age out" {

@@ -1,19 +1,9 @@
 /* Links that are narrower or slower than both of their ends allow. */
-#include <string.h>
 #include <sys/param.h>
 
 #include "devices.h"
-#include "nodevet/file.h"
 
 #define WIDE_LINK 8
-
-static bool is_asleep(const char *address)
-{
-	char state[32];
-
-	file_read_value(state, sizeof(state), PCI_DEVICES "/%s/power/runtime_status", address);
-	return strcmp(state, "suspended") == 0;
-}
 
 /* An idle GPU slows its link, and so does the switch that is built into one of AMD's. */
 static bool slows_when_idle(const char *address)
@@ -27,7 +17,7 @@ static struct pci_link link_allowed(const char *address, const char *port, struc
 {
 	struct pci_link own = pci_link_best(address);
 
-	if (!*port || (now.width >= own.width && now.speed >= own.speed) || is_asleep(address))
+	if (!*port || (now.width >= own.width && now.speed >= own.speed) || pci_is_asleep(address))
 		return (struct pci_link){0};
 	struct pci_link other = pci_link_best(port);
 	return (struct pci_link){MIN(own.width, other.width),
