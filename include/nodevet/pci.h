@@ -6,6 +6,7 @@
 
 #include "nodevet/error.h"
 #include "nodevet/list.h"
+#include "nodevet/probe.h"
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
 #define PCI_NAME_SIZE 32
@@ -55,5 +56,11 @@ struct pci_link pci_link_now(const char *address);
 
 /* The best that this end can do. */
 struct pci_link pci_link_best(const char *address);
+
+/* Whether an idle GPU may have made its link so: some then give up half of their 16 lanes. */
+bool pci_link_looks_idle(struct pci_link now);
+
+/* The same for a link that is too narrow; but false while it has stayed so since it was busy. */
+bool pci_narrow_only_idle(struct probe *probe, const char *address, struct pci_link now);
 
 #endif

@@ -14,6 +14,8 @@
 
 #define PCI_BASE_CLASS_DISPLAY 0x03
 #define MAX_LANES 32
+#define IDLE_LANES 8
+#define IDLE_SPEED 5 /* GT/s: it may pass through this on its way down to 2.5 */
 
 int pci_list(struct strings *addresses, struct error *error)
 {
@@ -130,7 +132,8 @@ struct pci_link pci_link_now(const char *address)
 	struct pci_link now = read_link(address, "current");
 
 	/* The kernel does not wake a device to read this, and one without power answers nothing. */
-	return now.width == PCI_WIDTH_NO_ANSWER && pci_is_asleep(address) ? (struct pci_link){0} : now;
+	return now.width == PCI_WIDTH_NO_ANSWER && pci_is_asleep(address) ? (struct pci_link){0}
+									  : now;
 }
 
 struct pci_link pci_link_best(const char *address)
@@ -138,4 +141,20 @@ struct pci_link pci_link_best(const char *address)
 	struct pci_link best = read_link(address, "max");
 
 	return best.width > MAX_LANES ? (struct pci_link){0} : best;
+}
+
+bool pci_link_looks_idle(struct pci_link now)
+{
+	return now.width >= IDLE_LANES && now.speed && now.speed <= IDLE_SPEED;
+}
+
+bool pci_narrow_only_idle(struct probe *probe, const char *address, struct pci_link now)
+{
+	char *key = xformat("%s narrow", address);
+	bool idle = pci_link_looks_idle(now) && !probe_recall_unless_cleared(probe, key);
+
+	if (!idle)
+		probe_remember(probe, key, "1");
+	free(key);
+	return idle;
 }

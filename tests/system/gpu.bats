@@ -151,12 +151,33 @@ amd() {
 }
 
 @test "a narrow PCIe link fails, unless the slot is narrow or cannot be seen (NHC report 33)" {
+	nvidia 2
+	pci_link 0000:11:00.0 current 8 32
 	fault fail '1 CurrPcieLinkWidth 0 8' "$SECOND: PCIe link is x8, wanted x16"
 	pci_link 0000:00:11.0 max 8 32
 	expect ok 'gpu {}'
 	expect fail 'gpu { pcie_width = 16 }'
 	rm "$PCI"/0000:00:11.0/max_link_*
 	expect warn 'gpu {}' 'PCIe link is x8'
+}
+
+@test "an idle GPU may give up half of its lanes, but one that was narrow when busy stays failed" {
+	local section
+	nvidia 1
+	reads '0 CurrPcieLinkWidth 0 8'
+	for section in 'gpu {}' 'pci {}'; do
+		pci_link 0000:10:00.0 current 8 2.5
+		expect_run ok "$section"
+		assert_equal "$(suggested pci | cut -d' ' -f1-2)" 'pci {}'
+		pci_link 0000:10:00.0 current 8 32
+		expect_run fail "$section" 'link is x8, wanted x16'
+		pci_link 0000:10:00.0 current 8 2.5
+		expect_run fail "$section" 'link is x8, wanted x16'
+		pci_link 0000:10:00.0 current 16 32
+		expect_run ok "$section"
+		pci_link 0000:10:00.0 current 4 2.5
+		expect_run fail "$section" 'link is x4, wanted x16'
+	done
 }
 
 @test "unused NVLinks are no fault, and a lost one is (NHC report 34)" {

@@ -69,8 +69,8 @@ aer() {
 	pci_link 0000:13:00.0 current 4 8
 	expect ok 'pci {}'
 	expect fail 'pci "15b3:1021" { width = 16 }' 'link is x8, wanted x16'
-	pci_link $GPU current 8 2
-	expect fail 'pci {}' "$GPU (10de:2330): link is x8, wanted x16"
+	pci_link $GPU current 4 2
+	expect fail 'pci {}' "$GPU (10de:2330): link is x4, wanted x16"
 	write_file "$PCI/$GPU/power/runtime_status" suspended
 	expect ok 'pci {}'
 }

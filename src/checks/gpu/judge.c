@@ -72,21 +72,27 @@ static void judge_memory(struct probe *probe, const struct gpu *gpu)
 static void judge_pcie(struct probe *probe, const struct gpu *gpu)
 {
 	unsigned wanted = (unsigned)section_count(probe->options, "pcie_width");
+	unsigned width = gpu->pcie_width;
 	enum status status = STATUS_FAIL;
 	char port[PCI_NAME_SIZE];
 
-	if (!wanted && gpu->pcie_width < gpu->pcie_best_width) {
+	if (!wanted && width && width < gpu->pcie_best_width) {
+		struct pci_link now = pci_link_now(gpu->address);
 		unsigned slot = pci_find_port(gpu->address, port) ? pci_link_best(port).width : 0;
 
 		wanted = slot ? MIN(slot, gpu->pcie_best_width) : gpu->pcie_best_width;
 		if (!slot)
 			status = STATUS_WARN; /* the slot may be the narrower by design */
+		else if (now.width)
+			width = now.width; /* a job may have woken it since the driver was asked */
+		if (width < wanted && pci_narrow_only_idle(probe, gpu->address, now))
+			return;
 	}
-	if (gpu->pcie_width == PCI_WIDTH_NO_ANSWER)
+	if (width == PCI_WIDTH_NO_ANSWER)
 		probe_fail(probe, "%s: fallen off the bus", gpu->label);
-	else if (gpu->pcie_width && gpu->pcie_width < wanted)
+	else if (width && width < wanted)
 		probe_report(probe, status, "%s: PCIe link is x%u, wanted x%u", gpu->label,
-			     gpu->pcie_width, wanted);
+			     width, wanted);
 }
 
 /* Links that were never active are not wired, so by default only a loss is a fault. */

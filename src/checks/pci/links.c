@@ -48,6 +48,8 @@ void pcie_link_judge(struct probe *probe, const char *address, const char *port)
 	bool narrow = now.width && now.width < wanted.width;
 	bool slow = now.speed && now.speed < wanted.speed;
 
+	if (narrow && !width_set && slows_when_idle(address))
+		narrow = !pci_narrow_only_idle(probe, address, now);
 	if ((width_set && !now.width) || (speed_set && !now.speed))
 		probe_warn(probe, "%s: the kernel does not show its link", address);
 	if ((!narrow && !slow && now.width != PCI_WIDTH_NO_ANSWER) ||
@@ -77,6 +79,8 @@ bool pcie_link_is_reduced(const char *address)
 	if (!pci_find_port(address, port))
 		return false;
 	struct pci_link now = pci_link_now(address);
+	if (pci_link_looks_idle(now) && slows_when_idle(address))
+		return false;
 	struct pci_link allowed = link_allowed(address, port, now);
 	return (now.width && now.width < allowed.width) || (now.speed && now.speed < allowed.speed);
 }

@@ -21,7 +21,7 @@ pci_device() {
 # pci_link ADDRESS current|max WIDTH SPEED
 pci_link() {
 	echo "$3" >"$PCI/$1/$2_link_width"
-	echo "$4.0 GT/s PCIe" >"$PCI/$1/$2_link_speed"
+	LC_ALL=C printf '%.1f GT/s PCIe\n' "$4" >"$PCI/$1/$2_link_speed"
 }
 
 # pci_card BUS VENDOR:DEVICE CLASS [WIDTH]: 0000:BUS:00.0 at its best, under port 0000:00:BUS.0.
