@@ -116,6 +116,17 @@ amd() {
 	fault unknown '1 RemappedRows 999' "$SECOND: nvmlDeviceGetRemappedRows: Unknown Error"
 }
 
+@test "one failed query is no lost NVLink, and does not turn ECC off" {
+	nvidia 1
+	reads '* NvLinkState.* 0 1'
+	expect_run ok 'gpu { ecc = true }'
+	reads '* NvLinkState.3 999' '* EccMode 999' '* TotalEccErrors.0 999'
+	expect_run unknown 'gpu { ecc = true }' 'Unknown Error'
+	nvidia 1
+	reads '* NvLinkState.* 0 1' '* NvLinkState.3 0 0'
+	expect_run fail 'gpu { ecc = true }' '17 of 18 NVLinks'
+}
+
 @test "memory faults say whether to reset or to replace (NHC report 33)" {
 	fault fail '1 TotalEccErrors.1 0 2' "$SECOND: uncorrected ECC error; reset it"
 	fault ok '1 RemappedRows 0 3 1 0 0'
@@ -324,4 +335,15 @@ amd() {
 	expect fail 'gpu {}' 'waits to be retired'
 	echo '0x00000003 : 0x00001000 : F' >>"$ras/gpu_vram_bad_pages"
 	expect fail 'gpu {}' 'could not be retired'
+}
+
+@test "an AMD GPU whose driver withholds its error counts is no pass, and old errors stay old" {
+	local umc=$PCI/0000:10:00.0/ras/umc_err_count
+	amd 10
+	write_file "$umc" 'ue: 0' 'ce: 5000000'
+	expect_run ok 'gpu { ecc = true }'
+	write_file "$umc" 'Query currently inaccessible'
+	expect_run unknown 'gpu { ecc = true }' 'error counts cannot be read'
+	write_file "$umc" 'ue: 0' 'ce: 5000000'
+	expect_run ok 'gpu { ecc = true }'
 }

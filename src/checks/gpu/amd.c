@@ -26,6 +26,7 @@ static void read_errors(struct gpu *gpu)
 			continue;
 		const char *uncorrected = text_after(text, "ue: ");
 		const char *corrected = strstr(text, "\nce: ");
+		gpu->incomplete |= strcmp(text, "Query currently inaccessible") == 0;
 		if (!uncorrected || !corrected)
 			continue;
 		gpu->uncorrected.value += strtoull(uncorrected, NULL, 10);
@@ -53,7 +54,7 @@ static void read_bad_pages(struct gpu *gpu)
 	buffer_free(&text);
 }
 
-void amd_read(const char *address, struct gpus *gpus)
+void amd_read(struct probe *probe, const char *address, struct gpus *gpus)
 {
 	struct gpu *gpu = ARRAY_APPEND(gpus->items, gpus->count);
 
@@ -68,4 +69,9 @@ void amd_read(const char *address, struct gpus *gpus)
 	gpu->pcie_best_width = pci_link_best(address).width;
 	read_errors(gpu);
 	read_bad_pages(gpu);
+	if (gpu->incomplete) {
+		gpu->corrected.known = false; /* a part of the sum would look like a reset */
+		probe_unknown(probe, "%s: its error counts cannot be read, as during a recovery",
+			      gpu->label);
+	}
 }

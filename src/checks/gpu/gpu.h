@@ -29,6 +29,8 @@ struct gpu {
 	char serial[96];
 	char driver[96]; /* its version */
 	bool unusable;   /* that has been reported, and the rest means nothing */
+	bool incomplete; /* a reading failed, as has been reported, so what is missing proves
+			    nothing */
 
 	struct reading ecc_enabled;
 	struct reading uncorrected; /* since the driver was loaded, as are the corrected */
@@ -63,7 +65,7 @@ struct gpus {
 int nvidia_read(struct probe *probe, struct gpus *gpus, struct error *error);
 
 /* Adds a GPU that the amdgpu driver has. */
-void amd_read(const char *address, struct gpus *gpus);
+void amd_read(struct probe *probe, const char *address, struct gpus *gpus);
 
 /* Judges the Xids that the kernel has logged.  True if one was fatal. */
 bool xids_judge(struct probe *probe);

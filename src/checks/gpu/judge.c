@@ -62,7 +62,8 @@ static void judge_memory(struct probe *probe, const struct gpu *gpu)
 		probe_detail(probe, "%" PRIu64 " in the last hour, limit %" PRIu64,
 			     corrected.in_window, max_corrected);
 	}
-	if (section_bool(probe->options, "ecc") && !gpu->ecc_enabled.value && !gpu->corrected.known)
+	if (section_bool(probe->options, "ecc") && !gpu->ecc_enabled.value &&
+	    !gpu->corrected.known && !gpu->incomplete)
 		probe_fail(probe, "%s: ECC is off", gpu->label);
 	measure(probe, gpu, "uncorrected_errors_total", gpu->uncorrected);
 	measure(probe, gpu, "retired_pages", gpu->retired_pages);
@@ -91,8 +92,8 @@ static void judge_pcie(struct probe *probe, const struct gpu *gpu)
 	if (width == PCI_WIDTH_NO_ANSWER)
 		probe_fail(probe, "%s: fallen off the bus", gpu->label);
 	else if (width && width < wanted)
-		probe_report(probe, status, "%s: PCIe link is x%u, wanted x%u", gpu->label,
-			     width, wanted);
+		probe_report(probe, status, "%s: PCIe link is x%u, wanted x%u", gpu->label, width,
+			     wanted);
 }
 
 /* Links that were never active are not wired, so by default only a loss is a fault. */
@@ -104,7 +105,7 @@ static void judge_nvlinks(struct probe *probe, const struct gpu *gpu)
 	uint64_t wanted = section_has(probe->options, "nvlinks")
 				  ? section_count(probe->options, "nvlinks")
 				  : most;
-	bool too_few = gpu->nvlinks.value < wanted;
+	bool too_few = gpu->nvlinks.value < wanted && !gpu->incomplete;
 
 	if (most)
 		probe_remember(probe, key.text, "%" PRIu64, most);

@@ -123,7 +123,7 @@ static void read_gpus(struct probe *probe, const struct bus *bus, struct gpus *g
 
 	for (size_t i = 0; i < bus->amd.count; i++)
 		if (strcmp(pci_driver(bus->amd.items[i], driver), "amdgpu") == 0)
-			amd_read(bus->amd.items[i], gpus);
+			amd_read(probe, bus->amd.items[i], gpus);
 	report_driverless(probe, &bus->amd, gpus);
 
 	/* Some containers show NVIDIA's GPUs but not the bus. */

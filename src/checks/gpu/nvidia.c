@@ -42,7 +42,6 @@ struct query {
 	struct probe *probe;
 	struct gpu *gpu;
 	nvmlDevice_t device;
-	bool complained;
 };
 
 /* True if the GPU answered.  One that has proved unusable is asked no more. */
@@ -92,10 +91,10 @@ static bool answered(struct query *query, const char *function, nvmlReturn_t cod
 		gpu->unusable = true;
 	} else if (code == NVML_ERROR_NO_PERMISSION) {
 		probe_warn(query->probe, "%s: %s needs root", gpu->label, function);
-	} else if (!query->complained) {
+	} else if (!gpu->incomplete) {
 		probe_unknown(query->probe, "%s: %s: %s", gpu->label, function,
 			      nvml.nvmlErrorString(code));
-		query->complained = true;
+		gpu->incomplete = true;
 		gpu->unusable = code == NVML_ERROR_TIMEOUT;
 	}
 	return false;
