@@ -221,16 +221,22 @@ static bool is_lent(const char *address)
 	return readlink(path, driver, sizeof(driver) - 1) > 0 && !text_ends_with(driver, "/nvme");
 }
 
-/* The kernel removes a drive that has stopped answering.  Adds those to `addresses`. */
-static void judge_losses(struct probe *probe, struct strings *addresses, bool all_read)
+/*
+ * The kernel removes a drive that has stopped answering.  Adds the drives that it no longer has to
+ * `addresses`, and returns how many of those are only lent.
+ */
+static size_t judge_losses(struct probe *probe, struct strings *addresses, bool all_read)
 {
 	const char *recalled = probe_recall_unless_cleared(probe, "drives");
 	char *earlier = xstrdup(recalled ? recalled : "");
+	size_t lent = 0;
 
 	for (char *cursor = earlier, *address; (address = strsep(&cursor, " "));) {
 		if (!*address || strings_contain(addresses, address))
 			continue;
-		if (all_read && !is_lent(address))
+		if (is_lent(address))
+			lent++;
+		else if (all_read)
 			probe_fail(probe, "the drive at %s is gone", address);
 		strings_add(addresses, address);
 	}
@@ -238,6 +244,7 @@ static void judge_losses(struct probe *probe, struct strings *addresses, bool al
 	probe_remember(probe, "drives", "%s", all);
 	free(all);
 	free(earlier);
+	return lent;
 }
 
 static void observe(struct probe *probe)
@@ -258,11 +265,11 @@ static void observe(struct probe *probe)
 		}
 	}
 	size_t found = addresses.count;
+	size_t lent = judge_losses(probe, &addresses, all_read);
 
-	judge_losses(probe, &addresses, all_read);
 	if (!all_read)
 		probe_unknown(probe, "cannot read all of " CONTROLLERS);
-	else if (wanted && found != wanted)
+	else if (wanted && (found > wanted || found + lent < wanted))
 		probe_fail(probe, "found %zu, wanted %" PRIu64, found, wanted);
 	else if (!addresses.count)
 		probe_fail(probe, "no such drive");

@@ -123,7 +123,7 @@ with_drives() {
 	expect_run ok 'nvme {}' '2 drives'
 	rm -r "$T/fake/sys/class/nvme/nvme2"
 	ln -s ../../drivers/vfio-pci "$T/fake/sys/bus/pci/devices/0000:02:00.0/driver"
-	expect_run ok 'nvme {}' '1 drive'
+	expect_run ok 'nvme { count = 2 }' '1 drive'
 	rm "$T/fake/sys/bus/pci/devices/0000:02:00.0/driver"
 	expect_run fail 'nvme {}' 'the drive at 0000:02:00.0 is gone'
 	run on_node nodevet clear nvme
