@@ -176,6 +176,9 @@ void convert_mcelog(struct call *call)
 		      call_number(call, variable_or(attempt, "MCELOG_MAX_UNCORRECTED_RATE", "0")));
 	put_command(call, entry, line.data);
 	entry_comment(entry, "As in NHC, this passes where mcelog is missing or not running.");
+	entry_comment(
+		entry,
+		"edac {} needs no mcelog, but has limits of its own: see `nodevet describe edac`.");
 	buffer_free(&line);
 	strings_free(&words);
 }

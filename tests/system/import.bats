@@ -26,6 +26,14 @@ made() {
 	grep 'low_space = fail is as in NHC' "$NODEVET_CONFIG"
 }
 
+@test "mcelog is still asked, and edac is only suggested" {
+	write_file nhc.conf '* || check_hw_mcelog'
+	import
+	assert_contains "$(made)" 'command "mcelog"'
+	[[ $(made) != *edac* ]]
+	grep '# edac {} needs no mcelog' "$NODEVET_CONFIG"
+}
+
 @test "targets that cannot overlap share an id, and others get a label" {
 	write_file nhc.conf '{n[01-09]} || check_hw_cpuinfo 1' '{n[10-19]} || check_hw_cpuinfo 2' \
 		'gpu* || check_hw_cpuinfo 3' '/1$/ || check_hw_cpuinfo 4'
