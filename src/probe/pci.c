@@ -131,7 +131,7 @@ struct pci_link pci_link_now(const char *address)
 {
 	struct pci_link now = read_link(address, "current");
 
-	/* The kernel does not wake a device to read this, and one without power answers nothing. */
+	/* Most kernels do not wake a device to read this, and one without power answers nothing. */
 	return now.width == PCI_WIDTH_NO_ANSWER && pci_is_asleep(address) ? (struct pci_link){0}
 									  : now;
 }

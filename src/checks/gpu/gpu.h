@@ -29,8 +29,7 @@ struct gpu {
 	char serial[96];
 	char driver[96]; /* its version */
 	bool unusable;   /* that has been reported, and the rest means nothing */
-	bool incomplete; /* a reading failed, as has been reported, so what is missing proves
-			    nothing */
+	bool incomplete; /* a failed reading has been reported: gaps prove nothing */
 
 	struct reading ecc_enabled;
 	struct reading uncorrected; /* since the driver was loaded, as are the corrected */
