@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ipmi.h"
+#include "nodevet/index.h"
 #include "nodevet/pattern.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -108,11 +109,10 @@ static void judge_sensor(struct probe *probe, const struct ipmi_row *sensor, enu
 }
 
 /* Boards give several sensors one name, such as "Temp": the later ones get their record's id. */
-static char *distinct_name(struct strings *taken, const struct ipmi_row *sensor)
+static char *distinct_name(struct index *taken, const struct ipmi_row *sensor)
 {
-	if (strings_contain(taken, sensor->name))
+	if (index_add(taken, sensor->name, taken))
 		return xformat("%s #%s", sensor->name, sensor->id);
-	strings_add(taken, sensor->name);
 	return xstrdup(sensor->name);
 }
 
@@ -121,7 +121,7 @@ void states_judge(struct probe *probe, const struct ipmi_rows *sensors)
 {
 	const char *recalled = probe_recall_unless_cleared(probe, "sound");
 	struct buffer sound = {0};
-	struct strings names = {0};
+	struct index names = {0};
 	bool feed_lost = false;
 
 	buffer_add_text(&sound, recalled ? recalled : "");
@@ -143,5 +143,5 @@ void states_judge(struct probe *probe, const struct ipmi_rows *sensors)
 	}
 	probe_remember(probe, "sound", "%s", buffer_text(&sound));
 	buffer_free(&sound);
-	strings_free(&names);
+	index_free(&names);
 }
