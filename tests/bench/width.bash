@@ -17,7 +17,7 @@ timed() {
 	local ms usual=$BATS_FILE_TMPDIR/usual/$1
 	inside hyperfine --shell=none --style=none --warmup=1 --runs=5 --ignore-failure \
 		--prepare "${prepare:-true}" --output "$T/output" --export-json times.json \
-		"nodevet ${*:4}" 2>hyperfine.log
+		"nodevet ${*:4}" 2>hyperfine.log || fail "$(<hyperfine.log)"
 	if ! jq -e "all(.results[0].exit_codes[]; . == $2)" times.json >/dev/null ||
 		{ [[ -n $3 ]] && ! grep -qE -- "$3" output; }; then
 		fail "$1: wanted status $2 and '$3'" "$(inside nodevet "${@:4}" 2>&1 | cut -c-200 | tail)"
@@ -25,8 +25,10 @@ timed() {
 	${verify:-true}
 	ms=$(jq '.results[0] | (.user + .system) * 1000' times.json)
 	if [[ -e $usual ]]; then
+		inside sh -c "${prepare:-}" >/dev/null
 		row "$1" "$input" "$(calc %.1f "$(<"$usual")")" "$(calc %.1f "$ms")" \
-			"$(calc %.1f "$ms / $(<"$usual")")"
+			"$(calc %.1f "$ms / $(<"$usual")")" \
+			"$(calc %.1f "$(peak_kib nodevet "${@:4}" | tail -n 1) * 1024 / 1e6")"
 		echo "$1" >>"$BATS_FILE_TMPDIR/rows"
 	else
 		write_file "$usual" "$ms"

@@ -11,7 +11,8 @@ load ../system/lib/pci
 
 setup_file() {
 	make -s -C "$NODEVET_BUILD" tests/rigs/smart.so tests/rigs/nvml/libnvidia-ml.so.1 >/dev/null
-	heading 'Kind or subcommand' 'Usual input' 'CPU, ms' "At ${FACTOR}x, ms" Ratio
+	heading 'Kind or subcommand' 'Usual input' 'CPU, ms' "At ${FACTOR}x, ms" Ratio \
+		"Peak at ${FACTOR}x, MB"
 }
 
 setup() {
@@ -25,9 +26,9 @@ setup() {
 	fake_dir /sys/devices/system/node
 	for n in "${sizes[@]}"; do
 		"$RIGS/cpu-tree.py" fake/sys/devices/system 2 $((n / 4)) 2
-		checked "$n threads" <<<"cpu { threads = $n }"
-		prepare="rm -rf $NODEVET_STATE_DIR" BATS_TEST_DESCRIPTION='cpu, first run of a boot' \
-			checked "$n threads" <<<"cpu { threads = $n }"
+		checked "$n threads" <<<"cpu { sockets = 2  threads = $n }"
+		prepare="rm -rf $NODEVET_STATE_DIR $NODEVET_RESULT" BATS_TEST_DESCRIPTION='cpu, first run of a boot' \
+			checked "$n threads" <<<"cpu { sockets = 2  threads = $n }"
 	done
 }
 
@@ -294,7 +295,8 @@ signal.pause()' $(seq $((10000 + n + 1)) $((10000 + 2 * n)))
 		each "$n" "file /f/& { subject = /etc  type = directory }" | config
 		timed run 0 '' run
 		timed check 0 " $n ok" check
-		timed 'check ID...' 0 " $((n / 10)) ok" check "$(each $((n / 10)) "file:/f/&" | xargs)"
+		mapfile -t ids < <(each $((n / 10)) 'file:/f/&')
+		timed 'check ID...' 0 " $((n / 10)) ok" check "${ids[@]}"
 		timed status 0 " $n ok" status
 		timed 'status --format json' 0 "f/$n\"" status --format json
 		timed 'status --format prometheus' 0 "f/$n\"" status --format prometheus
@@ -306,6 +308,11 @@ signal.pause()' $(seq $((10000 + n + 1)) $((10000 + 2 * n)))
 		timed silence 0 . silence "file:/f/$n" --for 1h
 		timed hold 0 . hold new DIMM
 		prepare='nodevet hold again' timed release 0 . release
+		each "$n" 'file /f/& {}' | config
+		prepare="rm -rf $NODEVET_STATE_DIR $NODEVET_RESULT" timed 'run, as all fail' 0 '' run
+		run -2 inside nodevet status
+		assert_output_has "$n failed"
+		rm -r "$NODEVET_STATE_DIR" "$NODEVET_RESULT"
 	done
 }
 
