@@ -2,8 +2,21 @@
 #ifndef NODEVET_CPUS_H
 #define NODEVET_CPUS_H
 
+#include <sched.h>
+
 #include "nodevet/error.h"
 #include "nodevet/list.h"
+
+#define CPU_LIMIT 8192 /* the kernel's own */
+
+/* Start from {0}. */
+struct cpu_mask {
+	cpu_set_t sets[CPU_LIMIT / CPU_SETSIZE];
+};
+
+/* False if the list is not valid, of which a part may have been added. */
+bool cpus_add(struct cpu_mask *mask, const char *list);
+bool cpus_contain(const struct cpu_mask *mask, size_t cpu);
 
 int cpus_validate(const char *list, struct error *error);
 

@@ -28,6 +28,9 @@ struct decision decide(const struct node_state *node, const struct health *healt
 /* Whether a scheduler's reason is one that we wrote for a fault, or one that we adopt. */
 bool reason_is_ours(const char *reason, const struct scheduler_settings *settings);
 
+/* Whether it is one that we wrote for `nodevet hold`. */
+bool reason_is_hold(const char *reason);
+
 /* Whether it is one that we wrote for a failed `version` check. */
 bool reason_is_for_version(const char *reason);
 

@@ -39,7 +39,4 @@ void judge_node(struct result *result, const char *hold);
 /* After that, where there is no history to hold: a check that cannot tell leaves no verdict. */
 void judge_withhold_verdict(struct result *result);
 
-/* The reason that names this record, and counts the others that are as bad.  The result owns it. */
-const char *judge_blame(struct result *result, const struct record *record, size_t others);
-
 #endif

@@ -25,6 +25,9 @@ void pattern_destroy(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *text);
 bool pattern_is_negated(const struct pattern *pattern);
 
+/* Whether it starts and ends with a slash.  A ! must have been cut off. */
+bool pattern_is_regex(const char *source);
+
 /* The rest take sources that have been validated. */
 int pattern_validate(const char *source, struct error *error);
 

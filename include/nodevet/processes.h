@@ -14,9 +14,6 @@ void processes_forget(void);
 /* False, after reporting it as unknown, if /proc shows nothing. */
 bool processes_visible(struct probe *probe);
 
-/* The process with this pid, or NULL.  Finishes the scan. */
-const struct process *processes_with_pid(pid_t pid);
-
 typedef bool process_test(const struct process *process, const void *context);
 
 /*
@@ -25,9 +22,6 @@ typedef bool process_test(const struct process *process, const void *context);
  */
 bool processes_find(struct probe *probe, const char *key, process_test *test, const void *context,
 		    struct process *found);
-
-/* The same for a name, which is also the key. */
-bool processes_find_named(struct probe *probe, const char *name, struct process *found);
 
 /* Whether the kernel or the executable gives it this name, which may be longer than 15 bytes. */
 bool process_is_named(const struct process *process, const char *name);

@@ -38,9 +38,6 @@ void json_print(FILE *out, json_t *value);
 /* Prints text from outside safely, padded to `width`. */
 void terminal_print(FILE *out, const char *text, int width);
 
-/* Whether `out` is a terminal and NO_COLOR is not set. */
-bool terminal_has_colour(FILE *out);
-
 /* Prints our own words in the colour of a status, where there is colour. */
 void terminal_print_coloured(FILE *out, enum status status, const char *text, int width);
 

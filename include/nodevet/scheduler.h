@@ -34,6 +34,15 @@ enum node_flag {
 	NODE_PARTLY_TAKEN = 1 << 13, /* some of its vnodes, but not all, are out for another */
 };
 
+/* A row of a scheduler's table of states.  The table ends with an empty word. */
+struct state_word {
+	char word[20];
+	unsigned flags;
+};
+
+/* The flags of a list of states, which it cuts up.  A word not in the table is NODE_UNFAMILIAR. */
+unsigned node_flags_parse(char *words, const char *separator, const struct state_word *table);
+
 struct node_state {
 	char name[128];
 	unsigned flags;

@@ -12,6 +12,12 @@
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Whether it is decimal digits alone, and at least one. */
+bool text_is_digits(const char *text);
+
+/* The decimal number after the label's first occurrence, or `absent` if it has none. */
+uint64_t text_number_after(const char *text, const char *label, uint64_t absent);
+
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);
 

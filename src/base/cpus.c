@@ -2,17 +2,10 @@
 #include "nodevet/cpus.h"
 
 #include <ctype.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "nodevet/journal.h"
-
-#define CPU_LIMIT 8192
-
-struct mask {
-	cpu_set_t sets[CPU_LIMIT / CPU_SETSIZE];
-};
 
 static bool take_cpu(const char **cursor, unsigned long *cpu)
 {
@@ -26,7 +19,7 @@ static bool take_cpu(const char **cursor, unsigned long *cpu)
 	return *cpu < CPU_LIMIT;
 }
 
-static bool add_list(struct mask *mask, const char *list)
+bool cpus_add(struct cpu_mask *mask, const char *list)
 {
 	unsigned long first;
 
@@ -47,21 +40,26 @@ static bool add_list(struct mask *mask, const char *list)
 	return false;
 }
 
+bool cpus_contain(const struct cpu_mask *mask, size_t cpu)
+{
+	return CPU_ISSET_S(cpu, sizeof(mask->sets), mask->sets);
+}
+
 int cpus_validate(const char *list, struct error *error)
 {
-	struct mask mask = {0};
+	struct cpu_mask mask = {0};
 
-	if (add_list(&mask, list))
+	if (cpus_add(&mask, list))
 		return 0;
 	return error_set(error, "\"%s\" is not a list of CPUs, such as 0-3,8", list);
 }
 
 void cpus_confine(const struct strings *lists)
 {
-	struct mask mask = {0};
+	struct cpu_mask mask = {0};
 
 	for (size_t i = 0; i < lists->count; i++)
-		add_list(&mask, lists->items[i]);
+		cpus_add(&mask, lists->items[i]);
 	if (lists->count && sched_setaffinity(0, sizeof(mask.sets), mask.sets) < 0)
 		journal_log(LOG_WARNING, "cannot keep to the CPUs in cpus: %m");
 }

@@ -15,7 +15,7 @@ struct pattern {
 	regex_t regex;
 };
 
-static bool is_regex(const char *source)
+bool pattern_is_regex(const char *source)
 {
 	return source[0] == '/' && source[1] && text_ends_with(source, "/");
 }
@@ -41,7 +41,7 @@ static int compile(struct pattern *pattern, const char *source, struct error *er
 
 	if (length > PATTERN_SIZE_LIMIT)
 		return error_set(error, "it is longer than %d characters", PATTERN_SIZE_LIMIT);
-	if (is_regex(source)) {
+	if (pattern_is_regex(source)) {
 		pattern->body = xstrndup(source + 1, length - 2);
 		pattern->is_regex =
 			pattern_compile_regex(&pattern->regex, pattern->body, error) == 0;
@@ -109,7 +109,7 @@ int pattern_validate(const char *source, struct error *error)
 
 bool pattern_is_literal(const char *source)
 {
-	return *source != '!' && !is_regex(source) && !has_wildcard(source);
+	return *source != '!' && !pattern_is_regex(source) && !has_wildcard(source);
 }
 
 bool pattern_test(const char *source, const char *text)

@@ -21,6 +21,18 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+bool text_is_digits(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789")];
+}
+
+uint64_t text_number_after(const char *text, const char *label, uint64_t absent)
+{
+	const char *found = strstr(text, label);
+
+	return found ? strtoull(found + strlen(label), NULL, 10) : absent;
+}
+
 char *text_trim(char *text)
 {
 	size_t length = strlen(text);

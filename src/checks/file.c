@@ -70,9 +70,9 @@ static void PRINTF_LIKE(2) add_fault(struct subject *file, const char *format, .
 	free(text);
 }
 
-static bool is_made_of(const char *text, const char *digits)
+static bool is_octal(const char *text)
 {
-	return *text && !text[strspn(text, digits)];
+	return *text && !text[strspn(text, "01234567")];
 }
 
 static unsigned long mode_option(const struct section *options, const char *name)
@@ -96,8 +96,7 @@ static int validate(const char *title, const struct section *options, struct err
 	for (size_t i = 0; i < COUNT_OF(modes); i++) {
 		const char *text = section_text(options, modes[i]);
 
-		if (text &&
-		    (!is_made_of(text, "01234567") || mode_option(options, modes[i]) > MODE_BITS))
+		if (text && (!is_octal(text) || mode_option(options, modes[i]) > MODE_BITS))
 			return error_set(error, "%s: \"%s\" is not an octal mode, such as 0644",
 					 modes[i], text);
 	}
@@ -189,7 +188,7 @@ static void judge_id(struct subject *file, const char *option, unsigned long id,
 
 	if (!name)
 		return;
-	if (is_made_of(name, "0123456789")) {
+	if (text_is_digits(name)) {
 		wanted = strtoul(name, NULL, 10);
 	} else if (strcmp(name, "root") != 0 && find(name, &wanted) < 0) {
 		probe_unknown(file->probe, "cannot look up %s %s", option, name);

@@ -169,13 +169,11 @@ static void judge_averages(struct probe *probe, const double *loads)
 /* How often it has gone to sleep.  A process that makes any progress does so again and again. */
 static uint64_t count_sleeps(pid_t pid)
 {
-	static const char label[] = "\nvoluntary_ctxt_switches:";
 	struct buffer status = {0};
 	char *path = xformat("/proc/%d/status", pid);
 
 	file_read(path, STATUS_LIMIT, &status);
-	const char *line = strstr(buffer_text(&status), label);
-	uint64_t sleeps = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+	uint64_t sleeps = text_number_after(buffer_text(&status), "\nvoluntary_ctxt_switches:", 0);
 	buffer_free(&status);
 	free(path);
 	return sleeps;

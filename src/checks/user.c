@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "nodevet/check.h"
+#include "nodevet/text.h"
 
 #define GROUP_LIMIT 65536
 
@@ -18,9 +19,7 @@ static const struct option_spec options[] = {
 
 static bool is_number(const char *text)
 {
-	size_t digits = strspn(text, "0123456789");
-
-	return digits && !text[digits] && strtoull(text, NULL, 10) <= UINT32_MAX;
+	return text_is_digits(text) && strtoull(text, NULL, 10) <= UINT32_MAX;
 }
 
 static const struct group *find_group(const char *name)

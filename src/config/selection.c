@@ -17,11 +17,6 @@ static const char *next_term(char **cursor, bool *negated)
 	return text_trim(term + *negated);
 }
 
-static bool is_regex(const char *term)
-{
-	return *term == '/' && text_ends_with(term + 1, "/");
-}
-
 int selection_validate(const char *selection, struct error *error)
 {
 	char *copy = xstrdup(selection);
@@ -31,8 +26,8 @@ int selection_validate(const char *selection, struct error *error)
 	for (char *cursor = copy; cursor && status == 0;) {
 		const char *term = next_term(&cursor, &negated);
 
-		status = is_regex(term) ? pattern_validate(term, error)
-					: hostlist_validate(term, error);
+		status = pattern_is_regex(term) ? pattern_validate(term, error)
+						: hostlist_validate(term, error);
 	}
 	free(copy);
 	return status;
@@ -41,7 +36,7 @@ int selection_validate(const char *selection, struct error *error)
 static bool term_holds(const char *term, const char *node)
 {
 	bool (*holds)(const char *, const char *) =
-		is_regex(term) ? pattern_test : hostlist_contains;
+		pattern_is_regex(term) ? pattern_test : hostlist_contains;
 
 	return holds(term, node) ||
 	       (strcmp(node, host_short_name()) == 0 && holds(term, host_full_name()));

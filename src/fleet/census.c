@@ -105,5 +105,5 @@ const struct reply *member_reply(const struct member *node)
 bool state_is_our_drain(const struct node_state *state, const struct scheduler_settings *settings)
 {
 	return state->flags & NODE_DRAIN &&
-	       (text_after(state->reason, HOLD_PREFIX) || reason_is_ours(state->reason, settings));
+	       (reason_is_hold(state->reason) || reason_is_ours(state->reason, settings));
 }

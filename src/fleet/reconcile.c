@@ -62,11 +62,6 @@ static bool is_change(enum action action)
 	return action == ACTION_DRAIN || is_release(action);
 }
 
-static bool is_hold(const char *reason)
-{
-	return text_after(reason, HOLD_PREFIX);
-}
-
 static bool is_anothers(const char *recorded)
 {
 	return recorded && strcmp(recorded, ANOTHERS) == 0;
@@ -93,7 +88,7 @@ static bool was_forgotten(const struct census *census, const struct node_state *
 		return true;
 
 	/* Since the restart, the hook may have put a fault in the place of a hold. */
-	return is_hold(recorded) && reason_is_ours(state->reason, &census->settings);
+	return reason_is_hold(recorded) && reason_is_ours(state->reason, &census->settings);
 }
 
 /* Decides as if the server had remembered, and puts back what it lost if the node stays out. */
@@ -103,7 +98,7 @@ static void plan_forgotten(struct plan *plan, const struct census *census,
 {
 	struct node_state supposed = *state;
 	bool is_out = state->flags & NODE_DRAIN;
-	bool is_well = reply && verdict_is_healthy(reply->verdict) && !is_hold(recorded);
+	bool is_well = reply && verdict_is_healthy(reply->verdict) && !reason_is_hold(recorded);
 
 	supposed.flags |= NODE_DRAIN;
 	text_copy(supposed.reason, sizeof(supposed.reason), recorded);

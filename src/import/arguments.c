@@ -21,7 +21,7 @@ static void warn_unless_whole(struct call *call, const char *text, const char *r
 
 uint64_t call_number(struct call *call, const char *text)
 {
-	if (!text || !*text || text[strspn(text, DIGITS)] || strlen(text) > 15) {
+	if (!text || !text_is_digits(text) || strlen(text) > 15) {
 		attempt_snag(call->attempt, SNAG_WRONG, "\"%s\" is not a whole number",
 			     text ? text : "");
 		return 0;

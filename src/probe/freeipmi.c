@@ -42,7 +42,7 @@ static char *take_subject(char *text, struct ipmi_row *row)
 static bool parse_row(char *line, enum ipmi_table table, struct ipmi_row *row)
 {
 	*row = (struct ipmi_row){next_field(&line), "", "", .reading = NAN, .units = ""};
-	if (!*row->id || row->id[strspn(row->id, "0123456789")])
+	if (!text_is_digits(row->id))
 		return false;
 	if (table == IPMI_EVENTS) {
 		row->date = next_field(&line);

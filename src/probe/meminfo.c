@@ -6,12 +6,11 @@
 #include <string.h>
 
 #include "nodevet/file.h"
+#include "nodevet/text.h"
 
 static uint64_t field(const char *text, const char *label)
 {
-	const char *at = strstr(text, label);
-
-	return at ? strtoull(at + strlen(label), NULL, 10) * 1024 : 0;
+	return text_number_after(text, label, 0) * 1024;
 }
 
 int meminfo_read(struct meminfo *memory, struct error *error)

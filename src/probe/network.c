@@ -12,11 +12,12 @@
 #include <sys/param.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/text.h"
 
 /* A decimal number that is the whole text, or -1. */
 static long parse_whole(const char *digits)
 {
-	return *digits && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : -1;
+	return text_is_digits(digits) ? strtol(digits, NULL, 10) : -1;
 }
 
 int network_parse_endpoint(const char *text, struct endpoint *endpoint, struct error *error)

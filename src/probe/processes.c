@@ -50,17 +50,6 @@ bool processes_visible(struct probe *probe)
 	return false;
 }
 
-static int compare_pid(const void *pid, const void *process)
-{
-	return *(const pid_t *)pid - ((const struct process *)process)->pid;
-}
-
-const struct process *processes_with_pid(pid_t pid)
-{
-	processes_at(SIZE_MAX);
-	return bsearch(&pid, scan.items, scan.count, sizeof(*scan.items), compare_pid);
-}
-
 static bool recall(const struct probe *probe, const char *key, struct process *process)
 {
 	const char *remembered = probe_recall(probe, key);
@@ -87,16 +76,6 @@ bool processes_find(struct probe *probe, const char *key, process_test *test, co
 	return true;
 }
 
-static bool test_name(const struct process *process, const void *name)
-{
-	return process_is_named(process, name);
-}
-
-bool processes_find_named(struct probe *probe, const char *name, struct process *found)
-{
-	return processes_find(probe, name, test_name, name, found);
-}
-
 bool process_is_named(const struct process *process, const char *name)
 {
 	char path[PATH_MAX];
@@ -116,16 +95,12 @@ bool process_is_named(const struct process *process, const char *name)
 /* The real uid tells, since the daemons switch the other. */
 bool process_is_daemon(const struct process *process, const char *name)
 {
-	static const char label[] = "\nUid:\t";
 	char status[512];
 
 	if (strcmp(process->name, name) != 0 || process->state == 'Z' ||
 	    file_read_value(status, sizeof(status), "/proc/%d/status", process->pid) < 0)
 		return false;
-	const char *line = strstr(status, label);
-	if (!line)
-		return false;
-	unsigned long uid = strtoul(line + strlen(label), NULL, 10);
+	uint64_t uid = text_number_after(status, "\nUid:\t", UINT64_MAX);
 	return uid == 0 || uid == getuid();
 }
 

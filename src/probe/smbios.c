@@ -129,8 +129,7 @@ static bool filter_takes(const struct smbios_filter *filter, const char *opening
 
 	if (!type || (filter->handle && strtoul(filter->handle, NULL, 0) != handle))
 		return false;
-	if (filter->type && isdigit((unsigned char)filter->type[0]) &&
-	    !filter->type[strspn(filter->type, "0123456789")])
+	if (filter->type && text_is_digits(filter->type))
 		return strtoul(filter->type, NULL, 10) == strtoul(type, NULL, 10);
 	return !filter->type || strcasecmp(filter->type, heading) == 0;
 }

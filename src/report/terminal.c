@@ -15,7 +15,8 @@ void terminal_print(FILE *out, const char *text, int width)
 	free(line);
 }
 
-bool terminal_has_colour(FILE *out)
+/* Whether `out` is a terminal and NO_COLOR is not set. */
+static bool terminal_has_colour(FILE *out)
 {
 	const char *no_colour = getenv("NO_COLOR");
 

@@ -2,7 +2,7 @@
 #ifndef NODEVET_ANSWER_H
 #define NODEVET_ANSWER_H
 
-#include "nodevet/workers.h"
+#include "workers.h"
 
 #define ANSWERS_SIZE_LIMIT ((size_t)256 << 20)
 

@@ -3,9 +3,9 @@
 
 #include "nodevet/clock.h"
 #include "nodevet/judge.h"
-#include "nodevet/workers.h"
 #include "private.h"
 #include "stragglers.h"
+#include "workers.h"
 
 /* Copies the wanted checks into `chosen`, which has room for all. */
 static int choose(const struct config *config, const struct strings *ids, struct check *chosen,

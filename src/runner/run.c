@@ -8,9 +8,9 @@
 #include "nodevet/host.h"
 #include "nodevet/judge.h"
 #include "nodevet/paths.h"
-#include "nodevet/workers.h"
 #include "private.h"
 #include "stragglers.h"
+#include "workers.h"
 
 /* No run waits longer than this for a check. */
 #define FOREGROUND_LIMIT_MS (30 * SECOND_MS)

@@ -7,7 +7,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/config.h"
 #include "nodevet/text.h"
-#include "nodevet/workers.h"
+#include "workers.h"
 
 #define SUGGEST_TIMEOUT_MS (15 * SECOND_MS)
 

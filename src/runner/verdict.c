@@ -39,7 +39,8 @@ static const char *keep_as_reason(struct result *result, const char *text, const
 	return kept;
 }
 
-const char *judge_blame(struct result *result, const struct record *record, size_t others)
+/* The reason that names this record, and counts the others that are as bad.  The result owns it. */
+static const char *blame(struct result *result, const struct record *record, size_t others)
 {
 	char *text = xformat("%s: %s", record->id, buffer_text(&record->finding.summary));
 	char *suffix = others ? xformat(" (+%zu more)", others) : xstrdup("");
@@ -79,7 +80,7 @@ void judge_node(struct result *result, const char *hold)
 			others = 0;
 		}
 	}
-	head->reason = first ? judge_blame(result, first, others) : NULL;
+	head->reason = first ? blame(result, first, others) : NULL;
 
 	head->hold = hold ? keep_as_reason(result, hold, "") : NULL;
 	if (hold) {
@@ -101,7 +102,7 @@ void judge_withhold_verdict(struct result *result)
 
 		if (record->status == STATUS_UNKNOWN && !record->track.warn_only) {
 			head->verdict = VERDICT_NONE;
-			head->reason = judge_blame(result, record, 0);
+			head->reason = blame(result, record, 0);
 		}
 	}
 }

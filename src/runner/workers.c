@@ -3,7 +3,7 @@
  * memory, so a run of quick checks costs one fork and one wake-up.  A worker that has lingered over
  * a check takes no other: killing it, or finding it stuck, can then only ever blame that check.
  */
-#include "nodevet/workers.h"
+#include "workers.h"
 
 #include <errno.h>
 #include <fcntl.h>

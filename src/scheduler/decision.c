@@ -51,7 +51,7 @@ bool reason_is_ours(const char *reason, const struct scheduler_settings *setting
 	return text_after(reason, "nodevet:");
 }
 
-static bool is_hold(const char *reason)
+bool reason_is_hold(const char *reason)
 {
 	return text_after(reason, HOLD_PREFIX);
 }
@@ -64,8 +64,8 @@ bool reason_is_for_version(const char *reason)
 static bool owns(const struct node_state *node, const struct health *health,
 		 const struct scheduler_settings *settings)
 {
-	if (is_hold(node->reason))
-		return health->hold_released || is_hold(health->reason);
+	if (reason_is_hold(node->reason))
+		return health->hold_released || reason_is_hold(health->reason);
 	if (reason_is(node->reason, "Prolog error") && health->caused_prolog_error)
 		return true;
 	return reason_is_ours(node->reason, settings);
@@ -93,7 +93,7 @@ static struct decision when_drained_and_unhealthy(const struct node_state *node,
 		return stay;
 
 	/* Only the scheduler can carry a hold over a diskless reboot, so it cannot wait for one. */
-	if (is_hold(health->reason))
+	if (reason_is_hold(health->reason))
 		return (struct decision){ACTION_DRAIN, "it is held"};
 	if (node->flags & NODE_REBOOT_REQUESTED) /* 7 */
 		return stay;
@@ -153,7 +153,8 @@ static struct decision when_healthy(const struct node_state *node, const struct 
 		return (struct decision){ACTION_WAIT, "nodevet does not know its state"};
 
 	/* An admin can end a hold even under the built-in config, which releases nothing else. */
-	if (!health->may_release && !(is_hold(node->reason) && health->verdict == VERDICT_OK))
+	if (!health->may_release &&
+	    !(reason_is_hold(node->reason) && health->verdict == VERDICT_OK))
 		return (struct decision){ACTION_WAIT, "this result releases nothing"};
 	return (struct decision){node->flags & NODE_DOWN ? ACTION_RESUME
 							 : ACTION_UNDRAIN, /* 8, 11 */

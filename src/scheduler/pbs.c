@@ -92,7 +92,7 @@ static enum owner owner_of(const struct vnode *vnode, const struct scheduler_set
 {
 	if (!(vnode->flags & NODE_DRAIN) || !*vnode->comment)
 		return OWNER_UNKNOWN;
-	if (text_after(vnode->comment, HOLD_PREFIX))
+	if (reason_is_hold(vnode->comment))
 		return OWNER_HOLD;
 	return reason_is_ours(vnode->comment, settings) ? OWNER_FAULT : OWNER_ANOTHER;
 }

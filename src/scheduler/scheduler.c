@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/text.h"
+
 /* A listing of the largest cluster fits many times over. */
 #define OUTPUT_LIMIT ((size_t)512 << 20)
 
@@ -22,6 +24,21 @@ const struct scheduler *scheduler_find(const char *type)
 		if (strcmp(schedulers[i]->name, type) == 0)
 			return schedulers[i];
 	return NULL;
+}
+
+unsigned node_flags_parse(char *words, const char *separator, const struct state_word *table)
+{
+	unsigned flags = 0;
+
+	while (words) {
+		const char *word = text_trim(strsep(&words, separator));
+		const struct state_word *row = table;
+
+		while (*row->word && strcasecmp(word, row->word) != 0)
+			row++;
+		flags |= *row->word ? row->flags : NODE_UNFAMILIAR;
+	}
+	return flags;
 }
 
 char *scheduler_search_path(const struct scheduler_settings *settings)

@@ -10,10 +10,7 @@
 /* The short forms of the state lose flags.  The reason is last since it may hold anything. */
 #define SINFO_FIELDS "NodeList:0|,StateComplete:0|,Version:0|,Reason:0"
 
-static const struct {
-	char word[20];
-	unsigned flag;
-} state_words[] = {
+static const struct state_word state_words[] = {
 	{"idle", 0},
 	{"allocated", NODE_BUSY},
 	{"mixed", NODE_BUSY},
@@ -40,28 +37,15 @@ static const struct {
 	{"cloud", 0},
 	{"dynamic_future", 0},
 	{"dynamic_norm", 0},
+	{"", 0},
 };
-
-static unsigned parse_flags(char *words)
-{
-	unsigned flags = 0;
-
-	for (const char *word; (word = strsep(&words, "+"));) {
-		size_t i = 0;
-
-		while (i < COUNT_OF(state_words) && strcasecmp(word, state_words[i].word) != 0)
-			i++;
-		flags |= i < COUNT_OF(state_words) ? state_words[i].flag : NODE_UNFAMILIAR;
-	}
-	return flags;
-}
 
 static int fill_state(struct node_state *state, const char *name, char *flags, const char *reason)
 {
 	if (!hostlist_is_name(name) || !*flags)
 		return -1;
 	text_copy(state->name, sizeof(state->name), name);
-	state->flags = parse_flags(flags);
+	state->flags = node_flags_parse(flags, "+", state_words);
 	text_copy(state->reason, sizeof(state->reason), strcmp(reason, "none") == 0 ? "" : reason);
 	return 0;
 }

@@ -14,10 +14,7 @@
 #define KEPT_MARK " | was: "
 
 /* Here down only means silent, or in Torque an ERROR line, and it clears by itself. */
-static const struct {
-	char word[18];
-	unsigned flag;
-} state_words[] = {
+static const struct state_word state_words[] = {
 	{"free", 0},
 	{"offline", NODE_DRAIN},
 	{"down", NODE_NOT_RESPONDING},
@@ -36,22 +33,8 @@ static const struct {
 	{"busy", 0}, /* by its load */
 	{"reserve", 0},
 	{"resv-exclusive", 0},
+	{"", 0},
 };
-
-static unsigned parse_flags(char *words)
-{
-	unsigned flags = 0;
-
-	for (char *word; (word = strsep(&words, ","));) {
-		size_t i = 0;
-
-		word = text_trim(word);
-		while (i < COUNT_OF(state_words) && strcasecmp(word, state_words[i].word) != 0)
-			i++;
-		flags |= i < COUNT_OF(state_words) ? state_words[i].flag : NODE_UNFAMILIAR;
-	}
-	return flags;
-}
 
 /* Torque's server adds each ERROR line to the note. */
 static const char *without_errors(char *note)
@@ -91,7 +74,7 @@ static void parse_attribute(struct vnode *vnode, char *line, bool *has_state)
 		return;
 	char *value = text_trim(line + 1);
 	if (strcmp(key, "state") == 0) {
-		vnode->flags |= parse_flags(value);
+		vnode->flags |= node_flags_parse(value, ",", state_words);
 		*has_state = true;
 	} else if (strcmp(key, "jobs") == 0 && *value) {
 		vnode->flags |= NODE_BUSY;
@@ -192,7 +175,8 @@ static bool is_guarded(const char *comment)
 	return text_after(comment, HOLD_PREFIX) || text_after(comment, ROLLOUT_PREFIX);
 }
 
-bool vnode_is_ours(const struct vnode *vnode, const struct scheduler_settings *settings)
+/* Whether it is offline with a comment that some part of nodevet wrote, or that we adopt. */
+static bool vnode_is_ours(const struct vnode *vnode, const struct scheduler_settings *settings)
 {
 	return vnode->flags & NODE_DRAIN &&
 	       (is_guarded(vnode->comment) || reason_is_ours(vnode->comment, settings));

@@ -38,9 +38,6 @@ void vnodes_summarize(const struct vnode *items, size_t count,
 void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_settings *settings,
 		       struct node_states *states);
 
-/* Whether it is offline with a comment that some part of nodevet wrote, or that we adopt. */
-bool vnode_is_ours(const struct vnode *vnode, const struct scheduler_settings *settings);
-
 /*
  * The comment that the action leaves on one of these vnodes, for the caller to free, or NULL if
  * the action must spare that vnode.

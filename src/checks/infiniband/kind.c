@@ -7,6 +7,7 @@
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
 #include "nodevet/pattern.h"
+#include "nodevet/text.h"
 #include "nodevet/version.h"
 
 #define MAX_WIDTH 16
@@ -57,7 +58,7 @@ static int validate(const char *title, const struct section *section, struct err
 	if (title && pattern_is_literal(title)) {
 		const char *port = title + strcspn(title, ":/ ");
 
-		if (*port && (*port != ':' || !port[1] || port[1 + strspn(port + 1, "0123456789")]))
+		if (*port && (*port != ':' || !text_is_digits(port + 1)))
 			return error_set(error, "write a port as DEVICE:PORT, such as mlx5_0:1");
 	}
 	if (title_names_port(title) && section_count(section, "min_active") > 1)

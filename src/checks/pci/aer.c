@@ -10,13 +10,7 @@
 #include "devices.h"
 #include "nodevet/counters.h"
 #include "nodevet/file.h"
-
-static uint64_t number_after(const char *text, const char *label)
-{
-	const char *found = strstr(text, label);
-
-	return found ? strtoull(found + strlen(label), NULL, 10) : 0;
-}
+#include "nodevet/text.h"
 
 struct errors {
 	uint64_t total;
@@ -35,11 +29,11 @@ static bool count_errors(struct probe *probe, const char *address, const char *s
 	if (unread && errno == ENOENT)
 		return false;
 	const char *last_line = strstr(text, "TOTAL_ERR_");
-	errors->total = last_line ? number_after(last_line, " ") : 0;
+	errors->total = last_line ? text_number_after(last_line, " ", 0) : 0;
 
 	/* Drivers and programs send unsupported requests, and no hardware is at fault. */
 	if (strcmp(severity, "nonfatal") == 0)
-		errors->total -= MIN(errors->total, number_after(text, "UnsupReq "));
+		errors->total -= MIN(errors->total, text_number_after(text, "UnsupReq ", 0));
 	snprintf(key, sizeof(key), "%s %s", address, severity);
 	errors->change =
 		counter_update(probe, &(struct counter){key, errors->total, .unread = !last_line});

@@ -5,25 +5,11 @@
 
 #include "hwmon.h"
 #include "nodevet/counters.h"
+#include "nodevet/cpus.h"
 #include "nodevet/file.h"
 #include "nodevet/text.h"
 
 #define CPUS "/sys/devices/system/cpu"
-#define CPU_LIMIT 8192 /* the kernel's own */
-
-/* Marks the CPUs of a list such as "0-27,56-83". */
-static void mark(const char *list, bool covered[CPU_LIMIT])
-{
-	for (char *end;; list = end + 1) {
-		unsigned long first = strtoul(list, &end, 10);
-		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-
-		for (unsigned long cpu = first; cpu <= last && cpu < CPU_LIMIT; cpu++)
-			covered[cpu] = true;
-		if (*end != ',')
-			return;
-	}
-}
 
 static struct counter_change update(struct probe *probe, const char *cpu, const char *file,
 				    struct counter *counter)
@@ -71,7 +57,7 @@ static bool judge_package(struct probe *probe, const char *cpu)
 
 bool throttle_judge(struct probe *probe)
 {
-	bool covered[CPU_LIMIT] = {false};
+	struct cpu_mask covered = {0};
 	struct strings entries = {0};
 	bool counted = false;
 
@@ -85,11 +71,11 @@ bool throttle_judge(struct probe *probe)
 
 		/* A CPU that is offline has no topology. */
 		if (!digits || units_parse_count(digits, &number, &ignored) < 0 ||
-		    number >= CPU_LIMIT || covered[number] ||
+		    number >= CPU_LIMIT || cpus_contain(&covered, number) ||
 		    file_read_value(siblings, sizeof(siblings),
 				    CPUS "/%s/topology/core_siblings_list", cpu) < 0)
 			continue;
-		mark(siblings, covered);
+		cpus_add(&covered, siblings);
 		counted |= judge_package(probe, cpu);
 	}
 	strings_free(&entries);

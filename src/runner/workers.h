@@ -2,8 +2,8 @@
  * Checks run in worker processes, so that the caller touches nothing that can hang.  One worker
  * takes them in turn; when it lingers or dies, others take the rest.
  */
-#ifndef NODEVET_WORKERS_H
-#define NODEVET_WORKERS_H
+#ifndef NODEVET_RUNNER_WORKERS_H
+#define NODEVET_RUNNER_WORKERS_H
 
 #include "nodevet/check.h"
 
