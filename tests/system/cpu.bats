@@ -2,7 +2,7 @@
 # The `cpu` kind: the real hwloc, on this machine and on sysfs trees that we write.
 
 load lib/common
-load lib/judge
+load lib/expect
 
 SYSTEM=/sys/devices/system
 
@@ -25,22 +25,22 @@ governors() {
 
 @test "this machine has as many threads as the kernel says, for an ordinary user too" {
 	sandbox
-	judged_as_user ok "cpu { threads = $(grep -c '^cpu[0-9]' /proc/stat) }"
+	expect_as_user ok "cpu { threads = $(grep -c '^cpu[0-9]' /proc/stat) }"
 }
 
 @test "each count, right and wrong (NHC report 36)" {
 	machine 2 4 2
-	judged ok 'cpu { sockets = 2  cores = 8  threads = 16  numa_nodes = 2 }'
+	expect ok 'cpu { sockets = 2  cores = 8  threads = 16  numa_nodes = 2 }'
 	assert_summary "2 sockets, 8 cores, 16 threads, 2 NUMA nodes"
-	judged fail 'cpu { sockets = 1 }' "2 sockets, wanted 1"
-	judged fail 'cpu { cores = 16 }' "8 cores, wanted 16"
-	judged fail 'cpu { threads = 8 }' "16 threads, wanted 8"
-	judged fail 'cpu { numa_nodes = 8 }' "2 NUMA nodes, wanted 8"
+	expect fail 'cpu { sockets = 1 }' "2 sockets, wanted 1"
+	expect fail 'cpu { cores = 16 }' "8 cores, wanted 16"
+	expect fail 'cpu { threads = 8 }' "16 threads, wanted 8"
+	expect fail 'cpu { numa_nodes = 8 }' "2 NUMA nodes, wanted 8"
 }
 
 @test "768 threads are counted once, and not read again while nothing changes (NHC report 4)" {
 	machine 2 192 2
-	published ok 'cpu { sockets = 2  cores = 384  threads = 768 }'
+	expect_run ok 'cpu { sockets = 2  cores = 384  threads = 768 }'
 	traced nodevet run
 	grep -q cpu/online trace
 	not grep -E 'libhwloc|/topology/|cpuinfo' trace
@@ -49,79 +49,79 @@ governors() {
 @test "what is remembered hides neither a CPU nor a node's memory going away" {
 	local section='cpu { threads = 16  numa_tolerance = 5% }'
 	machine 2 4 2
-	published ok "$section"
+	expect_run ok "$section"
 	machine 2 4 2 --offline 5
-	published fail "$section" "15 threads, wanted 16"
+	expect_run fail "$section" "15 threads, wanted 16"
 	machine 2 4 2
-	published ok "$section"
+	expect_run ok "$section"
 	machine 2 4 2 --memory 64 56
-	published fail "$section" "NUMA node 1 is short of memory"
+	expect_run fail "$section" "NUMA node 1 is short of memory"
 }
 
 @test "an offline CPU warns, fails with max_offline, and passes where the count expects it" {
 	machine 2 4 2 --offline 5
-	judged warn 'cpu { }' "1 CPU offline"
-	judged fail 'cpu { max_offline = 0 }' "1 CPU offline"
-	judged ok 'cpu { max_offline = 1 }'
-	judged ok 'cpu { threads = 15 }'
+	expect warn 'cpu { }' "1 CPU offline"
+	expect fail 'cpu { max_offline = 0 }' "1 CPU offline"
+	expect ok 'cpu { max_offline = 1 }'
+	expect ok 'cpu { threads = 15 }'
 	machine 2 2 2 --offline 2 3 6 7
-	judged warn 'cpu { }' "4 CPUs offline"
+	expect warn 'cpu { }' "4 CPUs offline"
 	machine 1 2 1 --offline 1 --smt notsupported
-	judged warn 'cpu { }' "1 CPU offline"
+	expect warn 'cpu { }' "1 CPU offline"
 }
 
 @test "SMT that is off or turned down is no fault, but hides none" {
 	machine 2 2 2 --offline {4..7} --smt off
-	judged ok 'cpu { max_offline = 0 }' "SMT leaves 4 offline"
+	expect ok 'cpu { max_offline = 0 }' "SMT leaves 4 offline"
 	machine 2 2 2 --offline {4..7} --smt on
-	judged ok 'cpu { max_offline = 0 }'
+	expect ok 'cpu { max_offline = 0 }'
 	machine 1 2 8 --offline {4..15} --smt notimplemented
-	judged ok 'cpu { max_offline = 0 }'
+	expect ok 'cpu { max_offline = 0 }'
 	machine 2 2 2 --offline {3..7} --smt off
-	judged fail 'cpu { max_offline = 0 }' "5 CPUs offline"
+	expect fail 'cpu { max_offline = 0 }' "5 CPUs offline"
 }
 
 @test "memory missing from one NUMA node" {
 	machine 2 4 2 --memory 64 56
-	judged ok 'cpu { }'
-	judged fail 'cpu { numa_tolerance = 10% }' "it has 56GiB" "node 0 has 64GiB"
+	expect ok 'cpu { }'
+	expect fail 'cpu { numa_tolerance = 10% }' "it has 56GiB" "node 0 has 64GiB"
 	assert_summary "NUMA node 1 is short of memory"
-	judged ok 'cpu { numa_tolerance = 13% }'
+	expect ok 'cpu { numa_tolerance = 13% }'
 	machine 2 4 2 --memory 32 64
-	judged warn 'cpu { }' "NUMA node 0 is short of memory"
-	judged ok 'cpu { min_numa_memory = 32GiB }'
-	judged fail 'cpu { min_numa_memory = 33GiB }' "NUMA node 0"
+	expect warn 'cpu { }' "NUMA node 0 is short of memory"
+	expect ok 'cpu { min_numa_memory = 32GiB }'
+	expect fail 'cpu { min_numa_memory = 33GiB }' "NUMA node 0"
 }
 
 @test "nodes with no memory, or with no CPUs as on a GPU or CXL card, raise no alarm" {
 	machine 2 4 2 --memory 64 64 16 0 512
-	judged ok 'cpu { numa_tolerance = 1%  min_numa_memory = 64GiB }'
+	expect ok 'cpu { numa_tolerance = 1%  min_numa_memory = 64GiB }'
 	machine 4 2 2 --memory 64 0 64 0
-	judged ok 'cpu { numa_tolerance = 1% }'
-	judged fail 'cpu { min_numa_memory = 1GiB }' "NUMA node 1 is short of memory"
+	expect ok 'cpu { numa_tolerance = 1% }'
+	expect fail 'cpu { min_numa_memory = 1GiB }' "NUMA node 1 is short of memory"
 }
 
 @test "model (NHC report 36)" {
 	machine 1 1 1
 	fake_file /proc/cpuinfo $'processor\t: 0' $'CPU implementer\t: 0x41' $'CPU part\t: 0xd4f'
-	judged ok 'cpu { model = "implementer 0x41 part 0xd4f" }'
+	expect ok 'cpu { model = "implementer 0x41 part 0xd4f" }'
 	fake_file /proc/cpuinfo $'processor\t: 0' $'cpu\t\t: POWER9, altivec supported'
-	judged ok 'cpu { model = "POWER9*" }'
+	expect ok 'cpu { model = "POWER9*" }'
 	fake_file /proc/cpuinfo $'processor\t: 0' $'model\t\t: 1' $'model name\t:    Acme 9000'
-	judged ok 'cpu { model = {"Other*", "Acme 9*"} }'
-	judged fail 'cpu { model = "/8000/" }' "model is Acme 9000, wanted /8000/"
+	expect ok 'cpu { model = {"Other*", "Acme 9*"} }'
+	expect fail 'cpu { model = "/8000/" }' "model is Acme 9000, wanted /8000/"
 }
 
 @test "governor, which a job may change" {
 	machine 1 2 1
-	judged fail 'cpu { governor = performance }' "no frequency governor"
+	expect fail 'cpu { governor = performance }' "no frequency governor"
 	governors performance performance
-	judged ok 'cpu { governor = performance }'
+	expect ok 'cpu { governor = performance }'
 	governors performance powersave
-	judged fail 'cpu { governor = performance }' "governor is powersave, wanted performance"
-	judged ok 'cpu { governor = {performance, powersave} }'
-	start_job
-	judged ok 'cpu { governor = performance }' "a job is running"
+	expect fail 'cpu { governor = performance }' "governor is powersave, wanted performance"
+	expect ok 'cpu { governor = {performance, powersave} }'
+	start_job root
+	expect ok 'cpu { governor = performance }' "a job is running"
 }
 
 @test "HWLOC_ variables cannot fool it" {
@@ -151,18 +151,18 @@ governors() {
 @test "it passes with no /sys, as in a chroot" {
 	sandbox
 	inside mount -t tmpfs empty /sys
-	judged ok 'cpu { }'
+	expect ok 'cpu { }'
 }
 
 @test "init's section passes on a lopsided machine, and notices a lost DIMM or core" {
 	machine 2 4 2 --memory 64 48
 	drafted cpu
 	local section=$output
-	judged ok "$section"
+	expect ok "$section"
 	machine 2 4 2 --memory 64 40
-	judged fail "$section" "short of memory"
+	expect fail "$section" "short of memory"
 	machine 2 4 2 --memory 64 48 --offline 3 11
-	judged fail "$section" "7 cores"
+	expect fail "$section" "7 cores"
 }
 
 @test "init does not count NUMA nodes that come with a driver (NHC report 15)" {
@@ -170,5 +170,5 @@ governors() {
 	drafted cpu
 	local section=$output
 	machine 2 4 2 --memory 64 64
-	judged ok "$section"
+	expect ok "$section"
 }

@@ -3,7 +3,7 @@
 
 load lib/common
 load lib/guest
-load lib/judge
+load lib/expect
 
 NFSD='rpc.nfsd -N 3 -H 127.0.0.1 -G 10 -L 10 2'
 CPUS=/sys/devices/system/cpu
@@ -36,14 +36,14 @@ nfs() {
 
 @test "NFS: type, source, a write probe that leaves nothing, and low space that only warns" {
 	nfs home
-	judged ok 'mount "/mnt/home" { type = nfs4  source = "127.0.0.1:/home"
+	expect ok 'mount "/mnt/home" { type = nfs4  source = "127.0.0.1:/home"
 		options = {rw, hard}  write = true  timeout = 2m }'
 	wait_until guest_sh '! ls -A /export/home | grep .'
 	guest fallocate -l 3M /export/filler
-	judged warn 'mount "/mnt/home" { min_free = 50% }' "low on space"
-	judged fail 'mount "/mnt/home" { min_free = 50%  low_space = fail }'
-	judged fail 'mount "/export" { min_free = 50% }'
-	judged fail 'mount "/mnt/*" { local = true }' "no mounted filesystem"
+	expect warn 'mount "/mnt/home" { min_free = 50% }' "low on space"
+	expect fail 'mount "/mnt/home" { min_free = 50%  low_space = fail }'
+	expect fail 'mount "/export" { min_free = 50% }'
+	expect fail 'mount "/mnt/*" { local = true }' "no mounted filesystem"
 }
 
 @test "NFS: a hard mount hangs, only its own checks fail, and it recovers (NHC report 6)" {
@@ -65,14 +65,14 @@ nfs() {
 
 @test "NFS: a stale mount fails while still in the table, until it is remounted (NHC report 28)" {
 	nfs project
-	judged ok 'mount "/mnt/project" { }'
+	expect ok 'mount "/mnt/project" { }'
 	guest rmdir /export/project
-	judged fail 'mount "/mnt/project" { }' "stale file handle"
+	expect fail 'mount "/mnt/project" { }' "stale file handle"
 	guest grep -q /mnt/project /proc/mounts
 	guest umount -l -c /mnt/project
-	judged fail 'mount "/mnt/project" { }' "not mounted"
+	expect fail 'mount "/mnt/project" { }' "not mounted"
 	nfs project
-	judged ok 'mount "/mnt/project" { }'
+	expect ok 'mount "/mnt/project" { }'
 }
 
 @test "autofs: a mount is set off and judged, and one that cannot be made fails (NHC report 13)" {
@@ -111,28 +111,28 @@ nfs() {
 }
 
 @test "a CPU goes offline and comes back; SMT off is no fault" {
-	published ok 'cpu { threads = 4 }'
+	expect_run ok 'cpu { threads = 4 }'
 	guest_sh "echo 0 >$CPUS/cpu3/online"
-	published fail 'cpu { threads = 4 }' "3 threads, wanted 4" "1 CPU offline"
+	expect_run fail 'cpu { threads = 4 }' "3 threads, wanted 4" "1 CPU offline"
 	guest_sh "echo 1 >$CPUS/cpu3/online"
-	published ok 'cpu { threads = 4 }'
+	expect_run ok 'cpu { threads = 4 }'
 	guest_sh "echo off >$CPUS/smt/control"
 	at_exit guest_sh "echo on >$CPUS/smt/control"
-	published ok 'cpu { max_offline = 0 }' "2 threads" "SMT leaves 2 offline"
+	expect_run ok 'cpu { max_offline = 0 }' "2 threads" "SMT leaves 2 offline"
 }
 
 @test "a NUMA node loses memory" {
 	local block
-	published ok 'cpu { numa_tolerance = 15% }'
+	expect_run ok 'cpu { numa_tolerance = 15% }'
 	guest_sh <<-'END'
 		for block in /sys/devices/system/node/node1/memory[0-9]*; do
 			echo 0 2>/dev/null >$block/online && echo $block >block && break
 		done
 	END
 	block=$(<block)
-	published fail 'cpu { numa_tolerance = 15% }' "NUMA node 1 is short of memory"
+	expect_run fail 'cpu { numa_tolerance = 15% }' "NUMA node 1 is short of memory"
 	guest_sh "echo 1 >$block/online"
-	published ok 'cpu { numa_tolerance = 15% }'
+	expect_run ok 'cpu { numa_tolerance = 15% }'
 }
 
 @test "a step of the wall clock neither fails a fresh file nor passes a stale one" {

@@ -2,7 +2,7 @@
 # Judgement over time, and the admin's word over it.
 
 load lib/common
-load lib/judge
+load lib/expect
 
 # A check that exits with the code in $T/code, and counts its runs in $T/runs.
 switchable() {
@@ -105,7 +105,7 @@ lines_in() {
 		'when = idle  timeout = 30s }'
 	spawn_inside nodevet run
 	wait_until test -e begun
-	start_job
+	start_job root
 	touch go
 	wait_until test -e result
 	run inside nodevet status --format json

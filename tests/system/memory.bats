@@ -2,7 +2,7 @@
 # The `memory` kind, on a /proc/meminfo of our own.
 
 load lib/common
-load lib/judge
+load lib/expect
 
 # meminfo TOTAL AVAILABLE [SWAP [SWAP_FREE]], in GiB. Free, buffers and cached add up to 6.
 meminfo() {
@@ -23,61 +23,61 @@ meminfo() {
 	local total
 	total=$(awk '/^MemTotal/ { print $2 }' /proc/meminfo)
 	sandbox
-	judged_as_user ok 'memory { }'
-	judged ok "memory { total = ${total}KiB  tolerance = 0% }"
+	expect_as_user ok 'memory { }'
+	expect ok "memory { total = ${total}KiB  tolerance = 0% }"
 }
 
 @test "total allows for what the kernel keeps, but not for a lost DIMM" {
 	meminfo 503 400
-	judged ok 'memory { total = 512GiB }' "503GiB, no swap"
-	judged fail 'memory { total = 512GiB  tolerance = 1% }'
-	judged ok 'memory { total = 512GiB  tolerance = 9GiB }'
-	judged fail 'memory { total = 512GiB  tolerance = 8GiB }'
-	judged fail 'memory { total = 256GiB }' "more memory than the 256GiB wanted"
+	expect ok 'memory { total = 512GiB }' "503GiB, no swap"
+	expect fail 'memory { total = 512GiB  tolerance = 1% }'
+	expect ok 'memory { total = 512GiB  tolerance = 9GiB }'
+	expect fail 'memory { total = 512GiB  tolerance = 8GiB }'
+	expect fail 'memory { total = 256GiB }' "more memory than the 256GiB wanted"
 	meminfo 487 400
-	judged fail 'memory { total = 512GiB }' 487GiB
+	expect fail 'memory { total = 512GiB }' 487GiB
 	assert_summary "less memory than the 512GiB wanted"
 }
 
 @test "bounds on memory, swap and their sum are inclusive" {
 	meminfo 64 60 8 8
-	judged ok 'memory { min_total = 64G  max_total = 64G  min_swap = 8G  max_swap = 8G
+	expect ok 'memory { min_total = 64G  max_total = 64G  min_swap = 8G  max_swap = 8G
 		min_combined = 72G  max_combined = 72G  swap = 8G }'
-	judged fail 'memory { min_total = 65G }' "less memory than"
-	judged fail 'memory { max_total = 63G }' "more memory than"
-	judged fail 'memory { min_swap = 9G }' "less swap than"
-	judged fail 'memory { max_swap = 7G }' "more swap than"
-	judged fail 'memory { min_combined = 73G }' "less memory plus swap"
-	judged fail 'memory { max_combined = 71G }' "more memory plus swap"
-	judged fail 'memory { swap = 0 }' "more swap"
-	refused 'memory { min_swap = 2G  max_swap = 1G }' "min_swap is above max_swap"
+	expect fail 'memory { min_total = 65G }' "less memory than"
+	expect fail 'memory { max_total = 63G }' "more memory than"
+	expect fail 'memory { min_swap = 9G }' "less swap than"
+	expect fail 'memory { max_swap = 7G }' "more swap than"
+	expect fail 'memory { min_combined = 73G }' "less memory plus swap"
+	expect fail 'memory { max_combined = 71G }' "more memory plus swap"
+	expect fail 'memory { swap = 0 }' "more swap"
+	expect_refused 'memory { min_swap = 2G  max_swap = 1G }' "min_swap is above max_swap"
 }
 
 @test "limits on what is left, as a size or a percentage (NHC report 36)" {
 	meminfo 100 10 10 4
-	judged ok 'memory { min_available = 10%  min_free = 6G  min_swap_free = 40%
+	expect ok 'memory { min_available = 10%  min_free = 6G  min_swap_free = 40%
 		max_swap_used = 6G  min_combined_free = 10G }'
-	judged fail 'memory { min_available = 11% }' "10GiB available, wanted 11%"
+	expect fail 'memory { min_available = 11% }' "10GiB available, wanted 11%"
 	assert_summary "low on available memory"
-	judged fail 'memory { min_available = 11GiB }'
-	judged fail 'memory { min_free = 7G }' "low on free memory" "6GiB free"
-	judged fail 'memory { min_swap_free = 5G }' "low on swap"
-	judged fail 'memory { max_swap_used = 50% }' "too much swap in use" "6GiB used"
-	judged fail 'memory { min_combined_free = 11G }' "low on memory plus swap"
+	expect fail 'memory { min_available = 11GiB }'
+	expect fail 'memory { min_free = 7G }' "low on free memory" "6GiB free"
+	expect fail 'memory { min_swap_free = 5G }' "low on swap"
+	expect fail 'memory { max_swap_used = 50% }' "too much swap in use" "6GiB used"
+	expect fail 'memory { min_combined_free = 11G }' "low on memory plus swap"
 }
 
 @test "a node with no swap uses none of it" {
 	meminfo 100 10
-	judged ok 'memory { swap = 0  max_swap_used = 10% }'
-	judged fail 'memory { min_swap_free = 1G }'
+	expect ok 'memory { swap = 0  max_swap_used = 10% }'
+	expect fail 'memory { min_swap_free = 1G }'
 }
 
 @test "a job may use all the memory, unless judge_use is always; a lost DIMM still fails" {
 	meminfo 100 0 10 0
-	start_job
-	judged ok 'memory { min_available = 1G  max_swap_used = 1G }' "a job is running"
-	judged fail 'memory { min_available = 1G  judge_use = always }'
-	judged fail 'memory { min_available = 1G  total = 128G }' "less memory"
+	start_job root
+	expect ok 'memory { min_available = 1G  max_swap_used = 1G }' "a job is running"
+	expect fail 'memory { min_available = 1G  judge_use = always }'
+	expect fail 'memory { min_available = 1G  total = 128G }' "less memory"
 }
 
 @test "huge pages, in the default pool or another" {
@@ -87,32 +87,32 @@ meminfo() {
 	write_file $pools/hugepages-2048kB/nr_hugepages 512
 	write_file $pools/hugepages-2048kB/free_hugepages 100
 	write_file $pools/hugepages-1048576kB/nr_hugepages 4
-	judged ok 'memory { huge_pages = 512  min_huge_pages_free = 100 }'
-	judged fail 'memory { huge_pages = 513 }' "fewer huge pages" "512 in the pool"
-	judged fail 'memory { min_huge_pages_free = 101 }' "low on huge pages"
-	judged ok 'memory { huge_pages = 4  huge_page_size = 1GiB }'
-	judged fail 'memory { huge_pages = 5  huge_page_size = 1GiB }'
-	judged fail 'memory { huge_pages = 1  huge_page_size = 16GiB }' "0 in the pool"
-	start_job
-	judged ok 'memory { min_huge_pages_free = 101 }'
+	expect ok 'memory { huge_pages = 512  min_huge_pages_free = 100 }'
+	expect fail 'memory { huge_pages = 513 }' "fewer huge pages" "512 in the pool"
+	expect fail 'memory { min_huge_pages_free = 101 }' "low on huge pages"
+	expect ok 'memory { huge_pages = 4  huge_page_size = 1GiB }'
+	expect fail 'memory { huge_pages = 5  huge_page_size = 1GiB }'
+	expect fail 'memory { huge_pages = 1  huge_page_size = 16GiB }' "0 in the pool"
+	start_job root
+	expect ok 'memory { min_huge_pages_free = 101 }'
 }
 
 @test "transparent huge pages" {
 	fake_file /sys/kernel/mm/transparent_hugepage/enabled "always [madvise] never"
-	judged ok 'memory { transparent_huge_pages = madvise }'
-	judged fail 'memory { transparent_huge_pages = never }' "set to madvise, wanted never"
+	expect ok 'memory { transparent_huge_pages = madvise }'
+	expect fail 'memory { transparent_huge_pages = never }' "set to madvise, wanted never"
 }
 
 @test "a meminfo that makes no sense is not a pass" {
 	fake_file /proc/meminfo nonsense
-	judged unknown 'memory { }' MemTotal
+	expect unknown 'memory { }' MemTotal
 }
 
 @test "init's section passes here, and fails when a DIMM in 16 goes" {
 	meminfo 1070 400
 	drafted memory
 	local section=$output
-	judged ok "$section"
+	expect ok "$section"
 	meminfo 1003 400
-	judged fail "$section"
+	expect fail "$section"
 }

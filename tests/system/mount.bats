@@ -2,7 +2,7 @@
 # The `mount` kind, on real mounts in a sandbox. NFS and autofs are in guest-faults.bats.
 
 load lib/common
-load lib/judge
+load lib/expect
 load lib/hangfs
 
 setup() {
@@ -27,13 +27,13 @@ fill() {
 }
 
 @test "with no options it must be a mount point (NHC report 29)" {
-	judged fail "$(on m 'min_free = 1%')"
+	expect fail "$(on m 'min_free = 1%')"
 	assert_summary "not mounted"
 	mkdir m
-	judged fail "$(on m 'min_free = 1%')" "not mounted" "the path is on"
+	expect fail "$(on m 'min_free = 1%')" "not mounted" "the path is on"
 	disk m
-	judged ok "$(on m)" "tmpfs from disk" "1MiB free"
-	judged_as_user ok "$(on m)"
+	expect ok "$(on m)" "tmpfs from disk" "1MiB free"
+	expect_as_user ok "$(on m)"
 }
 
 @test "the built-in default passes in a chroot whose root is no mount point" {
@@ -52,38 +52,38 @@ fill() {
 @test "a trailing slash, doubled slashes and a symlink name the same mount" {
 	disk m
 	ln -s m link
-	judged ok "$(on m/)"
-	judged ok "$(on /m//)"
-	judged ok "$(on link 'type = tmpfs')"
+	expect ok "$(on m/)"
+	expect ok "$(on /m//)"
+	expect ok "$(on link 'type = tmpfs')"
 	inside umount m
-	judged fail "$(on link)" "not mounted"
+	expect fail "$(on link)" "not mounted"
 }
 
 @test "spaces and brackets in a mount point or its source (NHC report 14)" {
 	disk "my share" "" "server:/my export"
-	judged ok "$(on 'my share' 'source = "server:/my export"')"
+	expect ok "$(on 'my share' 'source = "server:/my export"')"
 	disk "a[1]"
-	judged ok "$(on 'a[1]')"
+	expect ok "$(on 'a[1]')"
 }
 
 @test "type and source match any of their patterns, or all" {
 	disk m "" srv1:/home
-	judged ok "$(on m 'type = {nfs4, "tmp*"}  source = "/^srv[12]:/"')"
-	judged fail "$(on m 'type = {nfs, nfs4}')" "type is tmpfs, wanted nfs or nfs4"
-	judged fail "$(on m 'type = "!tmpfs"')"
-	judged fail "$(on m 'source = "srv2:*"')" "source is srv1:/home, wanted srv2:*"
-	judged ok "$(on m 'source = {"srv1:*", "*home"}  match = all')"
-	judged fail "$(on m 'source = {"srv1:*", "*work"}  match = all')" "srv1:* and *work"
+	expect ok "$(on m 'type = {nfs4, "tmp*"}  source = "/^srv[12]:/"')"
+	expect fail "$(on m 'type = {nfs, nfs4}')" "type is tmpfs, wanted nfs or nfs4"
+	expect fail "$(on m 'type = "!tmpfs"')"
+	expect fail "$(on m 'source = "srv2:*"')" "source is srv1:/home, wanted srv2:*"
+	expect ok "$(on m 'source = {"srv1:*", "*home"}  match = all')"
+	expect fail "$(on m 'source = {"srv1:*", "*work"}  match = all')" "srv1:* and *work"
 }
 
 @test "options match one at a time, or as a whole" {
 	disk m nosuid
-	judged ok "$(on m 'options = {rw, nosuid, "size=*", "!noexec", "/^rw,nosuid/"}')"
-	judged ok "$(on m 'options = "nosuid, rw"')"
-	judged fail "$(on m 'options = "rw,nodev"')" "mounted without nodev"
-	judged fail "$(on m 'options = suid')" "mounted without suid"
-	judged fail "$(on m 'options = "!nosuid"')" "mounted with nosuid"
-	judged fail "$(on m 'options = ro')" "mounted without ro"
+	expect ok "$(on m 'options = {rw, nosuid, "size=*", "!noexec", "/^rw,nosuid/"}')"
+	expect ok "$(on m 'options = "nosuid, rw"')"
+	expect fail "$(on m 'options = "rw,nodev"')" "mounted without nodev"
+	expect fail "$(on m 'options = suid')" "mounted without suid"
+	expect fail "$(on m 'options = "!nosuid"')" "mounted with nosuid"
+	expect fail "$(on m 'options = ro')" "mounted without ro"
 }
 
 @test "read-only is seen, whether the mount or the filesystem under it has become so" {
@@ -91,24 +91,24 @@ fill() {
 	mkdir bound
 	inside mount --bind m bound
 	inside mount -o remount,bind,ro bound
-	judged ok "$(on m 'options = rw')"
-	judged fail "$(on bound 'options = rw')" read-only
+	expect ok "$(on m 'options = rw')"
+	expect fail "$(on bound 'options = rw')" read-only
 	inside mount -o remount,bind,rw bound
 	inside mount -o remount,ro m
-	judged fail "$(on bound 'options = rw')" read-only
-	judged ok "$(on bound 'options = ro')"
+	expect fail "$(on bound 'options = rw')" read-only
+	expect ok "$(on bound 'options = ro')"
 }
 
 @test "of stacked mounts the top one counts, and a hidden one does not (NHC report 13)" {
 	disk m "" lower
 	disk m "" upper
-	judged ok "$(on m 'source = upper')"
-	judged fail "$(on m 'source = lower')"
+	expect ok "$(on m 'source = upper')"
+	expect fail "$(on m 'source = lower')"
 	disk parent/child
 	disk parent
 	inside mkdir parent/child
-	judged fail "$(on parent/child)" "not mounted"
-	judged fail "$(on 'parent/*')" "no mounted filesystem matches"
+	expect fail "$(on parent/child)" "not mounted"
+	expect fail "$(on 'parent/*')" "no mounted filesystem matches"
 }
 
 @test "a folder or a file bound on the same filesystem is a mount" {
@@ -116,78 +116,78 @@ fill() {
 	touch from/file file
 	inside mount --bind from to
 	inside mount --bind from/file file
-	judged ok "$(on to)"
-	judged ok "$(on file)"
+	expect ok "$(on to)"
+	expect ok "$(on file)"
 }
 
 @test "mount_point = false judges the filesystem that holds the path" {
 	disk m
 	inside mkdir m/sub
-	judged fail "$(on m/sub)" "not mounted"
-	judged ok "$(on m/sub 'mount_point = false  max_size = 1MiB')"
-	judged fail "$(on m/absent 'mount_point = false')"
+	expect fail "$(on m/sub)" "not mounted"
+	expect ok "$(on m/sub 'mount_point = false  max_size = 1MiB')"
+	expect fail "$(on m/absent 'mount_point = false')"
 }
 
 @test "space, free or used, as a size or a percentage (NHC report 24)" {
 	disk m
 	fill m 768
-	judged ok "$(on m 'min_free = 25%  max_used = 768KiB')"
-	judged ok "$(on m 'min_free = 256KiB  max_used = 75%')"
-	judged fail "$(on m 'min_free = 26%')" "25.0% free, wanted 26%"
+	expect ok "$(on m 'min_free = 25%  max_used = 768KiB')"
+	expect ok "$(on m 'min_free = 256KiB  max_used = 75%')"
+	expect fail "$(on m 'min_free = 26%')" "25.0% free, wanted 26%"
 	assert_summary "low on space"
-	judged fail "$(on m 'min_free = 257KiB')" "256KiB free"
-	judged fail "$(on m 'max_used = 74%')" "75.0% used, wanted at most 74%"
-	judged fail "$(on m 'max_used = 767KiB')"
-	judged warn "$(on m 'min_free = 26%  low_space = warn')"
+	expect fail "$(on m 'min_free = 257KiB')" "256KiB free"
+	expect fail "$(on m 'max_used = 74%')" "75.0% used, wanted at most 74%"
+	expect fail "$(on m 'max_used = 767KiB')"
+	expect warn "$(on m 'min_free = 26%  low_space = warn')"
 }
 
 @test "inodes, free or used, as a count or a percentage" {
 	disk m
 	inside touch m/{1..79}
-	judged ok "$(on m 'min_free_inodes = 20  max_used_inodes = 80%')"
-	judged fail "$(on m 'min_free_inodes = 21%')" "low on inodes" "20.0% free"
-	judged fail "$(on m 'max_used_inodes = 79')" "80 used"
+	expect ok "$(on m 'min_free_inodes = 20  max_used_inodes = 80%')"
+	expect fail "$(on m 'min_free_inodes = 21%')" "low on inodes" "20.0% free"
+	expect fail "$(on m 'max_used_inodes = 79')" "80 used"
 }
 
 @test "bounds on size and inodes are inclusive" {
 	disk m
-	judged ok "$(on m 'min_size = 1M  max_size = 1M  min_inodes = 100  max_inodes = 100')"
-	judged fail "$(on m 'min_size = 2M')" "it has 1MiB"
-	judged fail "$(on m 'max_size = 512K  low_space = warn')" 512K
-	judged fail "$(on m 'min_inodes = 1k')" "it has 100"
-	judged fail "$(on m 'max_inodes = 99')"
-	refused "$(on m 'min_size = 2M  max_size = 1M')" "could never pass"
+	expect ok "$(on m 'min_size = 1M  max_size = 1M  min_inodes = 100  max_inodes = 100')"
+	expect fail "$(on m 'min_size = 2M')" "it has 1MiB"
+	expect fail "$(on m 'max_size = 512K  low_space = warn')" 512K
+	expect fail "$(on m 'min_inodes = 1k')" "it has 100"
+	expect fail "$(on m 'max_inodes = 99')"
+	expect_refused "$(on m 'min_size = 2M  max_size = 1M')" "could never pass"
 }
 
 @test "a filesystem with no size neither drains nor passes in silence (NHC report 29)" {
 	mkdir m
 	inside mount -t ramfs ram m
-	judged ok "$(on m 'min_free_inodes = 10%')"
-	judged warn "$(on m 'min_free = 10%')" "reports no size"
+	expect ok "$(on m 'min_free_inodes = 10%')"
+	expect warn "$(on m 'min_free = 10%')" "reports no size"
 }
 
 @test "the write probe leaves nothing, and tells read-only from full" {
 	disk m
-	judged ok "$(on m 'write = true')"
+	expect ok "$(on m 'write = true')"
 	assert_equal "$(inside ls -A m)" ""
 	fill m 1024
-	judged fail "$(on m 'write = true')" "No space left"
-	judged warn "$(on m 'write = true  low_space = warn')"
+	expect fail "$(on m 'write = true')" "No space left"
+	expect warn "$(on m 'write = true  low_space = warn')"
 	inside mount -o remount,ro m
-	judged ok "$(on m)"
-	judged fail "$(on m 'write = true')" "cannot write: Read-only file system"
+	expect ok "$(on m)"
+	expect fail "$(on m 'write = true')" "cannot write: Read-only file system"
 }
 
 @test "write_in names a folder that the caller may write, on the same filesystem" {
 	disk m mode=755
 	inside mkdir -m 1777 m/tmp
 	inside ln -s /dev/shm m/away
-	judged_as_user unknown "$(on m 'write = true')" "Permission denied"
-	judged_as_user ok "$(on m 'write_in = tmp')"
-	judged ok "$(on m "write_in = \"$T/m/tmp\"")"
-	judged fail "$(on m 'write_in = absent')" "cannot write"
-	judged ok "$(on m 'write_in = absent  write = false')"
-	judged unknown "$(on m 'write_in = away')" "on another filesystem"
+	expect_as_user unknown "$(on m 'write = true')" "Permission denied"
+	expect_as_user ok "$(on m 'write_in = tmp')"
+	expect ok "$(on m "write_in = \"$T/m/tmp\"")"
+	expect fail "$(on m 'write_in = absent')" "cannot write"
+	expect ok "$(on m 'write_in = absent  write = false')"
+	expect unknown "$(on m 'write_in = away')" "on another filesystem"
 }
 
 @test "a pattern checks every filesystem of a type, and names the one at fault (NHC report 36)" {
@@ -196,30 +196,30 @@ fill() {
 	mkdir d/ram d/proc
 	inside mount -t ramfs ram d/ram
 	inside mount -t proc proc d/proc
-	judged ok "$(on 'd/*')" "3 filesystems"
-	judged ok "$(on 'd/*/' 'type = tmpfs  local = true  min_free = 10%')" "2 filesystems"
-	judged ok "mount \"/^$T/d/(a|b)\$/\" { }" "2 filesystems"
+	expect ok "$(on 'd/*')" "3 filesystems"
+	expect ok "$(on 'd/*/' 'type = tmpfs  local = true  min_free = 10%')" "2 filesystems"
+	expect ok "mount \"/^$T/d/(a|b)\$/\" { }" "2 filesystems"
 	fill d/b 1000
-	judged fail "$(on 'd/*' 'min_free = 10%')"
+	expect fail "$(on 'd/*' 'min_free = 10%')"
 	assert_summary "$T/d/b: low on space"
-	judged ok "$(on 'd/*' 'min_free = 10%  exclude = "*/b"')"
-	judged fail "$(on 'd/*' 'type = xfs')" "no mounted filesystem matches"
+	expect ok "$(on 'd/*' 'min_free = 10%  exclude = "*/b"')"
+	expect fail "$(on 'd/*' 'type = xfs')" "no mounted filesystem matches"
 }
 
 @test "a pattern does not mind a read-only image being full" {
 	disk d/image
 	fill d/image 1024
 	inside mount -o remount,ro d/image
-	judged ok "$(on 'd/*' 'min_free = 10%')"
-	judged fail "$(on d/image 'min_free = 10%')"
+	expect ok "$(on 'd/*' 'min_free = 10%')"
+	expect fail "$(on d/image 'min_free = 10%')"
 }
 
 @test "a job that fills /dev/shm is not caught by a pattern that names no type" {
 	inside mount -t tmpfs -o size=1M shm /dev/shm
 	fill /dev/shm 1024
 	disk shm
-	judged ok 'mount "*/shm" { min_free = 10% }' "1 filesystem"
-	judged fail 'mount "*/shm" { min_free = 10%  type = tmpfs }' "/dev/shm: low on space"
+	expect ok 'mount "*/shm" { min_free = 10% }' "1 filesystem"
+	expect fail 'mount "*/shm" { min_free = 10%  type = tmpfs }' "/dev/shm: low on space"
 }
 
 @test "a full quota only warns, but an I/O error fails" {
@@ -249,11 +249,11 @@ fill() {
 }
 
 @test "titles and options that make no sense are refused" {
-	refused 'mount / { type=ext4,min_free=3% }' 'put a space before min_free=3%'
-	refused 'mount "/home" { type = "nfs,nfs4" }' "as a list"
-	refused 'mount "home" { }' "absolute path"
-	refused 'mount "/^(/" { }' "not a pattern"
-	refused 'mount "/home" { local = true }' "need a pattern"
+	expect_refused 'mount / { type=ext4,min_free=3% }' 'put a space before min_free=3%'
+	expect_refused 'mount "/home" { type = "nfs,nfs4" }' "as a list"
+	expect_refused 'mount "home" { }' "absolute path"
+	expect_refused 'mount "/^(/" { }' "not a pattern"
+	expect_refused 'mount "/home" { local = true }' "need a pattern"
 }
 
 @test "many checks share one parse of the table" {

@@ -2,7 +2,7 @@
 # The `version` kind. The order of versions and the rules have unit tests of their own.
 
 load lib/common
-load lib/judge
+load lib/expect
 load lib/slurm
 
 fact() {
@@ -39,27 +39,27 @@ stop_daemon() {
 # prints TEXT VERSION: that version is picked out of that output.
 prints() {
 	printf '%b\n' "$1" >text
-	judged ok "version \"app\" { command = \"cat $T/text\" }"
+	expect ok "version \"app\" { command = \"cat $T/text\" }"
 	assert_summary "$2"
 }
 
 @test "a wrong kernel fails with both versions" {
-	judged ok "version \"kernel\" { require = \"$(uname -r)\"  superseded = ignore }"
+	expect ok "version \"kernel\" { require = \"$(uname -r)\"  superseded = ignore }"
 	assert_equal "$(fact version) $(fact target)" "$(uname -r) null"
-	judged fail 'version "Kernel" { require = {"< 3", "2.6.*"} }'
+	expect fail 'version "Kernel" { require = {"< 3", "2.6.*"} }'
 	assert_summary "found $(uname -r), wanted < 3 or 2.6.*"
 }
 
 @test "a target only warns, and is published as met or pending" {
 	local section="version \"image\" { file = \"$T/image\"  require = \">= 2\"  target = \"3.*\" }"
 	write_file image 3.1
-	published ok "$section"
+	expect_run ok "$section"
 	assert_equal "$(fact version) $(fact target)" "3.1 met"
 	write_file image 2.5
-	published warn "$section" "upgrade pending: found 2.5, wanted 3.*"
+	expect_run warn "$section" "upgrade pending: found 2.5, wanted 3.*"
 	assert_equal "$(fact version) $(fact target)" "2.5 pending"
 	write_file image 1.0
-	published fail "$section" "found 1.0, wanted >= 2"
+	expect_run fail "$section" "found 1.0, wanted >= 2"
 	assert_equal "$(fact target)" pending
 }
 
@@ -67,12 +67,12 @@ prints() {
 	local source
 	for source in 'command = "exit 1"' 'command = "sleep 60"  timeout = 2s' 'file = "/absent"' \
 		'package = no-such-package' 'command = "echo no version here"'; do
-		judged warn "version \"app\" { $source  target = 2 }" "upgrade pending"
+		expect warn "version \"app\" { $source  target = 2 }" "upgrade pending"
 		assert_equal "$(fact version) $(fact target)" "null pending"
 	done
-	judged unknown 'version "app" { command = "echo 2; exit 1"  require = 2 }' "exit code 1"
-	judged unknown 'version "app" { command = "no-such-program"  require = "< 9" }' "not found"
-	judged fail 'version "app" { file = "/absent"  require = "!= 1" }' "No such file"
+	expect unknown 'version "app" { command = "echo 2; exit 1"  require = 2 }' "exit code 1"
+	expect unknown 'version "app" { command = "no-such-program"  require = "< 9" }' "not found"
+	expect fail 'version "app" { file = "/absent"  require = "!= 1" }' "No such file"
 }
 
 @test "the version is picked out of what programs really print" {
@@ -84,33 +84,33 @@ prints() {
 	prints 'less 590\r' 590
 	prints 'Version: 6.1.3.h5\nCommit: ' 6.1.3.h5
 	prints '  9f3ab2c' 9f3ab2c
-	judged ok 'version "app" { command = "echo app 1.5 >&2"  require = 1.5 }'
+	expect ok 'version "app" { command = "echo app 1.5 >&2"  require = 1.5 }'
 }
 
 @test "extract picks another" {
-	judged ok 'version "ssl" { command = "echo SSH_9.2, SSL 3.0.11"  extract = "/SSL ([0-9.]+)/" }'
+	expect ok 'version "ssl" { command = "echo SSH_9.2, SSL 3.0.11"  extract = "/SSL ([0-9.]+)/" }'
 	assert_summary 3.0.11
-	judged unknown 'version "ssl" { command = "echo SSH_9.2"  extract = "/SSL ([0-9.]+)/" }'
+	expect unknown 'version "ssl" { command = "echo SSH_9.2"  extract = "/SSL ([0-9.]+)/" }'
 }
 
 @test "a section that says nothing clear is refused" {
-	refused 'version kernel { require = {">= 1.2", "< 2"} }' 'every version' '">= 1.2, < 2"'
-	refused 'version kernel { target = >=1.2,<2 }' 'nodevet.conf:1: target: '
-	refused 'version "kernal" { }' 'did you mean "kernel"'
-	refused 'version "myapp" { }' "set command, file or package"
-	refused 'version "app" { command = "true"  package = app }' "only one of"
-	refused 'version "kernel" { device = "mlx*" }' "device does not go with kernel"
-	refused 'version "app" { command = "true"  extract = "1.*" }' "/REGEX/"
-	refused 'version "kernel" { require = ">> 5" }' "not a version"
+	expect_refused 'version kernel { require = {">= 1.2", "< 2"} }' 'every version' '">= 1.2, < 2"'
+	expect_refused 'version kernel { target = >=1.2,<2 }' 'nodevet.conf:1: target: '
+	expect_refused 'version "kernal" { }' 'did you mean "kernel"'
+	expect_refused 'version "myapp" { }' "set command, file or package"
+	expect_refused 'version "app" { command = "true"  package = app }' "only one of"
+	expect_refused 'version "kernel" { device = "mlx*" }' "device does not go with kernel"
+	expect_refused 'version "app" { command = "true"  extract = "1.*" }' "/REGEX/"
+	expect_refused 'version "kernel" { require = ">> 5" }' "not a version"
 }
 
 @test "os, by any field of os-release" {
 	fake_file /etc/os-release 'NAME="Rocky Linux"' 'VERSION="9.4 (Blue Onyx)"' \
 		$'VERSION_ID="9.4"\r' "IMAGE_VERSION='2027.01'" 'ID=rocky'
-	judged ok 'version "os" { require = "9.2..9.10" }' 9.4
-	judged fail 'version "os" { require = ">= 9.10" }' "found 9.4"
-	judged ok 'version "image" { of = os  os_field = IMAGE_VERSION  require = 2027.01 }'
-	judged unknown 'version "os" { os_field = BUILD_ID }' "no BUILD_ID"
+	expect ok 'version "os" { require = "9.2..9.10" }' 9.4
+	expect fail 'version "os" { require = ">= 9.10" }' "found 9.4"
+	expect ok 'version "image" { of = os  os_field = IMAGE_VERSION  require = 2027.01 }'
+	expect unknown 'version "os" { os_field = BUILD_ID }' "no BUILD_ID"
 }
 
 @test "a newer kernel that is installed but not booted" {
@@ -118,39 +118,39 @@ prints() {
 	fake_dir /usr/lib/modules
 	touch "fake/boot/vmlinuz-$(uname -r)"{,+debug} fake/boot/vmlinuz-{2.6.32,0-rescue-99}
 	mkdir fake/usr/lib/modules/99.1.0
-	judged ok 'version "kernel" { }'
+	expect ok 'version "kernel" { }'
 	touch fake/boot/vmlinuz-98.0.0-1
-	judged warn 'version "kernel" { require = ">= 3" }' "98.0.0-1 is installed, but $(uname -r) is running"
+	expect warn 'version "kernel" { require = ">= 3" }' "98.0.0-1 is installed, but $(uname -r) is running"
 	touch fake/usr/lib/modules/99.1.0/vmlinuz
-	judged fail 'version "kernel" { superseded = fail }' "99.1.0 is installed"
-	judged ok 'version "kernel" { superseded = ignore }'
-	judged ok 'version "kernel" { require = "< 90" }' "99.1.0 is installed too"
+	expect fail 'version "kernel" { superseded = fail }' "99.1.0 is installed"
+	expect ok 'version "kernel" { superseded = ignore }'
+	expect ok 'version "kernel" { require = "< 90" }' "99.1.0 is installed too"
 }
 
 @test "the GPU driver that is loaded" {
 	fake_dir /sys/module
 	fake_dir /proc/driver
-	judged fail 'version "gpu_driver" { require = ">= 550" }' "no GPU driver"
+	expect fail 'version "gpu_driver" { require = ">= 550" }' "no GPU driver"
 	write_file fake/proc/driver/nvidia/version \
 		"NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.104.05  Sat Aug 19 01:15:15 UTC 2023"
-	judged fail 'version "gpu_driver" { require = ">= 550" }' "found 535.104.05"
+	expect fail 'version "gpu_driver" { require = ">= 550" }' "found 535.104.05"
 	write_file fake/sys/module/nvidia/version 550.54.15
-	judged ok 'version "gpu_driver" { require = ">= 550" }'
+	expect ok 'version "gpu_driver" { require = ">= 550" }'
 }
 
 @test "the firmware of each adapter" {
 	local adapters=fake/sys/class/infiniband
 	fake_dir /sys/class/infiniband
-	judged fail 'version "firmware" { }' "no RDMA adapter"
+	expect fail 'version "firmware" { }' "no RDMA adapter"
 	write_file $adapters/mlx5_0/fw_ver 20.39.1002
 	write_file $adapters/mlx5_1/fw_ver 20.31.1014
 	write_file $adapters/rxe0/fw_ver ""
-	judged fail 'version "firmware" { require = ">= 20.39" }' "mlx5_1 has 20.31.1014, wanted >= 20.39"
+	expect fail 'version "firmware" { require = ">= 20.39" }' "mlx5_1 has 20.31.1014, wanted >= 20.39"
 	assert_equal "$(fact version)" 20.31.1014,20.39.1002
-	judged ok 'version "hca" { of = firmware  device = "*_0"  require = ">= 20.39" }'
-	judged fail 'version "firmware" { device = "hfi*" }' "no RDMA adapter"
+	expect ok 'version "hca" { of = firmware  device = "*_0"  require = ">= 20.39" }'
+	expect fail 'version "firmware" { device = "hfi*" }' "no RDMA adapter"
 	rm $adapters/mlx5_1/fw_ver
-	judged unknown 'version "firmware" { require = ">= 20.39" }' mlx5_1
+	expect unknown 'version "firmware" { require = ">= 20.39" }' mlx5_1
 }
 
 # dpkg_has STATE VERSION: the package "demo" is all that dpkg knows.
@@ -164,13 +164,13 @@ dpkg_has() {
 	local section='version "demo" { package = demo  require = ">= 2.0" }'
 	fake_dir /var/lib/dpkg
 	dpkg_has "install ok installed" 1:2.1-3
-	published ok "$section" 1:2.1-3
+	expect_run ok "$section" 1:2.1-3
 	traced nodevet run
 	not grep dpkg-query trace
 	dpkg_has "install ok installed" 1:1.9-3
-	published fail "$section" "found 1:1.9-3"
+	expect_run fail "$section" "found 1:1.9-3"
 	dpkg_has "deinstall ok config-files" 1:2.1-3
-	published fail "$section" "package demo is not installed"
+	expect_run fail "$section" "package demo is not installed"
 }
 
 # rpm_install VERSION: beside any other.
@@ -188,20 +188,20 @@ rpm_install() {
 	fake_dir /var/lib/rpm
 	fake_file /etc/rpm/macros '%_dbpath /var/lib/rpm'
 	inside rpm --initdb
-	published fail "$section" "package demo is not installed"
+	expect_run fail "$section" "package demo is not installed"
 	rpm_install 1.9
-	published fail "$section" "found 1.9-3.el9"
+	expect_run fail "$section" "found 1.9-3.el9"
 	traced nodevet run
 	not grep 'execve.*/rpm"' trace
 	rpm_install 1.10
-	published ok "$section" 1.10-3.el9
+	expect_run ok "$section" 1.10-3.el9
 }
 
 @test "with no slurmd running, the real one on disk is judged" {
 	sandbox
-	judged ok "version \"slurmd\" { require = \"$(slurmd -V | cut -d' ' -f2)\" }" "not running"
-	judged fail 'version "slurmd" { require = "< 17" }' "wanted < 17"
-	judged unknown 'version "slurmd" { binary = "/absent/slurmd" }' "/absent/slurmd"
+	expect ok "version \"slurmd\" { require = \"$(slurmd -V | cut -d' ' -f2)\" }" "not running"
+	expect fail 'version "slurmd" { require = "< 17" }' "wanted < 17"
+	expect unknown 'version "slurmd" { binary = "/absent/slurmd" }' "/absent/slurmd"
 }
 
 @test "it is the running slurmd that counts, even if first seen after the upgrade" {
@@ -210,11 +210,11 @@ rpm_install() {
 	install_daemon slurmd 23.11.4
 	start_daemon slurmd
 	install_daemon slurmd 24.05.3
-	published fail "$section" "found 23.11.4, wanted 24.05.*" "replaced binary"
+	expect_run fail "$section" "found 23.11.4, wanted 24.05.*" "replaced binary"
 	stop_daemon slurmd
-	published ok "$section" 24.05.3 "not running"
+	expect_run ok "$section" 24.05.3 "not running"
 	start_daemon slurmd
-	published ok "$section" 24.05.3
+	expect_run ok "$section" 24.05.3
 }
 
 @test "a real slurmd keeps its version when its library is upgraded under it" {
@@ -241,16 +241,16 @@ rpm_install() {
 	install_daemon slurmd 23.11.4
 	start_daemon slurmd
 	rm -r sbin
-	judged warn 'version "slurmd" { require = 23.11.4 }' "runs a replaced binary"
-	judged fail 'version "slurmd" { superseded = fail }'
-	judged ok 'version "slurmd" { superseded = ignore }' 23.11.4
+	expect warn 'version "slurmd" { require = 23.11.4 }' "runs a replaced binary"
+	expect fail 'version "slurmd" { superseded = fail }'
+	expect ok 'version "slurmd" { superseded = ignore }' 23.11.4
 }
 
 @test "a steady run neither scans the processes nor starts one" {
 	sandbox
 	install_daemon slurmd 23.11.4
 	start_daemon slurmd
-	published ok 'version "slurmd" { require = "23.*" }'
+	expect_run ok 'version "slurmd" { require = "23.*" }'
 	traced nodevet run
 	not grep -E '"/proc"|"/proc/1/stat"|"-V"' trace
 	run inside nodevet status --format json
@@ -261,25 +261,25 @@ rpm_install() {
 	sandbox
 	install_daemon slurmd 99.1.0
 	start_daemon slurmd as-user
-	judged ok 'version "slurmd" { require = "< 99" }' "not running"
+	expect ok 'version "slurmd" { require = "< 99" }' "not running"
 }
 
 @test "an ordinary user is told that the version is the one on disk" {
 	sandbox
 	install_daemon slurmd 23.11.4
 	start_daemon slurmd
-	judged_as_user ok "version \"slurmd\" { binary = \"$T/sbin/slurmd\" }" 23.11.4 "only root"
+	expect_as_user ok "version \"slurmd\" { binary = \"$T/sbin/slurmd\" }" 23.11.4 "only root"
 }
 
 @test "pbs_mom, as Torque's and PBS's print their versions" {
 	sandbox
 	install_daemon pbs_mom 6.1.3.h5 'Version: %s\nCommit: '
 	start_daemon pbs_mom
-	judged ok 'version "pbs_mom" { require = "6.1.*" }' 6.1.3.h5
+	expect ok 'version "pbs_mom" { require = "6.1.*" }' 6.1.3.h5
 	stop_daemon pbs_mom
 	install_daemon pbs_mom 23.06.06 'pbs_version = %s'
 	start_daemon pbs_mom
-	judged fail 'version "pbs_mom" { require = ">= 2024" }' "found 23.06.06"
+	expect fail 'version "pbs_mom" { require = ">= 2024" }' "found 23.06.06"
 }
 
 @test "any daemon can be watched for a replaced binary, but not a user's own program" {
@@ -287,14 +287,14 @@ rpm_install() {
 	sandbox
 	install_daemon munged 0.5.15
 	start_daemon munged as-user
-	judged ok "$section"
+	expect ok "$section"
 	install_daemon munged 0.5.16
-	judged warn "$section" "replaced binary"
+	expect warn "$section" "replaced binary"
 	stop_daemon munged
 	chown nobody sbin/munged
 	start_daemon munged as-user
 	rm sbin/munged
-	judged ok "$section"
+	expect ok "$section"
 }
 
 @test "init asks for no less than what is here" {

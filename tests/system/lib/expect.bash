@@ -1,11 +1,17 @@
 # One line for each case of a kind of check: `load lib/expect`, after lib/common.
-# nodevet runs in the guest if the file has one, and else in the test's sandbox.
+# nodevet runs in the file's guest or the test's sandbox, if there is one.
 
 # Set `after=SECONDS` on a call to let that much time seem to have passed.
 on_node() {
 	local clock=()
 	[[ -z ${after:-} ]] || clock=(unshare --time --boottime "$after" --monotonic "$after" --fork)
-	if [[ -n ${GUEST:-} ]]; then guest "${clock[@]}" "$@"; else inside "${clock[@]}" "$@"; fi
+	if [[ -n ${GUEST:-} ]]; then
+		guest "${clock[@]}" "$@"
+	elif [[ -e $T/sandbox/pid ]]; then
+		inside "${clock[@]}" "$@"
+	else
+		"${clock[@]}" "$@"
+	fi
 }
 
 assert_only_check() {
@@ -17,6 +23,13 @@ assert_only_check() {
 expect() {
 	config 'timeout = 2m' "$2"
 	run on_node nodevet check --format json
+	assert_only_check "$1" "${@:3}"
+}
+
+# expect_as_user STATUS SECTION [PART...]: the same, for an ordinary user.
+expect_as_user() {
+	config 'timeout = 2m' "$2"
+	run on_node as-user env NODEVET_STATE_DIR="$T/home/state" nodevet check --format json
 	assert_only_check "$1" "${@:3}"
 }
 
@@ -36,11 +49,39 @@ expect_refused() {
 	assert_output_has "${@:2}"
 }
 
+# expect_metrics SECTION PART...: promtool passes that section's metrics, which have each part.
+expect_metrics() {
+	config 'timeout = 2m' "$1"
+	run on_node nodevet check --format prometheus
+	assert_output_has "${@:2}"
+	promtool check metrics <<<"$output"
+}
+
+# assert_summary TEXT: the whole summary, which is what becomes a drain reason.
+assert_summary() {
+	assert_equal "$(json '.checks[0].summary')" "$1"
+}
+
+# traced PROGRAM...: the files that it and its children open or run land in $T/trace.
+traced() {
+	# LeakSanitizer cannot work under a tracer.
+	on_node env ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o "$T/trace" \
+		-e trace=open,openat,execve,sched_setaffinity "$@"
+}
+
+sections_from_init() {
+	on_node nodevet init | awk -v kind="$1" '$1 == kind && /^[a-z]/, /^([^ ].*)?}$/'
+}
+
 # suggested KIND: the sections of that kind that `nodevet init` writes, on one line.
 suggested() {
-	on_node nodevet init | awk -v kind="$1" '$1 == kind && /^[a-z]/ { on = 1 }
-		{ last = /^([^ ].*)?}$/ }
-		on && $1 != "#" { $1 = $1; printf "%s%s", gap, $0; gap = " " } last { on = 0 }'
+	sections_from_init "$1" | awk '$1 != "#" { $1 = $1; printf "%s%s", gap, $0; gap = " " }'
+}
+
+# drafted KIND: the same as they are written, in $output and as the config.
+drafted() {
+	output=$(sections_from_init "$1")
+	config "$output"
 }
 
 # people NAME...: accounts in the sandbox, with uids from 2001 up, in place of the host's people.
@@ -99,12 +140,6 @@ with open("/proc/self/comm", "w") as name:
 os.posix_spawn("/bin/true", ["true"], {}, file_actions=[(os.POSIX_SPAWN_OPEN, 0, sys.argv[2], 0, 0)])' \
 		"$1" "$T/$1.fifo"
 	wait_until inside pgrep -x --runstates D "$1"
-}
-
-# private_network: a sandbox whose network has nothing but loopback.
-private_network() {
-	sandbox --net
-	inside ip link set lo up
 }
 
 # listening ARGUMENT...: leave a socket open in the sandbox, as tests/rigs/bin/listen does.

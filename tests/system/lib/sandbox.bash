@@ -58,6 +58,12 @@ sandbox() {
 	at_exit box_stop "$T/sandbox"
 }
 
+# private_network: a sandbox whose network has nothing but loopback.
+private_network() {
+	sandbox --net
+	inside ip link set lo up
+}
+
 # inside PROGRAM...: run it in the test's sandbox, as in `run inside nodevet check`.
 inside() {
 	box_run "$T/sandbox" "$@"
