@@ -101,7 +101,8 @@ static void judge_link(const struct interface *interface)
 	    parse_speed(section_text(probe->options, "speed"), &wanted_speed) == 0) {
 		uint64_t speed = number_of(interface->name, "speed");
 
-		probe_measure(probe, "speed_bits_per_second", interface->name, (double)speed * 1e6);
+		probe_measure(probe, "speed_bytes_per_second", interface->name,
+			      (double)speed * 1e6 / 8);
 		if (!speed)
 			probe_fail(probe, "%sreports no speed", interface->subject);
 		else if (speed < wanted_speed)

@@ -347,3 +347,8 @@ amd() {
 	write_file "$umc" 'ue: 0' 'ce: 5000000'
 	expect_run ok 'gpu { ecc = true }'
 }
+
+@test "its metrics follow Prometheus's conventions" {
+	nvidia 2
+	expect_metrics 'gpu {}' 'nodevet_gpu_temperature_celsius{check="gpu",item="0000:10:00.0"} 39'
+}

@@ -304,3 +304,9 @@ roce_port() {
 	grep -q ports/1/state third
 	not grep -qE 'libib|pkeys' second || not grep -qE 'libib|pkeys' third
 }
+
+@test "its metrics follow Prometheus's conventions" {
+	port mlx5_0:1
+	expect_metrics 'infiniband {}' \
+		'nodevet_infiniband_rate_bytes_per_second{check="infiniband",item="mlx5_0:1"} 25000000000'
+}

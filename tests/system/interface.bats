@@ -121,3 +121,9 @@ attribute() {
 	assert_equal "$(suggested interface)" 'interface "eth0" { speed = 10G mtu = 1500 }'
 	expect ok "$(suggested interface)"
 }
+
+@test "its metrics follow Prometheus's conventions" {
+	attribute speed 25000
+	expect_metrics 'interface "eth0" { speed = 25G  max_errors = 1  max_drops = 1  max_flaps = 1 }' \
+		'nodevet_interface_speed_bytes_per_second{check="interface:eth0",item="eth0"} 3125000000'
+}

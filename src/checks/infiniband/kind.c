@@ -111,7 +111,7 @@ static void judge_further(struct probe *probe, struct port *port)
 	bool decayed = port->was_active && port->rate < port->best_rate;
 
 	if (port_is_active(port))
-		probe_measure(probe, "rate_bits_per_second", port->name, port->rate * 1e9);
+		probe_measure(probe, "rate_bytes_per_second", port->name, port->rate * 1e9 / 8);
 	if ((good || decayed) && !section_is(probe->options, "counters", "none"))
 		errors_judge(probe, port);
 	if (!good)
