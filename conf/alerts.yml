@@ -13,7 +13,9 @@ groups:
 
       # One cause, such as a file server or a config push, is more likely than many.
       - alert: NodevetManyNodesUnhealthy
-        expr: count(nodevet_healthy == 0) / count(nodevet_healthy) > 0.1 and count(nodevet_healthy == 0) > 2
+        expr: >-
+          (count(nodevet_healthy == 0 unless on (instance) nodevet_held == 1) > 2)
+          / count(nodevet_healthy) > 0.1
         for: 2m
         labels:
           severity: critical

@@ -32,6 +32,16 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: 75% of the nodes are unhealthy}
 
+  - name: holding many nodes is no emergency
+    interval: 1m
+    input_series:
+      - {series: 'nodevet_healthy{instance="n1"}', values: 0x10}
+      - {series: 'nodevet_healthy{instance="n2"}', values: 0x10}
+      - {series: 'nodevet_healthy{instance="n3"}', values: 0x10}
+      - {series: 'nodevet_held{instance="n3"}', values: 1x10}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: NodevetManyNodesUnhealthy}
+
   - name: a result that stops getting younger
     interval: 1m
     input_series:

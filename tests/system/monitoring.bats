@@ -4,12 +4,6 @@
 load lib/common
 load lib/hwmon
 
-# Loopback alone, in a network of its own.
-private_network() {
-	sandbox --net
-	inside ip link set lo up
-}
-
 @test "node_exporter serves the metrics file, awkward text and all" {
 	private_network
 	mkdir textfile
@@ -106,6 +100,12 @@ start_gmond() {
 	inside bin/nodevet-ganglia --conf="$T/gmond.conf"
 	wait_until gmond_has 'NAME="nodevet_healthy" VAL="1"'
 	wait_until gmond_has 'NAME="nodevet_cpu_cores" VAL="[1-9]'
+}
+
+@test "nodevet-ganglia names the program that it lacks" {
+	install -D -t bin "$TOP/scripts/nodevet-ganglia" "$NODEVET_BUILD/nodevet"
+	run -1 env PATH=/none "$(python3 -c 'import sys; print(sys.executable)')" bin/nodevet-ganglia
+	assert_output_matches "^nodevet-ganglia: .*gmetric"
 }
 
 @test "a temperature from sensors reaches gmond, and promtool passes it" {
