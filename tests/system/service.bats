@@ -3,8 +3,8 @@
 
 load lib/common
 load lib/guest
-load lib/systemd
 load lib/expect
+load lib/systemd # last, for its on_node
 
 setup_file() {
 	guest_start
