@@ -77,5 +77,5 @@ add_processes() {
 
 # peak_kib PROGRAM...: the largest resident size of it or any child.
 peak_kib() {
-	inside time -f %M "$@" 2>&1 >/dev/null
+	{ inside time -f %M "$@" >/dev/null; } 2>&1
 }
