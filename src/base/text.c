@@ -33,6 +33,11 @@ uint64_t text_number_after(const char *text, const char *label, uint64_t absent)
 	return found ? strtoull(found + strlen(label), NULL, 10) : absent;
 }
 
+const char *text_plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 char *text_trim(char *text)
 {
 	size_t length = strlen(text);

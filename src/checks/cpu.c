@@ -37,17 +37,12 @@ static const struct option_spec cpu_options[] = {
 	{0},
 };
 
-static const char *plural(int count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void judge_count(struct probe *probe, const char *option, const char *noun, int count)
 {
 	probe_measure(probe, option, NULL, count);
 	if (section_has(probe->options, option) &&
 	    (uint64_t)count != section_count(probe->options, option))
-		probe_fail(probe, "%d %s%s, wanted %s", count, noun, plural(count),
+		probe_fail(probe, "%d %s%s, wanted %s", count, noun, text_plural(count),
 			   section_text(probe->options, option));
 }
 
@@ -78,7 +73,7 @@ static void judge_offline(struct probe *probe, const struct topology *cpus)
 		probe_detail(probe, "SMT leaves %d offline", cpus->offline);
 	else if (limited || section_count(options, "threads") != (uint64_t)cpus->threads)
 		probe_report(probe, limited ? STATUS_FAIL : STATUS_WARN, "%d CPU%s offline",
-			     cpus->offline, plural(cpus->offline));
+			     cpus->offline, text_plural(cpus->offline));
 }
 
 static void judge_model(struct probe *probe, const char *model)
@@ -208,8 +203,8 @@ static void judge(struct probe *probe, const struct topology *cpus)
 	judge_numa_memory(probe, cpus);
 	judge_governor(probe);
 	probe_ok(probe, "%d socket%s, %d core%s, %d thread%s, %d NUMA node%s", cpus->sockets,
-		 plural(cpus->sockets), cpus->cores, plural(cpus->cores), cpus->threads,
-		 plural(cpus->threads), cpus->numa_nodes, plural(cpus->numa_nodes));
+		 text_plural(cpus->sockets), cpus->cores, text_plural(cpus->cores), cpus->threads,
+		 text_plural(cpus->threads), cpus->numa_nodes, text_plural(cpus->numa_nodes));
 }
 
 static void observe(struct probe *probe)

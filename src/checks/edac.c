@@ -184,7 +184,7 @@ static void observe(struct probe *probe)
 	else if (!controllers.count)
 		probe_warn(probe, "no EDAC driver is loaded, so only poisoned pages are seen");
 	probe_ok(probe, "%zu memory controller%s", controllers.count,
-		 controllers.count == 1 ? "" : "s");
+		 text_plural(controllers.count));
 	strings_free(&controllers);
 }
 

@@ -202,7 +202,7 @@ static void observe(struct probe *probe)
 		buffer_free(&filesystem->first_lost);
 		buffer_free(&filesystem->states);
 	}
-	probe_ok(probe, "healthy, %zu target%s", targets, targets == 1 ? "" : "s");
+	probe_ok(probe, "healthy, %zu target%s", targets, text_plural(targets));
 	free(client.filesystems);
 }
 

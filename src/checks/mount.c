@@ -327,7 +327,7 @@ static void observe_matching(struct probe *probe)
 			count += observe_selected(probe, mount);
 	}
 	if (count)
-		probe_ok(probe, "%zu filesystem%s", count, count == 1 ? "" : "s");
+		probe_ok(probe, "%zu filesystem%s", count, text_plural(count));
 	else
 		probe_fail(probe, "no mounted filesystem matches");
 	pattern_destroy(title);

@@ -273,7 +273,7 @@ static void observe(struct probe *probe)
 		probe_fail(probe, "found %zu, wanted %" PRIu64, found, wanted);
 	else if (!addresses.count)
 		probe_fail(probe, "no such drive");
-	probe_ok(probe, "%zu drive%s", found, found == 1 ? "" : "s");
+	probe_ok(probe, "%zu drive%s", found, text_plural(found));
 	strings_free(&names);
 	strings_free(&addresses);
 }

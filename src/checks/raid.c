@@ -180,7 +180,7 @@ static void observe(struct probe *probe)
 		probe_fail(probe, "found %zu, wanted %" PRIu64, running, wanted);
 	else if (!running)
 		probe_fail(probe, "no such array is running");
-	probe_ok(probe, "%zu array%s", running, running == 1 ? "" : "s");
+	probe_ok(probe, "%zu array%s", running, text_plural(running));
 	strings_free(&names);
 }
 

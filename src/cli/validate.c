@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "nodevet/text.h"
 
 #define ID_WIDTH 28
 
@@ -78,7 +79,7 @@ static void print_table(const struct config *config, json_t *listing)
 	if (config->files.count > 1)
 		printf(" and %zu more", config->files.count - 1);
 	printf(": valid; %zu check%s for %s\n", config->check_count,
-	       config->check_count == 1 ? "" : "s", config->node);
+	       text_plural(config->check_count), config->node);
 }
 
 static bool is_for_head_node(const struct config *config)

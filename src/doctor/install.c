@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "nodevet/overrides.h"
+#include "nodevet/text.h"
 #include "private.h"
 
 static void note_config(struct doctor *doctor, enum config_source source, const struct error *error)
@@ -20,7 +21,7 @@ static void note_config(struct doctor *doctor, enum config_source source, const 
 			    "on a good node: mkdir -p /etc/nodevet; nodevet init >" SYSTEM_CONFIG);
 	} else {
 		doctor_note(doctor, "config", STATUS_OK, "%zu check%s, from %s",
-			    config->check_count, config->check_count == 1 ? "" : "s",
+			    config->check_count, text_plural(config->check_count),
 			    config->files.items[0].name);
 	}
 }

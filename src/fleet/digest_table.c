@@ -75,7 +75,7 @@ static void print_counts(FILE *out, const struct digest *digest)
 {
 	const char *separator = ": ";
 
-	fprintf(out, "%zu node%s", digest->census->count, digest->census->count == 1 ? "" : "s");
+	fprintf(out, "%zu node%s", digest->census->count, text_plural(digest->census->count));
 	for (size_t i = STANDING_COUNT; i-- > 0;) {
 		if (!digest->counts[i])
 			continue;

@@ -249,8 +249,7 @@ int reconcile(const struct census *census, const struct reconcile_request *reque
 		status = store_write(RECORD_NAME, RECORD_VERSION, &work.record, error);
 	if (status == 0 && work.failures)
 		status = error_set(
-			error, "%zu change%s failed%s", work.failures,
-			work.failures == 1 ? "" : "s",
+			error, "%zu change%s failed%s", work.failures, text_plural(work.failures),
 			work.failures_in_a_row < FAILURE_LIMIT ? "" : ", so no more were tried");
 	index_free(&work.recorded);
 	pairs_free(&work.record);

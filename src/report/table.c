@@ -38,7 +38,7 @@ static void print_counts(FILE *out, const size_t *counts)
 		fprintf(out, "%zu unknown, ", counts[STATUS_UNKNOWN]);
 	if (counts[STATUS_WARN])
 		fprintf(out, "%zu warning%s, ", counts[STATUS_WARN],
-			counts[STATUS_WARN] == 1 ? "" : "s");
+			text_plural(counts[STATUS_WARN]));
 	if (counts[STATUS_SKIP])
 		fprintf(out, "%zu skipped, ", counts[STATUS_SKIP]);
 	fprintf(out, "%zu ok", counts[STATUS_OK]);

@@ -7,6 +7,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/draft.h"
 #include "nodevet/paths.h"
+#include "nodevet/text.h"
 
 #define QUOTE(text) #text
 #define TAIL_OPTION(count) "--tail=" QUOTE(count)
@@ -132,7 +133,7 @@ static void observe(struct probe *probe)
 		probe_remember(probe, "failed", "yes");
 	if (section_bool(probe->options, "events"))
 		events_judge(probe, sensors ? ask_for_log(probe, &events) : NULL);
-	probe_ok(probe, "%zu sensor%s", states.rows.count, states.rows.count == 1 ? "" : "s");
+	probe_ok(probe, "%zu sensor%s", states.rows.count, text_plural(states.rows.count));
 	answer_free(&states);
 	answer_free(&events);
 }

@@ -6,6 +6,7 @@
 #include "devices.h"
 #include "nodevet/check.h"
 #include "nodevet/draft.h"
+#include "nodevet/text.h"
 
 static const struct option_spec options[] = {
 	{"count", OPTION_COUNT, "how many devices must match; by default one or more",
@@ -97,7 +98,7 @@ static void observe(struct probe *probe)
 				aer_judge(probe, port);
 		}
 	}
-	probe_ok(probe, "%zu device%s", devices.count, devices.count == 1 ? "" : "s");
+	probe_ok(probe, "%zu device%s", devices.count, text_plural(devices.count));
 	strings_free(&all);
 	strings_free(&devices);
 	strings_free(&ports);

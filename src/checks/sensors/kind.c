@@ -4,6 +4,7 @@
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
 #include "nodevet/pattern.h"
+#include "nodevet/text.h"
 
 static const struct option_spec options[] = {
 	{"max_temperature", OPTION_NUMBER,
@@ -36,7 +37,7 @@ static void observe(struct probe *probe)
 		probe_fail(probe, "no such sensor gives a reading");
 	else if (!inputs && !sees_throttling)
 		probe_warn(probe, "no sensor gives a reading");
-	probe_ok(probe, "%d sensor%s", inputs, inputs == 1 ? "" : "s");
+	probe_ok(probe, "%d sensor%s", inputs, text_plural(inputs));
 }
 
 static void suggest(struct draft *draft)
