@@ -74,6 +74,8 @@ static void decide_by_reply(struct plan *plan, const struct census *census,
 	plan->decision = (struct decision){ACTION_NONE, "it gave no reply"};
 	if (reply) {
 		health_from_reply(&plan->health, reply);
+		plan->health.before_registration =
+			census->scheduler->awaits_registration && reply->unregistered;
 		plan->decision = decide(state, &plan->health, &census->settings);
 	}
 }

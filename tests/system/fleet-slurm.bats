@@ -5,6 +5,7 @@ load lib/fleet
 
 start() {
 	cluster_start "$@"
+	fleet_uptime "${UPTIME:-86400}"
 	fleet_start "${NODES[@]}"
 	head_config 'scheduler { type = slurm }'
 }
@@ -63,6 +64,17 @@ fleet() {
 	node_is n1 idle+drain mine
 	node_is n2 idle+drain 'nodevet: newer'
 	assert_contains "$(<second)" 'another fleet sync is under way'
+}
+
+@test "sync does not release a node that has just booted and runs no slurmd yet" {
+	UPTIME=1 start 1
+	on head scontrol update nodename=n1 state=drain reason='nodevet: version kernel: old'
+	run fleet sync
+	assert_output ''
+	fleet_uptime 86400
+	make_well n1
+	run fleet sync
+	assert_output 'released n1: it is healthy again'
 }
 
 @test "a dead cron or a dead launcher drains nothing, and a hold ends only by release" {

@@ -18,6 +18,7 @@ fleet_start() {
 		fi
 		export NODEVET_CONFIG=$home/conf NODEVET_RESULT=$home/result NODEVET_STATE_DIR=$home/state
 		[ ! -e "$home/login" ] || . "$home/login"
+		[ ! -e "$T/boottime" ] || exec unshare --time --boottime "$(cat "$T/boottime")" --fork "$@"
 		exec "$@"
 	END
 	head_config
@@ -25,6 +26,11 @@ fleet_start() {
 		node_checks "$node"
 		make_well "$node"
 	done
+}
+
+# fleet_uptime SECONDS: how long the nodes have been up. Results from before it do not hold.
+fleet_uptime() {
+	echo $(($1 - $(cut -d. -f1 /proc/uptime))) >"$T/boottime"
 }
 
 # head_config [LINE...]: the launcher, and these lines.
