@@ -14,6 +14,9 @@
 
 #define LEDGER_VERSION 1
 
+/* In place of the hash, while the clock is another boot's.  An empty ledger's hash is 0. */
+#define MUST_BE_STORED UINT64_MAX
+
 static const char *const phase_names[] = {
 	"none", "taking", "out", "acting", "acted", "failed", "excused", "spared", "done",
 };
@@ -63,11 +66,12 @@ static int parse_clock(struct ledger *ledger, char *text)
 
 	if (!text)
 		return -1;
-	if (strcmp(text, clock_boot_id()) == 0)
+	if (strcmp(text, clock_boot_id()) == 0) {
 		ledger->clock_offset_ms = then_ms - uptime_ms;
-	else
+	} else {
 		ledger->clock_offset_ms = then_ms + MIN(now_ms, MAX(0, wall_passed_ms)) - now_ms;
-	ledger->stored_hash = strcmp(text, clock_boot_id()) == 0;
+		ledger->stored_hash = MUST_BE_STORED;
+	}
 	return 0;
 }
 
@@ -164,8 +168,7 @@ int ledger_read(const char *name, struct ledger *ledger, struct error *error)
 					   file);
 	pairs_free(&lines);
 
-	/* The clock of another boot counts as a change, so that its new footing is stored. */
-	if (ledger->stored_hash)
+	if (ledger->stored_hash != MUST_BE_STORED)
 		ledger->stored_hash = make_lines(ledger, &lines);
 	pairs_free(&lines);
 	free(file);

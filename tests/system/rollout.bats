@@ -153,6 +153,14 @@ last_goes_n1() {
 	assert_output_has 'released n1'
 }
 
+@test "resume lifts an abort from before a reboot of the head node" {
+	start torque 'action = "upgrade %n"'
+	nodevet rollout abort up
+	sed -i -E 's/^(clock\t.*) [^ ]+$/\1 another-boot/' state/rollout-up
+	nodevet rollout resume up
+	step_says 'took out n1'
+}
+
 @test "a node that leaves the section, or whose ledger is lost, is still given back" {
 	start torque 'action = "upgrade %n"'
 	cp "$RECORDED/torque-qstat-f" "$SERVER/jobs"
