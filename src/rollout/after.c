@@ -58,8 +58,8 @@ static bool has_trouble_in_reply(const struct situation *situation, struct subje
  */
 static bool awaits_registration(const struct situation *situation, const struct subject *node)
 {
-	return situation->scheduler == &slurm_scheduler && situation->rollout->command &&
-	       node->reply->unregistered && has_rebooted(node);
+	return situation->scheduler->awaits_registration && node->reply->unregistered &&
+	       has_rebooted(node);
 }
 
 static bool has_trouble(const struct situation *situation, struct subject *node, bool held)

@@ -122,17 +122,19 @@ void passage_take(const struct situation *situation, struct subject *node, bool 
 static void give_back(const struct situation *situation, struct subject *node, const char *why)
 {
 	const struct reply *reply = node->reply;
+	const char *note = node->entry->note;
 	struct health health;
 
 	node->entry->phase = PHASE_TAKING;
 	node->move = MOVE_GIVE_BACK;
 	node->change = ACTION_DRAIN;
 	passage_stand(node, STANDING_DRAINING, "%s", why);
-	if (reply && reply->verdict == VERDICT_FAIL) {
+	if (reply && (reply->hold || reply->verdict == VERDICT_FAIL ||
+		      (reply->verdict == VERDICT_NONE && !note))) {
 		health_from_reply(&health, reply);
 		text_copy(node->reason, sizeof(node->reason), health.reason);
-	} else if (node->entry->note && !(reply && reply->releases)) {
-		text_copy(node->reason, sizeof(node->reason), node->entry->note);
+	} else if (note && !(has_verdict(reply) && reply->releases)) {
+		text_copy(node->reason, sizeof(node->reason), note);
 	} else if (node->state->flags & NODE_DOWN) {
 		snprintf(node->reason, sizeof(node->reason),
 			 REASON_PREFIX "went down while it waited for rollout %s",
@@ -154,6 +156,8 @@ static const char *why_give_back(const struct situation *situation, const struct
 		return "it is no longer in the rollout";
 	if (node->reply && node->reply->hold)
 		return "it is held";
+	if (node->state->flags & NODE_PARTLY_TAKEN)
+		return "somebody has taken out some of its vnodes";
 	if (entry->since_ms &&
 	    situation->asked_ms - entry->since_ms > situation->rollout->node_timeout_ms)
 		return "it has not been ready for its action";

@@ -76,6 +76,14 @@ static void halt_if_failing(const struct situation *situation)
 	strings_free(&failed);
 }
 
+/* A reply that is missing may be the launcher's fault, unless the scheduler has lost it too. */
+static bool has_relapsed(const struct subject *node)
+{
+	if (node->reply)
+		return node->reply->verdict == VERDICT_FAIL;
+	return planner_is_unavailable(node->state, node->window);
+}
+
 static void count_nodes(struct situation *situation, struct tally *tally)
 {
 	size_t total = 0;
@@ -97,7 +105,7 @@ static void count_nodes(struct situation *situation, struct tally *tally)
 			tally->under_way++;
 			tally->canaries += entry->canary;
 		} else if (entry->phase == PHASE_DONE && node->standing == STANDING_DONE &&
-			   !(node->reply && node->reply->verdict == VERDICT_FAIL)) {
+			   !has_relapsed(node)) {
 			trial_of(tally, entry->goal)->proven++;
 		}
 	}

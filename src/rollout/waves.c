@@ -2,13 +2,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "nodevet/planner.h"
+#include "passage.h"
 
 /* For a reason that the rollout will not take over.  A maintenance window may be its own. */
 static bool is_out(const struct rollout *rollout, const struct member *node)
 {
 	return planner_is_unavailable(node->state, WINDOW_OPEN) &&
 	       !reason_is_for_version(node->state->reason) && !planner_holds(rollout, node->state);
+}
+
+static bool wants_action(const struct reply *reply)
+{
+	return passage_wants_action(
+		&(struct subject){.reply = reply, .targets = rollout_targets(reply)});
 }
 
 /* A node that gives no reply may well need it. */
@@ -21,7 +27,7 @@ static bool may_need_action(const struct member *node, const struct entry *entry
 		return targets.pending && targets.goal != entry->goal;
 	if (entry && entry->phase >= PHASE_ACTING)
 		return false;
-	return targets.pending || !reply || reply->verdict == VERDICT_NONE;
+	return wants_action(reply) || !reply || reply->verdict == VERDICT_NONE;
 }
 
 /* 0 for a node that can be a canary, 1 for one that cannot, and 2 for one that is out. */
@@ -29,7 +35,7 @@ static int turn_of(const struct rollout *rollout, const struct member *node)
 {
 	if (is_out(rollout, node) || node->state->flags & NODE_POWERED_OFF)
 		return 2;
-	return !rollout_targets(member_reply(node)).pending;
+	return !wants_action(member_reply(node));
 }
 
 static size_t count_proven(const struct census *census, const struct ledger *ledger)

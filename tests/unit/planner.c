@@ -194,6 +194,55 @@ TEST(a_node_that_is_not_fit_goes_back_under_its_own_reason)
 	assert_string_equal(nodes[0].reason, "nodevet-hold: fan");
 }
 
+TEST(a_node_with_no_verdict_is_not_put_back_in_service)
+{
+	take_first();
+	ledger.aborted = true;
+	replies[0] = (struct reply){VERDICT_NONE, "no result"};
+	assert_plan("G.........");
+	assert_int_equal(nodes[0].change, ACTION_DRAIN);
+	assert_string_equal(nodes[0].reason, "nodevet: no result");
+	replies[0].hold = "fan";
+	assert_plan("G.........");
+	assert_string_equal(nodes[0].reason, "nodevet-hold: fan");
+}
+
+TEST(a_host_is_not_acted_on_once_an_admin_has_one_of_its_vnodes)
+{
+	situation.scheduler = &pbs_scheduler;
+	take_first();
+	set_state(0, "idle+drain", OURS);
+	states[0].flags |= NODE_PARTLY_TAKEN;
+	assert_plan("G.........");
+}
+
+TEST(a_canary_that_dies_after_its_release_proves_nothing)
+{
+	rollout.canary = 1;
+	assert_plan("T.........");
+	act_on(0);
+	finish(0);
+	assert_plan(".TTT......");
+	nodes[0].reply = NULL;
+	assert_plan(".TTT......");
+	set_state(0, "down+not_responding", "Not responding");
+	assert_plan(".T........");
+}
+
+TEST(a_node_that_require_alone_has_drained_gets_a_window)
+{
+	set_state(0, "idle+drain", FOR_VERSION);
+	set_failing(0, "version:kernel");
+	replies[0].fact_count = 0;
+
+	struct fleet_node answer = {.contact = CONTACT_REPLIED, .reply = replies[0]};
+	struct census census = {&(struct member){"n0", &states[0], &answer}, 1};
+	struct waves waves = {0};
+	rollout_waves(&rollout, &census, &ledger, &waves);
+	assert_int_equal(waves.count, 1);
+	waves_free(&waves);
+}
+
 TEST(a_node_that_an_admin_put_back_is_not_fought_over)
 {
 	take_first();
@@ -227,9 +276,9 @@ TEST(release_needs_everything)
 	set_state(0, "down+drain", OURS);
 	assert_plan("R.........");
 	assert_int_equal(nodes[0].change, ACTION_RESUME);
-	rollout.command = "rpower %n boot";
 	replies[0].unregistered = true;
 	assert_plan("..........");
+	replies[0].unregistered = false;
 	set_state(0, "idle+drain", "fan");
 	assert_plan("..........");
 	assert_null(ledger.halt);
@@ -350,6 +399,10 @@ int main(void)
 		CASE(torque_calls_a_node_down_for_its_version_and_require_alone_will_do),
 		CASE(no_action_while_any_job_or_doubt_remains),
 		CASE(a_node_that_is_not_fit_goes_back_under_its_own_reason),
+		CASE(a_node_with_no_verdict_is_not_put_back_in_service),
+		CASE(a_host_is_not_acted_on_once_an_admin_has_one_of_its_vnodes),
+		CASE(a_canary_that_dies_after_its_release_proves_nothing),
+		CASE(a_node_that_require_alone_has_drained_gets_a_window),
 		CASE(a_node_that_an_admin_put_back_is_not_fought_over),
 		CASE(release_needs_everything),
 		CASE(a_reboot_that_slurm_gave_up_on_is_kept_out),
