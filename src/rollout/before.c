@@ -2,12 +2,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "nodevet/clock.h"
 #include "nodevet/text.h"
 #include "passage.h"
 
 #define UNSETTLED \
 	(REBOOTING | NODE_OFF_LIMITS | NODE_POWERED_OFF | NODE_POWERING_UP | NODE_UNREGISTERED | \
 	 NODE_UNFAMILIAR)
+
+/* A PBS scheduling cycle that began before the offline can still start a job on the node. */
+#define PBS_SETTLE_MS MINUTE_MS
 
 static bool has_verdict(const struct reply *reply)
 {
@@ -205,6 +209,9 @@ static void while_out(const struct situation *situation, struct subject *node)
 	} else if (node->busy_ms || state->flags & (NODE_BUSY | NODE_COMPLETING)) {
 		entry->since_ms = 0;
 		passage_stand(node, STANDING_DRAINING, "it still has jobs");
+	} else if (situation->scheduler == &pbs_scheduler &&
+		   situation->now_ms - entry->taken_ms < PBS_SETTLE_MS) {
+		passage_stand(node, STANDING_DRAINING, "a job may still be on its way");
 	} else if (why || !is_ready(situation, node)) {
 		entry->since_ms = entry->since_ms ? entry->since_ms : situation->now_ms;
 		passage_stand(node, STANDING_DRAINING, "it is idle, but not ready");

@@ -53,8 +53,16 @@ first_goes_the_node_whose_jobs_end_soonest() {
 	step_is ''
 }
 
+# On the ledger's clock.
+pass_a_minute() {
+	local now
+	now=$(sed -nE 's/^clock\t([0-9]+) .*/\1/p' state/rollout-up)
+	sed -i -E "s/^clock\t[0-9]+/clock\t$((now + 60000))/" state/rollout-up
+}
+
 end_first_job() {
 	sed -i '1,/^$/d' "$SERVER/jobs"
+	pass_a_minute
 }
 
 last_goes_n1() {
@@ -91,7 +99,9 @@ last_goes_n1() {
 	start pbs 'nodes = n1 action = Reboot'
 	write_script "$T/bin/each-node" "[ \"\$2\" != reboot ] || exec upgrade \"\$1\"" \
 		'shift; on-node n1 "$@" | sed "s/^/n1: /"'
-	step_is $'took out n1\nstarted the action on n1'
+	step_says 'took out n1'
+	pass_a_minute
+	step
 	assert_actions n1
 	pbs_set n1 offline comment ''
 	step_is 'kept out n1'

@@ -364,6 +364,16 @@ TEST(pbs_gets_back_what_it_forgot_but_never_an_admins_offline)
 	assert_plan("..........");
 }
 
+TEST(pbs_gives_a_scheduling_cycle_time_to_end)
+{
+	situation.scheduler = &pbs_scheduler;
+	assert_plan("TTT.......");
+	set_state(0, "idle+drain", OURS);
+	planner_plan(&situation);
+	assert_int_equal(nodes[0].move, MOVE_NONE);
+	assert_int_equal(plan()[0], 'A');
+}
+
 TEST(pbs_must_see_a_new_boot)
 {
 	situation.scheduler = &pbs_scheduler;
@@ -410,6 +420,7 @@ int main(void)
 		CASE(a_new_target_has_new_canaries_and_the_old_one_no_second_action),
 		CASE(a_node_without_a_target_is_not_done),
 		CASE(pbs_gets_back_what_it_forgot_but_never_an_admins_offline),
+		CASE(pbs_gives_a_scheduling_cycle_time_to_end),
 		CASE(pbs_must_see_a_new_boot),
 		CASE(a_node_is_taken_in_its_window_and_given_back_after_it),
 	};
