@@ -5,6 +5,7 @@
 load bench
 
 SECONDS_EACH=30
+starter=()
 
 # beside LABEL COMMAND: the checker is started by a shell that does little else.
 beside() {
@@ -15,7 +16,7 @@ beside() {
 		loops+=($!)
 	done
 	# shellcheck disable=SC2016 # for the inner shell
-	inside bash -c 'for ((end = SECONDS + $1; SECONDS < end;)); do
+	inside "${starter[@]}" bash -c 'for ((end = SECONDS + $1; SECONDS < end;)); do
 		start=$EPOCHREALTIME; $2; echo "$start $EPOCHREALTIME"; read -rt 1 <>never; done' \
 		bash "$SECONDS_EACH" "$2" >runs || true
 	wait "${loops[@]}"
@@ -40,5 +41,7 @@ beside() {
 	beside nodevet 'nodevet run'
 	inside sh -c 'echo "cpus = 0" >>/etc/nodevet/nodevet.conf'
 	beside 'nodevet, with cpus = 0' 'nodevet run'
+	starter=(taskset -c 0)
+	beside 'nodevet, started on CPU 0 too' 'nodevet run'
 	inside nodevet status
 }

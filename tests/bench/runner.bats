@@ -47,12 +47,12 @@ large_node() {
 	row 'Its peak memory' "$(peak_kib nodevet run) KiB" '' '' '8 MB'
 	add_processes 5000
 	beside_nhc 'The same with 5,000 processes' 2 1/100
-	echo '* || check_ps_mem -A 1000000000000' >>nhc.conf
+	echo '* || check_ps_mem -u root 1000000000000' >>nhc.conf
 	import_and_run
 	beside_nhc 'With a limit on every process' 2 1/12
-	echo '* || check_ps_blacklist miner' >>nhc.conf
+	sed -i '$s/||.*/|| check_ps_blacklist miner/' nhc.conf
 	import_and_run
-	beside_nhc "And a search of every process's command line" 2 1/12
+	beside_nhc 'With a search of every command line instead' 2 1/12
 }
 
 @test "a large node" {
