@@ -7,7 +7,8 @@ load lib/common
 setup() {
 	common_setup
 	config "recover_after = 1" "file \"$T/alive\" {}"
-	ln -s "$NODEVET_BUILD/nodevet-gate" nodevet-load-sensor
+	cp "$NODEVET_BUILD"/nodevet{,-gate} . # sge_execd is not root, and may not reach the build
+	ln -s nodevet-gate nodevet-load-sensor
 }
 
 @test "each line asks for a report, until quit" {
