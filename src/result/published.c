@@ -145,17 +145,34 @@ static bool read_best(const enum copy *copies, size_t count, enum condition enou
 	return false;
 }
 
-static const enum copy reading_order[] = {COPY_FIRST, COPY_SECOND, COPY_SYSTEM_FIRST,
-					  COPY_SYSTEM_SECOND};
+static int64_t freshly_published_ms(enum copy copy, struct published *scratch)
+{
+	return read_copy(copy, scratch, NULL) == FRESH ? scratch->head.published_ms : 0;
+}
+
+/* An ordinary user's own result, such as a load sensor's, must not hide a later one of root's. */
+static void read_latest(bool from_disk_too, struct published *published, struct buffer *body)
+{
+	static const enum copy own_first[] = {COPY_FIRST, COPY_SECOND, COPY_SYSTEM_FIRST,
+					      COPY_SYSTEM_SECOND};
+	static const enum copy system_first[] = {COPY_SYSTEM_FIRST, COPY_SYSTEM_SECOND, COPY_FIRST,
+						 COPY_SECOND};
+	bool system_is_later =
+		paths_are_personal() && freshly_published_ms(COPY_SYSTEM_SECOND, published) >
+						freshly_published_ms(COPY_SECOND, published);
+
+	read_best(system_is_later ? system_first : own_first, COUNT_OF(own_first), FRESH,
+		  from_disk_too, published, body);
+}
 
 void published_read(struct published *published, struct buffer *body)
 {
-	read_best(reading_order, COUNT_OF(reading_order), FRESH, true, published, body);
+	read_latest(true, published, body);
 }
 
 void published_glance(struct published *published)
 {
-	read_best(reading_order, COUNT_OF(reading_order), FRESH, false, published, NULL);
+	read_latest(false, published, NULL);
 }
 
 bool published_read_own(struct published *published, struct buffer *body)

@@ -78,7 +78,7 @@ three_checks() {
 	write_script private-tmp "mount --bind $T /var/tmp && mount -t tmpfs tmp /tmp" \
 		"mkdir $T && mount --bind /var/tmp $T && mount -t tmpfs tmp /var/tmp"
 	inside ./private-tmp
-	install -D -t tools "$RIGS/bin/as-user" "$NODEVET_BUILD/nodevet-gate" # they may lie in /tmp
+	install -D -t tools "$RIGS/bin/as-user" "$NODEVET_BUILD"/nodevet{,-gate} # they may lie in /tmp
 	PATH=$T/tools:$PATH
 	run -2 inside as-user nodevet status
 	assert_output_has 'command:bad'
@@ -89,6 +89,11 @@ three_checks() {
 	inside as-user nodevet run
 	run -0 inside as-user nodevet-gate
 	run -2 inside nodevet-gate
+
+	write_file root.conf 'file /no/such/file {}'
+	inside nodevet run -c root.conf
+	run -2 inside as-user nodevet-gate
+	inside as-user nodevet run
 
 	run -0 inside as-user nodevet hold new fan
 	assert_output_has 'only for your own runs'
