@@ -2,7 +2,7 @@ libnodevet_a_SOURCES += src/checks/kinds.c
 libnodevet_a_SOURCES += src/checks/kinds.def
 libnodevet_a_SOURCES += src/checks/cpu.c
 libnodevet_a_SOURCES += src/checks/memory.c
-libnodevet_a_SOURCES += src/checks/mount.c
+include src/checks/mount/local.mk
 libnodevet_a_SOURCES += src/checks/file.c
 libnodevet_a_SOURCES += src/checks/command.c
 libnodevet_a_SOURCES += src/checks/infiniband/errors.c
@@ -14,7 +14,7 @@ libnodevet_a_SOURCES += src/checks/infiniband/ports.c
 libnodevet_a_SOURCES += src/checks/infiniband/subnet.c
 libnodevet_a_SOURCES += src/checks/infiniband/verbs.c
 libnodevet_a_SOURCES += src/checks/version.c
-libnodevet_a_SOURCES += src/checks/process.c
+include src/checks/process/local.mk
 libnodevet_a_SOURCES += src/checks/service.c
 libnodevet_a_SOURCES += src/checks/stray.c
 libnodevet_a_SOURCES += src/checks/load.c
@@ -26,7 +26,7 @@ libnodevet_a_SOURCES += src/checks/module.c
 libnodevet_a_SOURCES += src/checks/sysctl.c
 libnodevet_a_SOURCES += src/checks/clock.c
 libnodevet_a_SOURCES += src/checks/user.c
-libnodevet_a_SOURCES += src/checks/kernel_log.c
+include src/checks/kernel_log/local.mk
 libnodevet_a_SOURCES += src/checks/gpu/amd.c
 libnodevet_a_SOURCES += src/checks/gpu/gpu.h
 libnodevet_a_SOURCES += src/checks/gpu/judge.c

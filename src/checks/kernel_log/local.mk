@@ -1,0 +1,1 @@
+libnodevet_a_SOURCES += src/checks/kernel_log/kind.c

@@ -1,0 +1,1 @@
+libnodevet_a_SOURCES += src/checks/process/kind.c
