@@ -32,7 +32,7 @@ int file_write_all(int fd, const void *bytes, size_t length);
 
 enum durability {
 	FILE_VOLATILE,
-	FILE_DURABLE, /* synced before it takes the old one's place */
+	FILE_DURABLE, /* the file and its folder are synced */
 };
 
 /*
@@ -42,6 +42,9 @@ enum durability {
 int file_replace(const char *path, const struct buffer *contents, mode_t mode,
 		 enum durability durability);
 
+/* Makes the path's creation, renaming or removal outlast a crash. */
+int file_sync_folder_of(const char *path);
+
 /* Whether root or the caller owns it, and nobody else can write it. */
 bool file_is_trusted(const struct stat *status);
 
@@ -50,5 +53,8 @@ bool file_is_trusted(const struct stat *status);
  * that it returns unlocks; children never inherit the lock.
  */
 int file_lock(const char *path, int64_t wait_ms);
+
+/* The other process that holds such a lock, or 0.  The caller must not hold it itself. */
+pid_t file_lock_holder(const char *path);
 
 #endif

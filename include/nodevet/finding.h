@@ -35,6 +35,7 @@ struct finding {
 	int64_t duration_us;
 	struct buffer summary; /* the same text while the fault is the same */
 	struct buffer detail;  /* the figures that change */
+	struct buffer quote;   /* text that not every user may read: never in a result */
 	struct measurement *measurements;
 	size_t measurement_count;
 	struct pairs facts;  /* named text for other programs: a version, a switch port, pids */
@@ -44,7 +45,10 @@ struct finding {
 void finding_measure(struct finding *finding, const char *name, const char *item, double value);
 void finding_free(struct finding *finding);
 
-/* As lines of "KEY VALUE", which is how workers hand findings over and results keep them. */
+/*
+ * As lines of "KEY VALUE", which is how workers hand findings over and results keep them.
+ * The quote is left out.
+ */
 void finding_write(const struct finding *finding, struct buffer *out);
 
 /* Takes one such line, changing `value`.  -1 if it is not one. */

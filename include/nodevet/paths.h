@@ -22,6 +22,7 @@ struct path {
 /* Each of these fills in `path` and returns its text. */
 const char *path_join(struct path *path, const char *directory, const char *name);
 const char *path_result(struct path *path);
+const char *path_keep_folder(struct path *path);
 const char *path_in_state(struct path *path, const char *name);   /* lasts for this boot */
 const char *path_in_keep(struct path *path, const char *name);    /* outlives a reboot */
 const char *path_of_program(struct path *path, const char *name); /* beside the running one */

@@ -14,6 +14,7 @@ struct probe {
 	/* For the functions below. */
 	int64_t deadline_ms;
 	const struct pairs *recalled;
+	const char *last_quote;
 	struct finding finding;
 	bool cleared; /* by `nodevet clear`, just now */
 	void (*on_touch)(const struct probe *probe, const char *what);
@@ -47,6 +48,16 @@ void probe_about_to_touch(const struct probe *probe, const char *what);
 
 /* Adds a phrase to the detail, which is shown in brackets after the summary. */
 void probe_detail(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Adds text that not every user may read: a line of a file or of the kernel's log, a command's
+ * standard error, another user's process.  Only root sees it, after the detail.  All else that a
+ * check reports or remembers is public, and must hold no such text.
+ */
+void probe_quote(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds what the last run quoted, for a fault that lasts when its line cannot be read again. */
+void probe_quote_again(struct probe *probe);
 
 /* A number for monitoring: see struct measurement.  `item` may be NULL. */
 void probe_measure(struct probe *probe, const char *name, const char *item, double value);

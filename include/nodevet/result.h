@@ -47,11 +47,16 @@ struct record *result_add(struct result *result, const char *id);
 const char *result_keep(struct result *result, const char *text);
 void result_free(struct result *result);
 
-/* The detail, the note and the silence as one text, for the caller to free. */
-char *record_detail(const struct record *record);
+enum audience {
+	FOR_EVERYONE,
+	FOR_OWNER, /* with the quote */
+};
+
+/* The detail, the quote, the note and the silence as one text, for the caller to free. */
+char *record_detail(const struct record *record, enum audience audience);
 
 /* "ID: STATUS: SUMMARY (DETAIL)", for the caller to free. */
-char *record_describe(const struct record *record);
+char *record_describe(const struct record *record, enum audience audience);
 
 /* As published_read, published_read_own and published_write. */
 void result_load(struct result *result);

@@ -9,9 +9,9 @@
 #include "nodevet/list.h"
 
 /* Appends the entries; one that was never stored has none.  Another version is an error. */
-int store_read(const char *name, int version, struct pairs *entries, struct error *error);
+int store_read(const char *name, struct pairs *entries, struct error *error);
 
 /* Replaces them atomically; with none, forgets the name.  Writers of one name must take turns. */
-int store_write(const char *name, int version, const struct pairs *entries, struct error *error);
+int store_write(const char *name, const struct pairs *entries, struct error *error);
 
 #endif

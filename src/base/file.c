@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +147,21 @@ static int create_exclusively(const char *path)
 	return fd;
 }
 
+int file_sync_folder_of(const char *path)
+{
+	char *copy = xstrdup(path);
+	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	free(copy);
+	if (fd < 0)
+		return -1;
+
+	/* EINVAL: this kind of filesystem has no such thing to do. */
+	int status = fsync(fd) == 0 || errno == EINVAL ? 0 : -1;
+	close_keeping_errno(fd);
+	return status;
+}
+
 int file_replace(const char *path, const struct buffer *contents, mode_t mode,
 		 enum durability durability)
 {
@@ -154,7 +170,8 @@ int file_replace(const char *path, const struct buffer *contents, mode_t mode,
 	bool replaced = fd >= 0 && fchmod(fd, mode) == 0 &&
 			file_write_all(fd, buffer_text(contents), contents->length) == 0 &&
 			(durability == FILE_VOLATILE || fsync(fd) == 0) &&
-			rename(new_path, path) == 0;
+			rename(new_path, path) == 0 &&
+			(durability == FILE_VOLATILE || file_sync_folder_of(path) == 0);
 	int saved_errno = errno;
 
 	if (fd >= 0) {
@@ -190,4 +207,16 @@ int file_lock(const char *path, int64_t wait_ms)
 		clock_sleep_ms(10);
 	}
 	return fd;
+}
+
+pid_t file_lock_holder(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct flock whole_file = {.l_type = F_WRLCK};
+
+	if (fd < 0)
+		return 0;
+	bool held = fcntl(fd, F_GETLK, &whole_file) == 0 && whole_file.l_type != F_UNLCK;
+	close(fd);
+	return held ? whole_file.l_pid : 0;
 }

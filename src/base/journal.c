@@ -1,4 +1,4 @@
-/* Syslog and the history. */
+/* Syslog and the history, which is kept twice: whole for its owner, and without quotes for all. */
 #include "nodevet/journal.h"
 
 #include <errno.h>
@@ -20,6 +20,15 @@
 #define HISTORY_HALF_BYTES ((off_t)128 << 10)
 #define LINE_LIMIT 900
 
+struct history_file {
+	char name[16];
+	char older_name[20];
+	mode_t mode;
+};
+
+static const struct history_file whole_history = {"history", "history.old", 0600};
+static const struct history_file public_history = {"history.public", "history.public.old", 0644};
+
 /* Not syslog(3), which waits without limit for a daemon that has stopped reading. */
 static void send_to_syslog(int priority, const char *line)
 {
@@ -35,39 +44,55 @@ static void send_to_syslog(int priority, const char *line)
 	close(fd);
 }
 
-static void append_to_history(const char *line)
+static void append_to_history(const struct history_file *history, const char *line)
 {
 	struct path path;
 	struct path older;
 	struct stat status;
 	struct buffer entry = {0};
-	int fd = open(path_in_state(&path, "history"),
-		      O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+	int fd = open(path_in_state(&path, history->name),
+		      O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	char last = '\n';
 
 	if (fd < 0)
 		return;
+	path_in_state(&older, history->older_name);
 	if (fstat(fd, &status) == 0) {
+		if ((status.st_mode & ALLPERMS) != history->mode) {
+			fchmod(fd, history->mode);
+			chmod(older.text, history->mode);
+		}
 		if (status.st_size == 0)
 			buffer_add_text(&entry, HISTORY_HEADER "\n");
+		else if (pread(fd, &last, 1, status.st_size - 1) == 1 && last != '\n')
+			buffer_add_text(&entry, "...\n"); /* a full /run cut that event off */
 		buffer_format(&entry, "%" PRId64 " %s\n", clock_wall_ms() / SECOND_MS, line);
 		file_write_all(fd, entry.data, entry.length);
 		if (status.st_size > HISTORY_HALF_BYTES)
-			rename(path.text, path_in_state(&older, "history.old"));
+			rename(path.text, older.text);
 	}
 	buffer_free(&entry);
 	close(fd);
 }
 
-static void record(int priority, bool is_event, const char *format, va_list arguments)
+static void record(int priority, bool is_event, const char *quote, const char *format,
+		   va_list arguments)
 {
-	char text[LINE_LIMIT];
+	char text[2 * LINE_LIMIT];
 
-	vsnprintf(text, sizeof(text), format, arguments);
+	vsnprintf(text, LINE_LIMIT, format, arguments);
+	char *public_line = text_printable(text, CHARSET_ASCII);
+	if (*quote)
+		snprintf(text + strlen(text), LINE_LIMIT, ": %s", quote);
 	char *line = text_printable(text, CHARSET_ASCII);
+
 	send_to_syslog(priority, line);
-	if (is_event)
-		append_to_history(line);
+	if (is_event) {
+		append_to_history(&whole_history, line);
+		append_to_history(&public_history, public_line);
+	}
 	free(line);
+	free(public_line);
 }
 
 void journal_log(int priority, const char *format, ...)
@@ -75,7 +100,7 @@ void journal_log(int priority, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	record(priority, false, format, arguments);
+	record(priority, false, "", format, arguments);
 	va_end(arguments);
 }
 
@@ -84,7 +109,16 @@ void journal_event(int priority, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	record(priority, true, format, arguments);
+	record(priority, true, "", format, arguments);
+	va_end(arguments);
+}
+
+void journal_event_quoting(int priority, const char *quote, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	record(priority, true, quote, format, arguments);
 	va_end(arguments);
 }
 
@@ -112,9 +146,13 @@ static int read_half(const char *path, struct pairs *events, struct error *error
 
 int journal_read(struct pairs *events, struct error *error)
 {
-	static const char *const halves[] = {"history.old", "history"};
 	struct path path;
 	bool use_system = paths_are_personal() && access(path_in_state(&path, "result"), F_OK) < 0;
+	bool is_owner =
+		!use_system && (access(path_in_state(&path, whole_history.name), R_OK) == 0 ||
+				access(path_in_state(&path, whole_history.older_name), R_OK) == 0);
+	const struct history_file *history = is_owner ? &whole_history : &public_history;
+	const char *const halves[] = {history->older_name, history->name};
 
 	for (size_t i = 0; i < COUNT_OF(halves); i++)
 		if (read_half(use_system ? path_join(&path, SYSTEM_STATE_DIR, halves[i])

@@ -41,7 +41,7 @@ static const char *state_directory(struct path *path)
 	return choose(path, variable("NODEVET_STATE_DIR"), SYSTEM_STATE_DIR, "/tmp/nodevet-%u");
 }
 
-static const char *keep_directory(struct path *path)
+const char *path_keep_folder(struct path *path)
 {
 	return choose(path, variable("NODEVET_STATE_DIR"), SYSTEM_KEEP_DIR, "/var/tmp/nodevet-%u");
 }
@@ -66,7 +66,7 @@ const char *path_in_state(struct path *path, const char *name)
 
 const char *path_in_keep(struct path *path, const char *name)
 {
-	keep_directory(path);
+	path_keep_folder(path);
 	return append(path, name);
 }
 
@@ -92,10 +92,12 @@ static int prepare(const char *directory, struct error *error)
 	int (*inspect)(const char *, struct stat *) = geteuid() == 0 ? stat : lstat;
 
 	/* Whatever the umask, every user may read the result. */
-	if (mkdir(directory, 0755) == 0)
+	if (mkdir(directory, 0755) == 0) {
 		chmod(directory, 0755);
-	else if (errno != EEXIST)
+		file_sync_folder_of(directory);
+	} else if (errno != EEXIST) {
 		return error_set(error, "cannot make %s: %m", directory);
+	}
 	if (inspect(directory, &status) < 0)
 		return error_set(error, "%s: %m", directory);
 	if (!S_ISDIR(status.st_mode) || !file_is_trusted(&status))
@@ -115,5 +117,5 @@ int paths_prepare_keep(struct error *error)
 {
 	struct path path;
 
-	return prepare(keep_directory(&path), error);
+	return prepare(path_keep_folder(&path), error);
 }

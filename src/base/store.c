@@ -9,29 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "nodevet/entries.h"
 #include "nodevet/file.h"
 #include "nodevet/paths.h"
 #include "nodevet/text.h"
-
-#define STORE_SIZE_LIMIT ((size_t)256 << 20)
-
-static int parse(char *text, const char *name, int version, struct pairs *entries)
-{
-	char *header = xformat("nodevet-%s %d", name, version);
-	bool complete = text && text_ends_with(text, "\n");
-	char *line = text_next_line(&text);
-	bool understood = complete && line && strcmp(line, header) == 0;
-
-	free(header);
-	while (understood && (line = text_next_line(&text))) {
-		char *key = strsep(&line, "\t");
-
-		understood = line;
-		if (understood)
-			pairs_add(entries, text_unescape(key), text_unescape(line));
-	}
-	return understood ? 0 : -1;
-}
 
 /* An entry that is missing, or that somebody else could have written, does not exist. */
 static bool exists(const char *path)
@@ -41,7 +22,7 @@ static bool exists(const char *path)
 	return lstat(path, &status) == 0 && file_is_trusted(&status);
 }
 
-int store_read(const char *name, int version, struct pairs *entries, struct error *error)
+int store_read(const char *name, struct pairs *entries, struct error *error)
 {
 	struct buffer contents = {0};
 	struct path path;
@@ -49,9 +30,9 @@ int store_read(const char *name, int version, struct pairs *entries, struct erro
 
 	if (!exists(path_in_state(&path, name)) && !exists(path_in_keep(&path, name)))
 		return 0;
-	if (file_read(path.text, STORE_SIZE_LIMIT, &contents) < 0)
+	if (file_read(path.text, ENTRIES_SIZE_LIMIT, &contents) < 0)
 		status = errno == ENOENT ? 0 : error_set(error, "cannot read %s: %m", path.text);
-	else if (parse(contents.data, name, version, entries) < 0)
+	else if (entries_parse(name, &contents, entries) < 0)
 		status = error_set(error, "%s is damaged or from another version", path.text);
 	buffer_free(&contents);
 	return status;
@@ -68,20 +49,14 @@ static int write_to_disk(const char *path, const struct buffer *contents, bool e
 	return file_replace(path, contents, 0600, FILE_DURABLE);
 }
 
-int store_write(const char *name, int version, const struct pairs *entries, struct error *error)
+int store_write(const char *name, const struct pairs *entries, struct error *error)
 {
 	struct buffer contents = {0};
 	struct path kept;
 	struct path for_this_boot;
 	int status = 0;
 
-	buffer_format(&contents, "nodevet-%s %d\n", name, version);
-	for (size_t i = 0; i < entries->count; i++) {
-		text_add_escaped(&contents, entries->items[i].name);
-		buffer_add_char(&contents, '\t');
-		text_add_escaped(&contents, entries->items[i].value);
-		buffer_add_char(&contents, '\n');
-	}
+	entries_format(name, entries, &contents);
 
 	path_in_state(&for_this_boot, name);
 	if (write_to_disk(path_in_keep(&kept, name), &contents, !entries->count) == 0) {

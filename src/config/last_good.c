@@ -15,7 +15,6 @@
 #include "private.h"
 
 #define STORE_NAME "last-good-config"
-#define STORE_VERSION 1
 #define READING_MS (5 * SECOND_MS)
 
 static void recall(const char *main_path, struct pairs *files)
@@ -23,7 +22,7 @@ static void recall(const char *main_path, struct pairs *files)
 	struct pairs stored = {0};
 	struct error error;
 
-	if (store_read(STORE_NAME, STORE_VERSION, &stored, &error) < 0)
+	if (store_read(STORE_NAME, &stored, &error) < 0)
 		journal_log(LOG_WARNING, "%s", error.text);
 	else if (stored.count && strcmp(stored.items[0].value, main_path) == 0)
 		for (size_t i = 1; i < stored.count; i++)
@@ -39,7 +38,7 @@ static void keep(const char *main_path, const struct pairs *files)
 	pairs_add(&stored, "main", main_path);
 	for (size_t i = 0; i < files->count; i++)
 		pairs_add(&stored, files->items[i].name, files->items[i].value);
-	if (store_write(STORE_NAME, STORE_VERSION, &stored, &error) < 0)
+	if (store_write(STORE_NAME, &stored, &error) < 0)
 		journal_log(LOG_WARNING, "cannot keep the config: %s", error.text);
 	pairs_free(&stored);
 }

@@ -17,7 +17,6 @@
 #include "nodevet/text.h"
 
 #define MAP_NAME "fleet-cables"
-#define MAP_VERSION 1
 #define MAP_WAIT_MS (30 * SECOND_MS)
 
 static struct cable *add_cable(struct cables *cables, const char *node, const char *adapter,
@@ -48,7 +47,7 @@ static void cable_free(struct cable *cable)
 int cables_load(struct cables *cables, struct error *error)
 {
 	struct pairs entries = {0};
-	int status = store_read(MAP_NAME, MAP_VERSION, &entries, error);
+	int status = store_read(MAP_NAME, &entries, error);
 
 	for (size_t i = 0; status == 0 && i < entries.count; i++) {
 		char *adapter = entries.items[i].name;
@@ -80,7 +79,7 @@ static int save(const struct cables *cables, struct error *error)
 					      cable->seen, cable->adapter_lid, cable->switch_lid,
 					      cable->port, cable->switch_guid, cable->switch_name)};
 	}
-	int status = store_write(MAP_NAME, MAP_VERSION, &entries, error);
+	int status = store_write(MAP_NAME, &entries, error);
 	pairs_free(&entries);
 	return status;
 }

@@ -17,7 +17,6 @@
 #include "nodevet/text.h"
 
 #define RECORD_NAME "fleet-sync"
-#define RECORD_VERSION 1
 
 /* Recorded in place of a reason, so that the hook's word cannot claim such a host later. */
 #define ANOTHERS "another's"
@@ -240,7 +239,7 @@ int reconcile(const struct census *census, const struct reconcile_request *reque
 	struct reconciling work = {census, request};
 	struct pairs old = {0};
 	bool keeps_record = census->scheduler->forgets_at_restart;
-	int status = keeps_record ? store_read(RECORD_NAME, RECORD_VERSION, &old, error) : 0;
+	int status = keeps_record ? store_read(RECORD_NAME, &old, error) : 0;
 
 	for (size_t i = 0; i < old.count; i++)
 		index_add(&work.recorded, old.items[i].name, old.items[i].value);
@@ -248,7 +247,7 @@ int reconcile(const struct census *census, const struct reconcile_request *reque
 		reconcile_nodes(&work);
 	if (status == 0 && keeps_record && !request->dry_run &&
 	    !is_same(&work.record, &old, &work.recorded))
-		status = store_write(RECORD_NAME, RECORD_VERSION, &work.record, error);
+		status = store_write(RECORD_NAME, &work.record, error);
 	if (status == 0 && work.failures)
 		status = error_set(
 			error, "%zu change%s failed%s", work.failures, text_plural(work.failures),

@@ -17,7 +17,6 @@
 #include "nodevet/sync.h"
 
 #define NOTE_NAME "labels"
-#define NOTE_VERSION 1
 
 /* After a failure the pause doubles from a minute, this many times. */
 #define DOUBLINGS 4
@@ -66,7 +65,7 @@ static void write_note(const struct attempt *attempt, int64_t failures)
 		pairs_add(&note, "at", now);
 		pairs_add(&note, "failures", count);
 	}
-	if (store_write(NOTE_NAME, NOTE_VERSION, &note, &error) < 0)
+	if (store_write(NOTE_NAME, &note, &error) < 0)
 		journal_log(LOG_WARNING, "%s", error.text);
 	pairs_free(&note);
 	free(now);
@@ -87,7 +86,7 @@ static void try_to_publish(const struct attempt *attempt, const char *text)
 	if (changed > 0)
 		journal_event(LOG_NOTICE, "labelled %s: %s", attempt->node, *text ? text : "none");
 	if (changed < 0 && !failures)
-		journal_event(LOG_WARNING, "cannot label %s: %s", attempt->node, error.text);
+		journal_event_quoting(LOG_WARNING, error.text, "cannot label %s", attempt->node);
 	else if (changed < 0)
 		journal_log(LOG_WARNING, "cannot label %s: %s", attempt->node, error.text);
 	write_note(attempt, changed < 0 ? MIN(failures, DOUBLINGS) + 1 : 0);
@@ -113,7 +112,7 @@ void placement_publish(const struct result *result, bool force)
 	if (!scheduler_find(head->scheduler.type))
 		return;
 
-	bool is_damaged = store_read(NOTE_NAME, NOTE_VERSION, &attempt.note, &ignored) < 0;
+	bool is_damaged = store_read(NOTE_NAME, &attempt.note, &ignored) < 0;
 	if (!attempt.labels->count && !attempt.note.count && !is_damaged)
 		return;
 

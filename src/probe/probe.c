@@ -20,11 +20,11 @@ static void add_cut(struct buffer *buffer, const char *text, size_t limit)
 		buffer_add_text(buffer, "...");
 }
 
-static void add_detail(struct finding *finding, const char *text)
+static void add_phrase(struct buffer *phrases, const char *text)
 {
-	if (*text && finding->detail.length < DETAIL_LIMIT) {
-		buffer_separate(&finding->detail, "; ");
-		add_cut(&finding->detail, text, DETAIL_LIMIT);
+	if (*text && phrases->length < DETAIL_LIMIT) {
+		buffer_separate(phrases, "; ");
+		add_cut(phrases, text, DETAIL_LIMIT);
 	}
 }
 
@@ -36,13 +36,13 @@ static void report(struct finding *finding, enum status status, bool latch, cons
 	/* The summary of a latch is kept for good, so it must be the event's. */
 	if (status > finding->status || latch > finding->latch || !finding->summary.data) {
 		if (finding->status > STATUS_OK)
-			add_detail(finding, buffer_text(&finding->summary));
+			add_phrase(&finding->detail, buffer_text(&finding->summary));
 		buffer_free(&finding->summary);
 		add_cut(&finding->summary, text, SUMMARY_LIMIT);
 		finding->status = status;
 		finding->latch = latch;
 	} else if (status > STATUS_OK) {
-		add_detail(finding, text);
+		add_phrase(&finding->detail, text);
 	}
 	free(text);
 }
@@ -85,8 +85,25 @@ void probe_detail(struct probe *probe, const char *format, ...)
 	va_start(arguments, format);
 	char *text = xvformat(format, arguments);
 	va_end(arguments);
-	add_detail(&probe->finding, text);
+	add_phrase(&probe->finding.detail, text);
 	free(text);
+}
+
+void probe_quote(struct probe *probe, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvformat(format, arguments);
+	va_end(arguments);
+	add_phrase(&probe->finding.quote, text);
+	free(text);
+}
+
+void probe_quote_again(struct probe *probe)
+{
+	if (probe->last_quote)
+		add_phrase(&probe->finding.quote, probe->last_quote);
 }
 
 void probe_measure(struct probe *probe, const char *name, const char *item, double value)
@@ -134,6 +151,7 @@ void probe_forget(struct probe *probe)
 	static const struct pairs nothing;
 
 	probe->recalled = &nothing;
+	probe->last_quote = NULL;
 }
 
 const char *probe_recall_unless_cleared(const struct probe *probe, const char *key)

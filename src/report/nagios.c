@@ -67,7 +67,7 @@ static void print_performance(FILE *out, const struct result *result)
 
 static void print_problem(FILE *out, const struct record *record)
 {
-	char *line = record_describe(record);
+	char *line = record_describe(record, FOR_EVERYONE);
 
 	print_text(out, line);
 	fputc('\n', out);

@@ -12,7 +12,7 @@
 
 static void print_record(FILE *out, const struct record *record, int status_width, int id_width)
 {
-	char *detail = record_detail(record);
+	char *detail = record_detail(record, FOR_OWNER);
 
 	terminal_print_coloured(
 		out, record->status,

@@ -38,6 +38,7 @@ void finding_free(struct finding *finding)
 {
 	buffer_free(&finding->summary);
 	buffer_free(&finding->detail);
+	buffer_free(&finding->quote);
 	for (size_t i = 0; i < finding->measurement_count; i++) {
 		free(finding->measurements[i].name);
 		free(finding->measurements[i].item);
@@ -131,6 +132,8 @@ int finding_read_line(struct finding *finding, const char *key, char *value)
 		buffer_add_text(&finding->summary, text_unescape(value));
 	else if (strcmp(key, "detail") == 0)
 		buffer_add_text(&finding->detail, text_unescape(value));
+	else if (strcmp(key, "quote") == 0)
+		buffer_add_text(&finding->quote, text_unescape(value));
 	else
 		return -1;
 	return 0;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "nodevet/text.h"
+#include "quotes.h"
 
 /* A track is written as its numbers in order, so a new one may only be added at its end. */
 #define TRACK_NUMBERS (sizeof(struct track) / sizeof(int64_t))
@@ -40,10 +41,11 @@ void result_free(struct result *result)
 	result->published.head = (struct head){.verdict = VERDICT_NONE};
 }
 
-char *record_detail(const struct record *record)
+char *record_detail(const struct record *record, enum audience audience)
 {
-	const char *parts[] = {buffer_text(&record->finding.detail), buffer_text(&record->note),
-			       record->silenced ? "silenced" : ""};
+	const char *parts[] = {buffer_text(&record->finding.detail),
+			       audience == FOR_OWNER ? buffer_text(&record->finding.quote) : "",
+			       buffer_text(&record->note), record->silenced ? "silenced" : ""};
 	struct buffer detail = {0};
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -55,9 +57,9 @@ char *record_detail(const struct record *record)
 	return buffer_take(&detail);
 }
 
-char *record_describe(const struct record *record)
+char *record_describe(const struct record *record, enum audience audience)
 {
-	char *detail = record_detail(record);
+	char *detail = record_detail(record, audience);
 	char *line = xformat("%s: %s: %s%s%s%s", record->id, status_name(record->status),
 			     buffer_text(&record->finding.summary), *detail ? " (" : "", detail,
 			     *detail ? ")" : "");
@@ -146,6 +148,8 @@ static bool take_body(struct result *result, struct buffer *body)
 		result_free(result);
 		result->published.head.reason = "no verdict: the result is from another version";
 	}
+	if (result->count)
+		quotes_load(result);
 	buffer_free(body);
 	return understood;
 }
@@ -169,6 +173,7 @@ int result_publish(const struct result *result, struct error *error)
 {
 	struct buffer body = {0};
 
+	quotes_save(result);
 	result_write_body(result, &body);
 	int status = published_write(&result->published.head, &body, error);
 	buffer_free(&body);

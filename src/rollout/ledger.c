@@ -12,8 +12,6 @@
 #include "nodevet/store.h"
 #include "nodevet/text.h"
 
-#define LEDGER_VERSION 1
-
 /* In place of the hash, while the clock is another boot's.  An empty ledger's hash is 0. */
 #define MUST_BE_STORED UINT64_MAX
 
@@ -157,7 +155,7 @@ int ledger_read(const char *name, struct ledger *ledger, struct error *error)
 	char *file = xformat("rollout-%s", name);
 	struct pairs lines = {0};
 	struct path roots;
-	int status = store_read(file, LEDGER_VERSION, &lines, error);
+	int status = store_read(file, &lines, error);
 
 	/* A second ledger would show no halt, and would act on root's nodes again. */
 	if (paths_are_personal() && access(path_join(&roots, SYSTEM_KEEP_DIR, file), F_OK) == 0)
@@ -188,7 +186,7 @@ int ledger_write(const char *name, struct ledger *ledger, struct error *error)
 			 uptime_ms + ledger->clock_offset_ms, uptime_ms, clock_wall_ms(),
 			 clock_boot_id()));
 	if (hash != ledger->stored_hash)
-		status = store_write(file, LEDGER_VERSION, &lines, error);
+		status = store_write(file, &lines, error);
 	if (status == 0)
 		ledger->stored_hash = hash;
 	pairs_free(&lines);

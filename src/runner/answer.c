@@ -26,6 +26,11 @@ void answer_write(int fd, size_t number, const struct finding *finding)
 
 	buffer_format(&answer, "\nanswer %zu\n", number);
 	finding_write(finding, &answer);
+	if (finding->quote.length) {
+		buffer_add_text(&answer, "quote ");
+		text_add_escaped(&answer, finding->quote.data);
+		buffer_add_char(&answer, '\n');
+	}
 	buffer_add_text(&answer, "end\n");
 	file_write_all(fd, answer.data, answer.length);
 	buffer_free(&answer);
@@ -92,7 +97,8 @@ bool answer_give(const struct task *task, size_t number, int64_t deadline_ms, bo
 		.read_only = read_only,
 		.cleared = task->cleared,
 		.deadline_ms = deadline_ms,
-		.recalled = task->recalled ? task->recalled : &nothing,
+		.recalled = task->last ? &task->last->memory : &nothing,
+		.last_quote = task->last ? task->last->quote.data : NULL,
 		.on_touch = answer_ahead,
 	};
 

@@ -15,7 +15,6 @@
 #include "private.h"
 
 #define ON_CHANGE_MS MINUTE_MS
-#define ANNOUNCED_VERSION 1
 
 static void add_variable(struct strings *environment, const char *name, const char *value)
 {
@@ -49,7 +48,7 @@ static void start(const char *label, const char *command, int64_t timeout_ms,
 		if (child_run_checked(&request, &answer, &error) == 0)
 			journal_event(LOG_NOTICE, "%s ran", label);
 		else
-			journal_event(LOG_WARNING, "%s failed: %s", label, error.text);
+			journal_event_quoting(LOG_WARNING, error.text, "%s failed", label);
 		_exit(0);
 	}
 	strings_free(environment);
@@ -94,7 +93,7 @@ static void announce(const struct head *head, const char *command, struct pairs 
 
 	pairs_set(announced, "verdict", verdict);
 	pairs_set(announced, "reason", reason);
-	if (store_write("announced", ANNOUNCED_VERSION, announced, &error) < 0)
+	if (store_write("announced", announced, &error) < 0)
 		journal_log(LOG_WARNING, "%s", error.text);
 }
 
@@ -108,7 +107,7 @@ void runner_announce(const struct head *head, const char *command)
 
 	if (lock < 0)
 		return;
-	if (store_read("announced", ANNOUNCED_VERSION, &announced, &error) < 0)
+	if (store_read("announced", &announced, &error) < 0)
 		journal_log(LOG_WARNING, "%s", error.text);
 	announce(head, command, &announced);
 	pairs_free(&announced);

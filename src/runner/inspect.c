@@ -45,8 +45,7 @@ static void run_checks(const struct check *checks, struct result *result)
 		if (stragglers && straggler_collect(&checks[i], true, &finding) == STRAGGLER_STUCK)
 			judge_at_once(&result->records[i], &checks[i], &finding);
 		else
-			tasks[count++] =
-				(struct task){&checks[i], &result->records[i].finding.memory};
+			tasks[count++] = (struct task){&checks[i], &result->records[i].finding};
 		finding_free(&finding);
 		result->records[i].silenced = false;
 	}

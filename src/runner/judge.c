@@ -52,6 +52,7 @@ static void keep_words(struct finding *old, struct finding *new)
 {
 	SWAP(struct buffer, old->summary, new->summary);
 	SWAP(struct buffer, old->detail, new->detail);
+	SWAP(struct buffer, old->quote, new->quote);
 	new->status = old->status;
 	new->latch = old->latch;
 }

@@ -10,13 +10,10 @@
 #include "nodevet/store.h"
 #include "nodevet/units.h"
 
-#define HOLD_VERSION 1
-#define SILENCES_VERSION 1
-
 int hold_read(char **text, struct error *error)
 {
 	struct pairs entries = {0};
-	int status = store_read("hold", HOLD_VERSION, &entries, error);
+	int status = store_read("hold", &entries, error);
 	const char *stored = pairs_get(&entries, "text");
 
 	*text = stored ? xstrdup(stored) : NULL;
@@ -30,7 +27,7 @@ int hold_write(const char *text, struct error *error)
 
 	if (text)
 		pairs_add(&entries, "text", text);
-	int status = store_write("hold", HOLD_VERSION, &entries, error);
+	int status = store_write("hold", &entries, error);
 	pairs_free(&entries);
 	return status;
 }
@@ -53,7 +50,7 @@ static int64_t time_left_ms(char *stored)
 int silences_read(struct pairs *silences, struct error *error)
 {
 	struct pairs stored = {0};
-	int status = store_read("silences", SILENCES_VERSION, &stored, error);
+	int status = store_read("silences", &stored, error);
 
 	for (size_t i = 0; status == 0 && i < stored.count; i++) {
 		int64_t left_ms = time_left_ms(stored.items[i].value);
@@ -69,7 +66,7 @@ int silence_write(const char *id, int64_t duration_ms, struct error *error)
 {
 	struct pairs stored = {0};
 	struct pairs kept = {0};
-	int status = store_read("silences", SILENCES_VERSION, &stored, error);
+	int status = store_read("silences", &stored, error);
 
 	for (size_t i = 0; i < stored.count; i++)
 		if (strcmp(stored.items[i].name, id) != 0 &&
@@ -84,7 +81,7 @@ int silence_write(const char *id, int64_t duration_ms, struct error *error)
 		free(value);
 	}
 	if (status == 0)
-		status = store_write("silences", SILENCES_VERSION, &kept, error);
+		status = store_write("silences", &kept, error);
 	pairs_free(&stored);
 	pairs_free(&kept);
 	return status;

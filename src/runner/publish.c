@@ -65,9 +65,10 @@ static void log_change(const struct record *record, enum status before)
 	if (record->status == before || (record->status <= STATUS_OK && before <= STATUS_OK))
 		return;
 
-	char *line = record_describe(record);
+	char *line = record_describe(record, FOR_EVERYONE);
 	int priority = record->status == STATUS_FAIL ? LOG_ERR : LOG_WARNING;
-	journal_event(record->status <= STATUS_OK ? LOG_NOTICE : priority, "%s", line);
+	journal_event_quoting(record->status <= STATUS_OK ? LOG_NOTICE : priority,
+			      buffer_text(&record->finding.quote), "%s", line);
 	free(line);
 }
 

@@ -81,7 +81,7 @@ static void run_due_checks(const struct run *run)
 			judge_forget(record);
 		if ((!stragglers || collect_straggler(run, i)) && is_due(run, i))
 			tasks[count++] =
-				(struct task){&config->checks[i], &record->finding.memory,
+				(struct task){&config->checks[i], &record->finding,
 					      is_slow(config, &config->checks[i]), cleared};
 	}
 	workers_run(tasks, count, false);

@@ -9,9 +9,9 @@
 
 struct task {
 	const struct check *check;
-	const struct pairs *recalled; /* the check's memory; may be NULL */
-	bool background;              /* not waited for: a later run collects its answer */
-	bool cleared;                 /* by `nodevet clear`, just now */
+	const struct finding *last; /* for its memory and its quote; may be NULL */
+	bool background;            /* not waited for: a later run collects its answer */
+	bool cleared;               /* by `nodevet clear`, just now */
 
 	bool answered; /* always, unless it is in the background */
 	struct finding finding;

@@ -8,7 +8,7 @@ static void write_one(const char *name, const char *value)
 	struct error error;
 
 	pairs_add(&entries, name, value);
-	assert_int_equal(store_write("holds", 1, &entries, &error), 0);
+	assert_int_equal(store_write("holds", &entries, &error), 0);
 	pairs_free(&entries);
 }
 
@@ -17,7 +17,7 @@ static size_t count_stored(void)
 	struct pairs entries = {0};
 	struct error error;
 
-	assert_int_equal(store_read("holds", 1, &entries, &error), 0);
+	assert_int_equal(store_read("holds", &entries, &error), 0);
 	size_t count = entries.count;
 	pairs_free(&entries);
 	return count;
@@ -29,7 +29,7 @@ TEST(any_text_comes_back)
 	struct error error;
 
 	write_one("a\tb\n", "\\n\r\n\t\r");
-	assert_int_equal(store_read("holds", 1, &entries, &error), 0);
+	assert_int_equal(store_read("holds", &entries, &error), 0);
 	assert_int_equal(entries.count, 1);
 	assert_string_equal(pairs_get(&entries, "a\tb\n"), "\\n\r\n\t\r");
 	pairs_free(&entries);
@@ -42,7 +42,7 @@ TEST(storing_nothing_forgets_the_name)
 	assert_int_equal(count_stored(), 0);
 	write_one("", "");
 	assert_int_equal(count_stored(), 1);
-	assert_int_equal(store_write("holds", 1, &(struct pairs){0}, &error), 0);
+	assert_int_equal(store_write("holds", &(struct pairs){0}, &error), 0);
 	assert_int_equal(access("state/holds", F_OK), -1);
 }
 
@@ -50,7 +50,11 @@ TEST(damage_and_other_versions_are_errors)
 {
 	static const char *const bad[] = {
 		"",
+		"nodevet-holds 3\nend\n",
 		"nodevet-holds 2\n",
+		"nodevet-holds 2\na\tb\n",
+		"nodevet-holds 2\nend\na\tb\n",
+		"nodevet-holds 1\n",
 		"nodevet-other 1\n",
 		"nodevet-holds 1\nno tab\n",
 		"nodevet-holds 1\nname\tcut of",
@@ -61,7 +65,7 @@ TEST(damage_and_other_versions_are_errors)
 	write_one("a", "b");
 	for (size_t i = 0; i < COUNT_OF(bad); i++) {
 		scratch_write("state/holds", bad[i]);
-		assert_int_equal(store_read("holds", 1, &entries, &error), -1);
+		assert_int_equal(store_read("holds", &entries, &error), -1);
 		assert_contains(error.text, "state/holds is damaged");
 	}
 	pairs_free(&entries);
@@ -78,7 +82,7 @@ TEST(what_others_could_write_is_not_used)
 
 	assert_int_equal(chmod("state", 0777), 0);
 	pairs_add(&entries, "a", "b");
-	assert_int_equal(store_write("holds", 1, &entries, &error), -1);
+	assert_int_equal(store_write("holds", &entries, &error), -1);
 	assert_contains(error.text, "no other user can write");
 	pairs_free(&entries);
 }

@@ -17,7 +17,6 @@
 #include "nodevet/text.h"
 
 #define STORE_NAME "cabling"
-#define STORE_VERSION 1
 #define STORE_WAIT_MS 500
 #define ASK_EVERY_MS HOUR_MS
 
@@ -45,7 +44,7 @@ static void load(struct port *port)
 	struct pairs entries = {0};
 	struct error ignored;
 
-	store_read(STORE_NAME, STORE_VERSION, &entries, &ignored);
+	store_read(STORE_NAME, &entries, &ignored);
 	if (pairs_get(&entries, port->name))
 		parse(pairs_get(&entries, port->name), &port->neighbour);
 	pairs_free(&entries);
@@ -60,11 +59,11 @@ static void save(const struct port *port, const char *text)
 
 	if (lock < 0)
 		return;
-	store_read(STORE_NAME, STORE_VERSION, &entries, &ignored);
+	store_read(STORE_NAME, &entries, &ignored);
 	const char *stored = pairs_get(&entries, port->name);
 	if (!stored || strcmp(stored, text) != 0) {
 		pairs_set(&entries, port->name, text);
-		store_write(STORE_NAME, STORE_VERSION, &entries, &ignored);
+		store_write(STORE_NAME, &entries, &ignored);
 	}
 	pairs_free(&entries);
 	close(lock);

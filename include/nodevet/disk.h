@@ -1,0 +1,35 @@
+/*
+ * The files of the folder that outlives a reboot.  That folder may lie on a mount that hangs, so a
+ * child with a deadline does the work, and at most one such child is ever stuck.
+ */
+#ifndef NODEVET_DISK_H
+#define NODEVET_DISK_H
+
+#include <sys/types.h>
+
+#include "nodevet/buffer.h"
+#include "nodevet/error.h"
+
+enum disk_outcome {
+	DISK_DONE,
+	DISK_ABSENT,
+	DISK_UNTRUSTED, /* the file is there, but others could have written it */
+	DISK_FAILED,
+	DISK_NO_ANSWER, /* it hangs, or no child could start */
+};
+
+/* Start from {NAME}, and free the contents. */
+struct disk_file {
+	const char *name;
+	struct buffer contents;
+	enum disk_outcome outcome;
+	struct error error; /* from DISK_UNTRUSTED on */
+};
+
+/* Reads the files, with one child for them all. */
+void disk_read(struct disk_file *files, size_t count);
+
+/* Replaces a file, or removes it if `contents` is NULL, and syncs it and its folder. */
+int disk_write(const char *name, const struct buffer *contents, mode_t mode, struct error *error);
+
+#endif

@@ -1,0 +1,203 @@
+/*
+ * The folder that outlives a reboot, through a child.  The child holds disk.lock while it works.
+ * If it gets stuck, later callers see from the age of the lock's holder that they need not try.
+ */
+#include "nodevet/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "nodevet/child.h"
+#include "nodevet/clock.h"
+#include "nodevet/entries.h"
+#include "nodevet/file.h"
+#include "nodevet/paths.h"
+#include "nodevet/process.h"
+
+#define LOCK_NAME "disk.lock"
+#define READ_MS SECOND_MS
+#define WRITE_MS (10 * SECOND_MS) /* a sync can wait behind a job's writes */
+
+/* What the child sends for each file, before its contents. */
+struct answer {
+	enum disk_outcome outcome;
+	struct error error;
+	size_t length;
+};
+
+struct errand {
+	struct disk_file *files;
+	size_t count;
+	int64_t timeout_ms;
+	void (*work)(struct disk_file *file, const struct errand *errand);
+	const struct buffer *contents; /* these two are for a write */
+	mode_t mode;
+};
+
+static void fail(struct disk_file *file, const char *verb, const char *path)
+{
+	file->outcome = DISK_FAILED;
+	error_set(&file->error, "cannot %s %s: %m", verb, path);
+}
+
+static bool is_absent(int error_number)
+{
+	return error_number == ENOENT || error_number == ENOTDIR;
+}
+
+static void read_file(struct disk_file *file, const struct errand *errand)
+{
+	struct stat status;
+	struct path path;
+
+	(void)errand;
+	if (lstat(path_in_keep(&path, file->name), &status) < 0) {
+		if (is_absent(errno))
+			file->outcome = DISK_ABSENT;
+		else
+			fail(file, "read", path.text);
+	} else if (!S_ISREG(status.st_mode) || !file_is_trusted(&status)) {
+		file->outcome = DISK_UNTRUSTED;
+		error_set(&file->error, "%s must be a file that no other user can write",
+			  path.text);
+	} else if (file_read(path.text, ENTRIES_SIZE_LIMIT, &file->contents) < 0) {
+		fail(file, "read", path.text);
+	}
+}
+
+static void write_file(struct disk_file *file, const struct errand *errand)
+{
+	struct path path;
+
+	path_in_keep(&path, file->name);
+	if (!errand->contents) {
+		/* Looks first, since a read-only mount refuses to remove even what is not there. */
+		if ((access(path.text, F_OK) == 0 || !is_absent(errno)) &&
+		    (unlink(path.text) < 0 || file_sync_folder_of(path.text) < 0))
+			fail(file, "remove", path.text);
+	} else if (paths_prepare_keep(&file->error) < 0) {
+		file->outcome = DISK_FAILED;
+	} else if (file_replace(path.text, errand->contents, errand->mode, FILE_DURABLE) < 0) {
+		fail(file, "write", path.text);
+	}
+}
+
+static _Noreturn void serve(const struct errand *errand, int fd)
+{
+	struct path path;
+
+	/* A lock that cannot be made, as in a full /run, must not hide a hold. */
+	if (file_lock(path_in_state(&path, LOCK_NAME), errand->timeout_ms) < 0 &&
+	    errno == EWOULDBLOCK)
+		_exit(1);
+	for (struct disk_file *file = errand->files; file < errand->files + errand->count; file++) {
+		struct answer answer = {0};
+
+		file->outcome = DISK_DONE;
+		errand->work(file, errand);
+		answer.outcome = file->outcome;
+		answer.error = file->error;
+		answer.length = file->contents.length;
+		file_write_all(fd, &answer, sizeof(answer));
+		file_write_all(fd, file->contents.data, file->contents.length);
+	}
+	_exit(0);
+}
+
+static bool is_known_to_hang(int64_t timeout_ms)
+{
+	struct process holder;
+	struct path path;
+	pid_t pid = file_lock_holder(path_in_state(&path, LOCK_NAME));
+
+	return pid > 0 && process_read(pid, &holder) == 0 &&
+	       clock_now_ms() - holder.started_ms >= timeout_ms;
+}
+
+/* Reads until the child has ended.  False if it falls silent for too long. */
+static bool receive(int fd, int64_t timeout_ms, struct buffer *answers)
+{
+	char chunk[16384];
+
+	while (TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, (int)timeout_ms)) > 0) {
+		ssize_t length = read(fd, chunk, sizeof(chunk));
+
+		if (length <= 0)
+			return true;
+		buffer_add(answers, chunk, (size_t)length);
+	}
+	return false;
+}
+
+static int ask_child(const struct errand *errand, struct buffer *answers)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	pid_t pid = child_fork_detached(ends[1]);
+	if (pid == 0)
+		serve(errand, ends[1]);
+
+	int fork_errno = errno;
+	close(ends[1]);
+	if (pid > 0 && receive(ends[0], errand->timeout_ms, answers))
+		waitpid(pid, NULL, 0);
+	close(ends[0]);
+	errno = fork_errno;
+	return pid < 0 ? -1 : 0;
+}
+
+/* Takes the file's answer from *offset, if it is there whole. */
+static void take_answer(const struct buffer *answers, size_t *offset, struct disk_file *file)
+{
+	struct answer answer;
+
+	if (answers->length - *offset < sizeof(answer))
+		return;
+	memcpy(&answer, answers->data + *offset, sizeof(answer));
+	if (answers->length - *offset - sizeof(answer) < answer.length)
+		return;
+	file->outcome = answer.outcome;
+	file->error = answer.error;
+	buffer_add(&file->contents, answers->data + *offset + sizeof(answer), answer.length);
+	*offset += sizeof(answer) + answer.length;
+}
+
+static void run_errand(const struct errand *errand)
+{
+	struct buffer answers = {0};
+	struct path folder;
+	struct error cause;
+	size_t offset = 0;
+
+	error_set(&cause, "%s is not responding", path_keep_folder(&folder));
+	if (!is_known_to_hang(errand->timeout_ms) && ask_child(errand, &answers) < 0)
+		error_set(&cause, "cannot start a process to reach %s: %m", folder.text);
+	for (struct disk_file *file = errand->files; file < errand->files + errand->count; file++) {
+		file->outcome = DISK_NO_ANSWER;
+		file->error = cause;
+		take_answer(&answers, &offset, file);
+	}
+	buffer_free(&answers);
+}
+
+void disk_read(struct disk_file *files, size_t count)
+{
+	run_errand(&(struct errand){files, count, READ_MS, read_file});
+}
+
+int disk_write(const char *name, const struct buffer *contents, mode_t mode, struct error *error)
+{
+	struct disk_file file = {name};
+
+	run_errand(&(struct errand){&file, 1, WRITE_MS, write_file, contents, mode});
+	buffer_free(&file.contents);
+	*error = file.error;
+	return file.outcome == DISK_DONE ? 0 : -1;
+}
