@@ -5,15 +5,18 @@
 #ifndef NODEVET_DISK_H
 #define NODEVET_DISK_H
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "nodevet/buffer.h"
 #include "nodevet/error.h"
 
+#define DISK_WAIT_MS 5000
+
 enum disk_outcome {
 	DISK_DONE,
 	DISK_ABSENT,
-	DISK_UNTRUSTED, /* the file is there, but others could have written it */
+	DISK_UNSOUND, /* the file is there, but is damaged or others could have written it */
 	DISK_FAILED,
 	DISK_NO_ANSWER, /* it hangs, or no child could start */
 };
@@ -23,13 +26,15 @@ struct disk_file {
 	const char *name;
 	struct buffer contents;
 	enum disk_outcome outcome;
-	struct error error; /* from DISK_UNTRUSTED on */
+	struct error error; /* from DISK_UNSOUND on */
+	int error_number;
 };
 
 /* Reads the files, with one child for them all. */
-void disk_read(struct disk_file *files, size_t count);
+void disk_read(struct disk_file *files, size_t count, int64_t wait_ms);
 
-/* Replaces a file, or removes it if `contents` is NULL, and syncs it and its folder. */
+/* Replaces a file, or removes it if `contents` is NULL, and syncs it and its folder.  Sets errno.
+ */
 int disk_write(const char *name, const struct buffer *contents, mode_t mode, struct error *error);
 
 #endif

@@ -41,6 +41,7 @@ void pairs_set(struct pairs *list, const char *name, const char *value);
 
 /* The name's value, or NULL. */
 const char *pairs_get(const struct pairs *list, const char *name);
+bool pairs_are_equal(const struct pairs *left, const struct pairs *right);
 void pairs_free(struct pairs *list);
 
 #endif

@@ -1,17 +1,44 @@
 /*
  * Named things that outlive a reboot: holds, silences, the last good config.  Where the disk is
- * read-only, full or absent they last for this boot.  Each starts with "nodevet-NAME VERSION".
+ * read-only, full, hung or absent they last for this boot.  No function waits for a hung disk.
  */
 #ifndef NODEVET_STORE_H
 #define NODEVET_STORE_H
 
-#include "nodevet/error.h"
+#include "nodevet/disk.h"
 #include "nodevet/list.h"
 
-/* Appends the entries; one that was never stored has none.  Another version is an error. */
+/*
+ * Fills an empty list; a name that was never stored has no entries.  A file that is unreadable,
+ * untrusted, cut off or from a later version is an error.  Starts a process.
+ */
 int store_read(const char *name, struct pairs *entries, struct error *error);
+
+/* The same, but cheap enough for every run: it goes to the disk only once in a boot. */
+int store_read_cached(const char *name, struct pairs *entries, struct error *error);
 
 /* Replaces them atomically; with none, forgets the name.  Writers of one name must take turns. */
 int store_write(const char *name, const struct pairs *entries, struct error *error);
+
+/* The same, but it returns this, with the error and errno, if they last only for this boot. */
+#define STORE_NOT_ON_DISK 1
+int store_write_to_disk(const char *name, const struct pairs *entries, struct error *error);
+
+/* Start from {NAME}, and free the entries. */
+struct stored {
+	const char *name;
+	struct pairs entries; /* after a failure, those last seen in this boot */
+	bool is_known;        /* false if there are none of those either */
+	bool is_unsaved;      /* the disk still refuses them; errno was `error_number` */
+	int error_number;
+	enum disk_outcome outcome;
+	struct error error;
+};
+
+/*
+ * Reads several names with one process, and tries again to save any that the disk had refused.
+ * This counts as writing, so the caller takes its turn.
+ */
+void store_refresh(struct stored *items, size_t count);
 
 #endif

@@ -20,13 +20,13 @@
 #include "nodevet/process.h"
 
 #define LOCK_NAME "disk.lock"
-#define READ_MS SECOND_MS
 #define WRITE_MS (10 * SECOND_MS) /* a sync can wait behind a job's writes */
 
 /* What the child sends for each file, before its contents. */
 struct answer {
 	enum disk_outcome outcome;
 	struct error error;
+	int error_number;
 	size_t length;
 };
 
@@ -38,6 +38,9 @@ struct errand {
 	const struct buffer *contents; /* these two are for a write */
 	mode_t mode;
 };
+
+/* The last child that this process gave up waiting for. */
+static pid_t abandoned_child;
 
 static void fail(struct disk_file *file, const char *verb, const char *path)
 {
@@ -62,7 +65,7 @@ static void read_file(struct disk_file *file, const struct errand *errand)
 		else
 			fail(file, "read", path.text);
 	} else if (!S_ISREG(status.st_mode) || !file_is_trusted(&status)) {
-		file->outcome = DISK_UNTRUSTED;
+		file->outcome = DISK_UNSOUND;
 		error_set(&file->error, "%s must be a file that no other user can write",
 			  path.text);
 	} else if (file_read(path.text, ENTRIES_SIZE_LIMIT, &file->contents) < 0) {
@@ -100,6 +103,7 @@ static _Noreturn void serve(const struct errand *errand, int fd)
 
 		file->outcome = DISK_DONE;
 		errand->work(file, errand);
+		answer.error_number = errno;
 		answer.outcome = file->outcome;
 		answer.error = file->error;
 		answer.length = file->contents.length;
@@ -116,7 +120,7 @@ static bool is_known_to_hang(int64_t timeout_ms)
 	pid_t pid = file_lock_holder(path_in_state(&path, LOCK_NAME));
 
 	return pid > 0 && process_read(pid, &holder) == 0 &&
-	       clock_now_ms() - holder.started_ms >= timeout_ms;
+	       (pid == abandoned_child || clock_now_ms() - holder.started_ms >= timeout_ms);
 }
 
 /* Reads until the child has ended.  False if it falls silent for too long. */
@@ -148,6 +152,8 @@ static int ask_child(const struct errand *errand, struct buffer *answers)
 	close(ends[1]);
 	if (pid > 0 && receive(ends[0], errand->timeout_ms, answers))
 		waitpid(pid, NULL, 0);
+	else
+		abandoned_child = pid;
 	close(ends[0]);
 	errno = fork_errno;
 	return pid < 0 ? -1 : 0;
@@ -165,6 +171,7 @@ static void take_answer(const struct buffer *answers, size_t *offset, struct dis
 		return;
 	file->outcome = answer.outcome;
 	file->error = answer.error;
+	file->error_number = answer.error_number;
 	buffer_add(&file->contents, answers->data + *offset + sizeof(answer), answer.length);
 	*offset += sizeof(answer) + answer.length;
 }
@@ -187,9 +194,9 @@ static void run_errand(const struct errand *errand)
 	buffer_free(&answers);
 }
 
-void disk_read(struct disk_file *files, size_t count)
+void disk_read(struct disk_file *files, size_t count, int64_t wait_ms)
 {
-	run_errand(&(struct errand){files, count, READ_MS, read_file});
+	run_errand(&(struct errand){files, count, wait_ms, read_file});
 }
 
 int disk_write(const char *name, const struct buffer *contents, mode_t mode, struct error *error)
@@ -199,5 +206,6 @@ int disk_write(const char *name, const struct buffer *contents, mode_t mode, str
 	run_errand(&(struct errand){&file, 1, WRITE_MS, write_file, contents, mode});
 	buffer_free(&file.contents);
 	*error = file.error;
+	errno = file.error_number;
 	return file.outcome == DISK_DONE ? 0 : -1;
 }

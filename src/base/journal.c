@@ -27,7 +27,7 @@ struct history_file {
 };
 
 static const struct history_file whole_history = {"history", "history.old", 0600};
-static const struct history_file public_history = {"history.public", "history.public.old", 0644};
+static const struct history_file public_history = {"public-history", "public-history.old", 0644};
 
 /* Not syslog(3), which waits without limit for a daemon that has stopped reading. */
 static void send_to_syslog(int priority, const char *line)

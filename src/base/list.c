@@ -91,6 +91,15 @@ const char *pairs_get(const struct pairs *list, const char *name)
 	return pair ? pair->value : NULL;
 }
 
+bool pairs_are_equal(const struct pairs *left, const struct pairs *right)
+{
+	for (size_t i = 0; left->count == right->count && i < left->count; i++)
+		if (strcmp(left->items[i].name, right->items[i].name) != 0 ||
+		    strcmp(left->items[i].value, right->items[i].value) != 0)
+			return false;
+	return left->count == right->count;
+}
+
 void pairs_free(struct pairs *list)
 {
 	for (size_t i = 0; i < list->count; i++) {

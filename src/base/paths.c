@@ -100,6 +100,7 @@ static int prepare(const char *directory, struct error *error)
 	}
 	if (inspect(directory, &status) < 0)
 		return error_set(error, "%s: %m", directory);
+	errno = EPERM;
 	if (!S_ISDIR(status.st_mode) || !file_is_trusted(&status))
 		return error_set(error, "%s must be a folder that no other user can write",
 				 directory);

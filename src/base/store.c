@@ -1,72 +1,240 @@
 /*
- * Named things that outlive a reboot: a header, then NAME<tab>VALUE lines, both escaped.  A copy
- * in the state folder exists only while the disk refuses writes, so it is the newer one.
+ * Named things that outlive a reboot.  Beside the file on disk, the state folder has NAME.seen, a
+ * copy of it, and NAME while the disk refuses a write.  That last one is the newest of the three.
  */
 #include "nodevet/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "nodevet/clock.h"
 #include "nodevet/entries.h"
 #include "nodevet/file.h"
 #include "nodevet/paths.h"
-#include "nodevet/text.h"
 
-/* An entry that is missing, or that somebody else could have written, does not exist. */
-static bool exists(const char *path)
+/* With a copy to fall back on, a slow disk is not worth a long wait. */
+#define WAIT_WITH_COPY_MS SECOND_MS
+
+/* NODEVET_STATE_DIR makes one folder of the two, and then the file is its own copy. */
+static bool has_one_folder(void)
+{
+	struct path state;
+	struct path keep;
+
+	return strcmp(path_in_state(&state, ""), path_in_keep(&keep, "")) == 0;
+}
+
+static const char *copy_path(struct path *path, const char *name)
+{
+	char *copy_name = xformat("%s%s", name, has_one_folder() ? "" : ".seen");
+
+	path_in_state(path, copy_name);
+	free(copy_name);
+	return path->text;
+}
+
+static bool read_trusted(const char *path, struct buffer *text)
 {
 	struct stat status;
 
-	return lstat(path, &status) == 0 && file_is_trusted(&status);
+	return lstat(path, &status) == 0 && file_is_trusted(&status) &&
+	       file_read(path, ENTRIES_SIZE_LIMIT, text) == 0;
+}
+
+static bool read_copy(const char *name, struct pairs *entries)
+{
+	struct buffer text = {0};
+	struct path path;
+	bool found = read_trusted(copy_path(&path, name), &text) &&
+		     entries_parse(name, &text, entries) == 0;
+
+	buffer_free(&text);
+	return found;
+}
+
+/* An old copy would mislead, so one that cannot be replaced goes. */
+static void write_copy(const char *name, const struct pairs *entries)
+{
+	struct buffer text = {0};
+	struct path path;
+
+	if (has_one_folder())
+		return;
+	entries_format(name, entries, &text);
+	if (file_replace(copy_path(&path, name), &text, 0600, FILE_VOLATILE) < 0)
+		unlink(path.text);
+	buffer_free(&text);
+}
+
+/* For a reader, which has no turn to write, and so must not replace a writer's newer copy. */
+static void create_copy(const char *name, const struct pairs *entries)
+{
+	struct buffer text = {0};
+	struct path path;
+	int fd = has_one_folder() ? -1
+				  : open(copy_path(&path, name),
+					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return;
+	entries_format(name, entries, &text);
+	if (file_write_all(fd, text.data, text.length) < 0)
+		unlink(path.text);
+	close(fd);
+	buffer_free(&text);
+}
+
+static void note_damage(struct stored *stored, const char *path)
+{
+	stored->outcome = DISK_UNSOUND;
+	error_set(&stored->error, "%s is damaged or from another version", path);
+}
+
+/* Version 1 wrote its header alone for a name that it could not remove from the disk. */
+static bool is_empty_in_version_1(const char *name, const struct buffer *text)
+{
+	char *header = xformat("nodevet-%s 1\n", name);
+	bool empty = strcmp(buffer_text(text), header) == 0;
+
+	free(header);
+	return empty;
+}
+
+/* Takes the entries that the disk has refused.  False if there are none. */
+static bool read_unsaved(struct stored *stored)
+{
+	struct buffer text = {0};
+	struct path path;
+
+	if (has_one_folder() || access(path_in_state(&path, stored->name), F_OK) < 0)
+		return false;
+	stored->is_known = stored->is_unsaved =
+		read_trusted(path.text, &text) &&
+		(entries_parse(stored->name, &text, &stored->entries) == 0 ||
+		 is_empty_in_version_1(stored->name, &text));
+	if (!stored->is_known)
+		note_damage(stored, path.text);
+	buffer_free(&text);
+	return true;
+}
+
+/* Frees the file's contents. */
+static void take_file(struct stored *stored, struct disk_file *file)
+{
+	struct path path;
+
+	stored->outcome = file->outcome;
+	stored->error = file->error;
+	if (file->outcome == DISK_DONE &&
+	    entries_parse(stored->name, &file->contents, &stored->entries) < 0)
+		note_damage(stored, path_in_keep(&path, stored->name));
+	stored->is_known = stored->outcome <= DISK_ABSENT;
+	buffer_free(&file->contents);
+}
+
+static int read_one(const char *name, bool cached, struct pairs *entries, struct error *error)
+{
+	struct stored stored = {name};
+	struct disk_file file = {name};
+
+	if (!read_unsaved(&stored) &&
+	    !(stored.is_known = cached && read_copy(name, &stored.entries))) {
+		disk_read(&file, 1, DISK_WAIT_MS);
+		take_file(&stored, &file);
+		if (cached && stored.is_known)
+			create_copy(name, &stored.entries);
+	}
+	*entries = stored.entries;
+	return stored.is_known ? 0 : error_set(error, "%s", stored.error.text);
 }
 
 int store_read(const char *name, struct pairs *entries, struct error *error)
 {
-	struct buffer contents = {0};
-	struct path path;
-	int status = 0;
-
-	if (!exists(path_in_state(&path, name)) && !exists(path_in_keep(&path, name)))
-		return 0;
-	if (file_read(path.text, ENTRIES_SIZE_LIMIT, &contents) < 0)
-		status = errno == ENOENT ? 0 : error_set(error, "cannot read %s: %m", path.text);
-	else if (entries_parse(name, &contents, entries) < 0)
-		status = error_set(error, "%s is damaged or from another version", path.text);
-	buffer_free(&contents);
-	return status;
+	return read_one(name, false, entries, error);
 }
 
-static int write_to_disk(const char *path, const struct buffer *contents, bool empty)
+int store_read_cached(const char *name, struct pairs *entries, struct error *error)
 {
-	struct error ignored;
+	return read_one(name, true, entries, error);
+}
 
-	if (empty)
-		return unlink(path) == 0 || !exists(path) ? 0 : -1;
-	if (paths_prepare_keep(&ignored) < 0)
-		return -1;
-	return file_replace(path, contents, 0600, FILE_DURABLE);
+int store_write_to_disk(const char *name, const struct pairs *entries, struct error *error)
+{
+	struct buffer text = {0};
+	struct error ignored;
+	struct path unsaved;
+	int status = 0;
+
+	entries_format(name, entries, &text);
+	path_in_state(&unsaved, name);
+	if (disk_write(name, entries->count ? &text : NULL, 0600, error) == 0) {
+		write_copy(name, entries);
+		if (!has_one_folder())
+			unlink(unsaved.text);
+	} else {
+		int disk_errno = errno;
+		bool kept = !has_one_folder() && paths_prepare_state(&ignored) == 0 &&
+			    file_replace(unsaved.text, &text, 0600, FILE_VOLATILE) == 0;
+
+		status = kept ? STORE_NOT_ON_DISK : -1;
+		errno = disk_errno;
+	}
+	buffer_free(&text);
+	return status;
 }
 
 int store_write(const char *name, const struct pairs *entries, struct error *error)
 {
-	struct buffer contents = {0};
-	struct path kept;
-	struct path for_this_boot;
-	int status = 0;
+	return store_write_to_disk(name, entries, error) < 0 ? -1 : 0;
+}
 
-	entries_format(name, entries, &contents);
+static void save_again(struct stored *stored)
+{
+	if (!stored->is_unsaved)
+		return;
+	stored->is_unsaved = store_write_to_disk(stored->name, &stored->entries, &stored->error);
+	stored->error_number = errno;
+}
 
-	path_in_state(&for_this_boot, name);
-	if (write_to_disk(path_in_keep(&kept, name), &contents, !entries->count) == 0) {
-		if (strcmp(kept.text, for_this_boot.text) != 0)
-			unlink(for_this_boot.text);
-	} else if (paths_prepare_state(error) < 0) {
-		status = -1;
-	} else if (file_replace(for_this_boot.text, &contents, 0600, FILE_VOLATILE) < 0) {
-		status = error_set(error, "cannot write %s: %m", for_this_boot.text);
+/* Brings the copy up to date, or falls back on it. */
+static void compare_with_copy(struct stored *stored, struct pairs *copy, bool has_copy)
+{
+	if (stored->is_known) {
+		if (!has_copy || !pairs_are_equal(copy, &stored->entries))
+			write_copy(stored->name, &stored->entries);
+		pairs_free(copy);
+	} else {
+		stored->entries = *copy;
+		stored->is_known = has_copy;
 	}
-	buffer_free(&contents);
-	return status;
+}
+
+void store_refresh(struct stored *items, size_t count)
+{
+	struct disk_file *files = xcalloc(count, sizeof(*files));
+	struct stored *copies = xcalloc(count, sizeof(*copies));
+	int64_t wait_ms = WAIT_WITH_COPY_MS;
+
+	for (size_t i = 0; i < count; i++) {
+		files[i].name = items[i].name;
+		copies[i].is_known = read_copy(items[i].name, &copies[i].entries);
+		if (!copies[i].is_known)
+			wait_ms = DISK_WAIT_MS;
+	}
+	disk_read(files, count, wait_ms);
+	for (size_t i = 0; i < count; i++) {
+		if (read_unsaved(&items[i])) {
+			save_again(&items[i]);
+			buffer_free(&files[i].contents);
+			pairs_free(&copies[i].entries);
+		} else {
+			take_file(&items[i], &files[i]);
+			compare_with_copy(&items[i], &copies[i].entries, copies[i].is_known);
+		}
+	}
+	free(copies);
+	free(files);
 }

@@ -71,14 +71,40 @@ TEST(damage_and_other_versions_are_errors)
 	pairs_free(&entries);
 }
 
-TEST(what_others_could_write_is_not_used)
+TEST(a_file_cut_off_anywhere_is_an_error)
+{
+	struct pairs entries = {0};
+	struct error error;
+	struct stat status;
+
+	pairs_add(&entries, "end", "end");
+	pairs_add(&entries, "b", "c");
+	assert_int_equal(store_write("holds", &entries, &error), 0);
+	pairs_free(&entries);
+	assert_int_equal(stat("state/holds", &status), 0);
+	for (off_t size = status.st_size - 1; size >= 0; size--) {
+		assert_int_equal(truncate("state/holds", size), 0);
+		assert_int_equal(store_read("holds", &entries, &error), -1);
+		assert_int_equal(entries.count, 0);
+	}
+}
+
+TEST(version_1_has_no_end_mark)
+{
+	write_one("a", "b");
+	scratch_write("state/holds", "nodevet-holds 1\na\tb\nc\td\n");
+	assert_int_equal(count_stored(), 2);
+}
+
+TEST(what_others_could_write_is_an_error)
 {
 	struct pairs entries = {0};
 	struct error error;
 
 	write_one("a", "b");
 	assert_int_equal(chmod("state/holds", 0666), 0);
-	assert_int_equal(count_stored(), 0);
+	assert_int_equal(store_read("holds", &entries, &error), -1);
+	assert_contains(error.text, "no other user can write");
 
 	assert_int_equal(chmod("state", 0777), 0);
 	pairs_add(&entries, "a", "b");
@@ -93,7 +119,9 @@ int main(void)
 		scratch_test(any_text_comes_back),
 		scratch_test(storing_nothing_forgets_the_name),
 		scratch_test(damage_and_other_versions_are_errors),
-		scratch_test(what_others_could_write_is_not_used),
+		scratch_test(a_file_cut_off_anywhere_is_an_error),
+		scratch_test(version_1_has_no_end_mark),
+		scratch_test(what_others_could_write_is_an_error),
 	};
 
 	setenv("NODEVET_STATE_DIR", "state", 1);
