@@ -1,13 +1,16 @@
-/* The one decision to drain or release a node, for every scheduler.  Pure. */
+/*
+ * The one decision to drain or release a node, for every scheduler.  Pure.
+ * reason.h has the mark that ends our reasons, and the tests of who wrote one.
+ */
 #ifndef NODEVET_DECISION_H
 #define NODEVET_DECISION_H
 
-#include "nodevet/scheduler.h"
+#include "nodevet/reason.h"
 
 /* What the node knows of itself. */
 struct health {
 	enum verdict verdict;
-	char reason[REASON_LIMIT + 32]; /* what a drain would say, prefix and all */
+	char reason[REASON_SIZE]; /* what a drain would say, with its prefix and its mark */
 	bool may_release;
 	bool before_registration;
 	bool caused_prolog_error;
@@ -24,14 +27,5 @@ struct decision {
 
 struct decision decide(const struct node_state *node, const struct health *health,
 		       const struct scheduler_settings *settings);
-
-/* Whether a scheduler's reason is one that we wrote for a fault, or one that we adopt. */
-bool reason_is_ours(const char *reason, const struct scheduler_settings *settings);
-
-/* Whether it is one that we wrote for `nodevet hold`. */
-bool reason_is_hold(const char *reason);
-
-/* Whether it is one that we wrote for a failed `version` check. */
-bool reason_is_for_version(const char *reason);
 
 #endif

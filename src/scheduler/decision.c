@@ -4,61 +4,15 @@
  */
 #include "nodevet/decision.h"
 
-#include <stdio.h>
 #include <string.h>
-
-#include "nodevet/text.h"
 
 void health_from_head(struct health *health, const struct head *head)
 {
 	const char *reason = head->hold ? head->hold : head->reason;
 
 	*health = (struct health){.verdict = head->verdict, .may_release = head->releases};
-	snprintf(health->reason, sizeof(health->reason), "%s%s",
-		 head->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
-}
-
-/* As text_after, but blind to blanks, quotes and &, which do not all survive PBS's qmgr. */
-static const char *after_words(const char *text, const char *words)
-{
-	static const char loose[] = " '\"&+";
-
-	while (*(words += strspn(words, loose))) {
-		text += strspn(text, loose);
-		if (*text++ != *words++)
-			return NULL;
-	}
-	return text + strspn(text, loose);
-}
-
-/* Slurm appends to a reason, as in "TEXT : reboot issued". */
-static bool reason_is(const char *reason, const char *text)
-{
-	const char *rest = after_words(reason, text);
-
-	return rest &&
-	       (!*rest || text_after(rest, ": reboot ") || text_after(rest, ": Not responding"));
-}
-
-bool reason_is_ours(const char *reason, const struct scheduler_settings *settings)
-{
-	/* Whatever is adopted, these two are not ours to release. */
-	if (text_after(reason, HOLD_PREFIX) || text_after(reason, ROLLOUT_PREFIX))
-		return false;
-	for (size_t i = 0; i < settings->adopt_count; i++)
-		if (text_after(reason, settings->adopt[i]))
-			return true;
-	return text_after(reason, "nodevet:");
-}
-
-bool reason_is_hold(const char *reason)
-{
-	return text_after(reason, HOLD_PREFIX);
-}
-
-bool reason_is_for_version(const char *reason)
-{
-	return text_after(reason, REASON_PREFIX "version ");
+	reason_write(health->reason, sizeof(health->reason),
+		     head->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
 }
 
 static bool owns(const struct node_state *node, const struct health *health,
@@ -87,9 +41,12 @@ static struct decision when_drained_and_unhealthy(const struct node_state *node,
 {
 	const struct decision stay = {ACTION_NONE, "it is already drained"};
 
-	if (reason_is(node->reason, health->reason) || node->flags & NODE_DOWN) /* 8, 9 */
+	if (node->flags & (NODE_DOWN | NODE_UNREGISTERED | NODE_POWERING_UP)) /* 8, 9, 10 */
 		return stay;
-	if (node->flags & (NODE_UNREGISTERED | NODE_POWERING_UP)) /* 10 */
+
+	/* The same words without a mark are written again, so that a later change to them shows. */
+	if (reason_is(node->reason, health->reason) &&
+	    (reason_after_mark(node->reason) || !reason_after_mark(health->reason)))
 		return stay;
 
 	/* Only the scheduler can carry a hold over a diskless reboot, so it cannot wait for one. */

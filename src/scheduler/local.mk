@@ -1,5 +1,6 @@
 libcore_a_SOURCES += src/scheduler/decision.c
 libcore_a_SOURCES += src/scheduler/pbs.c
+libcore_a_SOURCES += src/scheduler/reason.c
 libcore_a_SOURCES += src/scheduler/scheduler.c
 libcore_a_SOURCES += src/scheduler/slurm.c
 libcore_a_SOURCES += src/scheduler/slurmd.c

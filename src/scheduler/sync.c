@@ -167,8 +167,8 @@ static void describe(struct buffer *outcome, struct decision decision, const cha
 		     const char *reason, bool dry_run)
 {
 	if (decision.action == ACTION_DRAIN)
-		buffer_format(outcome, "%s %s: %s", dry_run ? "would drain" : "drained", node,
-			      reason);
+		buffer_format(outcome, "%s %s: %.*s", dry_run ? "would drain" : "drained", node,
+			      reason_words_length(reason), reason);
 	else if (decision.action == ACTION_UNDRAIN || decision.action == ACTION_RESUME)
 		buffer_format(outcome, "%s %s: %s", dry_run ? "would release" : "released", node,
 			      decision.why);

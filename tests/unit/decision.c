@@ -8,6 +8,7 @@
 #include "nodevet/text.h"
 
 #define OURS "nodevet: mount /home: not mounted"
+#define MARK " [nv:6beae1]"
 #define OTHER_FAULT "nodevet: cpu: 1 socket; wanted 2"
 #define FOR_VERSION "nodevet: version kernel: 5.1; wanted 5.2"
 #define ADMINS "bad DIMM, ticket 7"
@@ -223,6 +224,70 @@ TEST(adopted_prefixes_are_ours_but_never_a_hold_or_a_rollout)
 	assert_left_alone("idle+drain", "NHC: check_fs");
 }
 
+TEST(the_mark_follows_the_documented_rule_and_survives_qmgr)
+{
+	char reason[REASON_SIZE];
+
+	reason_write(reason, sizeof(reason), REASON_PREFIX, "mount /home: not mounted");
+	assert_string_equal(reason, OURS MARK);
+	assert_int_equal(reason_words_length(reason), strlen(OURS));
+	assert_string_equal(reason_after_mark(OURS MARK " | was: x"), " | was: x");
+
+	reason_write(reason, sizeof(reason), REASON_PREFIX, "file a&b: lacks \"x\"");
+	*strchr(reason, '&') = '+';
+	*strchr(reason, '"') = '\'';
+	assert_true(reason_is_ours(reason, &defaults));
+
+	reason_write(reason, 24, REASON_PREFIX, "too long for the room");
+	assert_int_equal(strlen(reason), 23);
+	assert_true(reason_is_ours(reason, &defaults));
+}
+
+TEST(any_change_to_a_marked_reason_makes_it_somebodys)
+{
+	const char *changed[] = {
+		OURS MARK " x",
+		OURS MARK ".",
+		OURS MARK " : reboot issued by Ann",
+		OURS MARK " x : reboot issued",
+		OURS " x" MARK,
+		OURS " [nv:6bea",
+		"nodevet: mount /hone: not mounted" MARK,
+		"x " OURS MARK,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(changed); i++)
+		assert_left_alone("idle+drain", changed[i]);
+	assert_int_equal(action(healthy, "idle+drain", OURS MARK), ACTION_UNDRAIN);
+	assert_int_equal(action(healthy, "idle+drain",
+				OURS MARK " : Not responding : reboot issued : reboot complete"),
+			 ACTION_UNDRAIN);
+}
+
+TEST(a_changed_hold_or_rollout_is_somebodys)
+{
+	char hold[REASON_SIZE + 8];
+	char rollout[REASON_SIZE + 8];
+
+	reason_write(hold, REASON_SIZE, HOLD_PREFIX, OURS MARK " -- do not resume");
+	reason_write(rollout, REASON_SIZE, ROLLOUT_PREFIX, "spring");
+	assert_true(reason_is_hold(hold));
+	assert_true(reason_is_rollout(rollout));
+	assert_true(reason_is_rollout("nodevet-rollout: spring : reboot issued"));
+	assert_false(reason_is_hold(strcat(hold, " mine")));
+	assert_false(reason_is_rollout(strcat(rollout, " mine")));
+	assert_false(reason_is_rollout("nodevet-rollout: spring mine"));
+}
+
+TEST(an_unmarked_reason_of_ours_gets_its_mark)
+{
+	const struct health marked = {VERDICT_FAIL, OURS MARK};
+
+	assert_int_equal(action(marked, "idle+drain", OURS), ACTION_DRAIN);
+	assert_int_equal(action(marked, "idle+drain", OURS MARK " : reboot issued"), ACTION_NONE);
+	assert_int_equal(action(marked, "idle+drain", OURS MARK SOME_VNODES), ACTION_DRAIN);
+}
+
 TEST(free_text_cannot_imitate_a_field_of_scontrol)
 {
 	char text[] = "NodeName=n3 CoresPerSocket=1\n"
@@ -260,6 +325,10 @@ int main(void)
 		cmocka_unit_test(a_hold_takes_over_our_drain_and_only_a_release_ends_it),
 		cmocka_unit_test(a_prolog_error_is_ours_only_if_we_caused_it),
 		cmocka_unit_test(adopted_prefixes_are_ours_but_never_a_hold_or_a_rollout),
+		cmocka_unit_test(the_mark_follows_the_documented_rule_and_survives_qmgr),
+		cmocka_unit_test(any_change_to_a_marked_reason_makes_it_somebodys),
+		cmocka_unit_test(a_changed_hold_or_rollout_is_somebodys),
+		cmocka_unit_test(an_unmarked_reason_of_ours_gets_its_mark),
 		cmocka_unit_test(free_text_cannot_imitate_a_field_of_scontrol),
 	};
 

@@ -170,9 +170,14 @@ node_state() {
 	on head sinfo -h -N -n "$1" -O StateComplete:0 | sed 's/^mixed/allocated/'
 }
 
-# node_reason NODE: "none" if there is none.
-node_reason() {
+# node_reason_in_full NODE: "none" if there is none.
+node_reason_in_full() {
 	on head sinfo -h -N -n "$1" -O Reason:0
+}
+
+# node_reason NODE: the same, without nodevet's mark.
+node_reason() {
+	node_reason_in_full "$1" | sed -E 's/ \[nv:[0-9a-f]{6}\]//'
 }
 
 # node_is NODE STATE_GLOB [REASON_GLOB]: as in `wait_until node_is n1 idle+drain 'nodevet: *'`.
