@@ -2,6 +2,9 @@
  * One syntax for matching text: a glob over the whole text, or /REGEX/ (extended, unanchored).
  * A leading ! turns either round.  Letter case matters, and a glob's * crosses slashes.
  *
+ * A glob that holds grep's signs (a|b, ^a, a$, a.*b, [0-9]+) or a stray blank also matches what
+ * those mean.  The same signs as text are [|], \^ and [$].
+ *
  * Whatever starts and ends with a slash is a regex: /I/O error/, and so /home/ too.  /dev/sda1, /
  * and server:/export/ are globs; the last, having no wildcard, also matches without its slash.
  */
@@ -19,8 +22,18 @@
 /* Compiled once, for many texts. */
 struct pattern;
 
+/* How much of a text a pattern must cover, where it has neither slashes nor a ^ or $. */
+enum pattern_scope {
+	PATTERN_WHOLE,  /* a name or a value: all of it */
+	PATTERN_LINE,   /* a line that shows health: all of it, but a.*b may cover some words */
+	PATTERN_SEARCH, /* a line that shows trouble: any part, unless a glob starts or ends in * */
+};
+
 /* Refuses what would silently never match (\d, /x/i) or might never end (back-references). */
 struct pattern *pattern_create(const char *source, struct error *error);
+struct pattern *pattern_create_search(const char *source, struct error *error);
+struct pattern *pattern_create_in(const char *source, enum pattern_scope scope,
+				  struct error *error);
 void pattern_destroy(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *text);
 bool pattern_is_negated(const struct pattern *pattern);

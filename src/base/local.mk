@@ -12,6 +12,7 @@ libcore_a_SOURCES += src/base/journal.c
 libcore_a_SOURCES += src/base/list.c
 libcore_a_SOURCES += src/base/paths.c
 libcore_a_SOURCES += src/base/pattern.c
+libcore_a_SOURCES += src/base/pattern_grep.c src/base/pattern_grep.h
 libcore_a_SOURCES += src/base/pattern_regex.c src/base/pattern_regex.h
 libcore_a_SOURCES += src/base/process.c
 libcore_a_SOURCES += src/base/section.c

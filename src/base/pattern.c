@@ -6,12 +6,15 @@
 #include <string.h>
 
 #include "nodevet/text.h"
+#include "pattern_grep.h"
 #include "pattern_regex.h"
 
+/* It matches if its glob or its regex does.  One typed as for grep has both. */
 struct pattern {
 	bool negated;
-	bool is_regex;
-	char *body; /* without the ! and a regex's slashes */
+	bool has_regex;
+	bool anywhere; /* the glob's own text counts in any part of a line */
+	char *glob;
 	regex_t regex;
 };
 
@@ -32,26 +35,41 @@ static int check_glob(const char *glob, struct error *error)
 		return error_set(error, "a regex takes no flags (end a path with /[i])");
 	if (text_after(glob, "/^"))
 		return error_set(error, "a regex must end with /");
+	if (text_after(glob, "(?i)"))
+		return error_set(error, "there are no flags: write [Ee]rror for either case");
+	if (strstr(glob, "(?:") || strstr(glob, "(?!") || strstr(glob, "(?="))
+		return error_set(error,
+				 "write a group as (a|b), and rule text out with a leading !");
 	return 0;
 }
 
-static int compile(struct pattern *pattern, const char *source, struct error *error)
+static int compile(struct pattern *pattern, const char *source, enum pattern_scope scope,
+		   struct error *error)
 {
 	size_t length = strlen(source);
+	char *regex;
 
 	if (length > PATTERN_SIZE_LIMIT)
 		return error_set(error, "it is longer than %d characters", PATTERN_SIZE_LIMIT);
 	if (pattern_is_regex(source)) {
-		pattern->body = xstrndup(source + 1, length - 2);
-		pattern->is_regex =
-			pattern_compile_regex(&pattern->regex, pattern->body, error) == 0;
-		return pattern->is_regex ? 0 : -1;
+		regex = xstrndup(source + 1, length - 2);
+	} else if (check_glob(source, error) < 0) {
+		return -1;
+	} else {
+		pattern->glob = xstrdup(source);
+		pattern->anywhere = scope == PATTERN_SEARCH && !pattern_is_whole_line_glob(source);
+		regex = pattern_translate_grep(source, scope);
 	}
-	pattern->body = xstrdup(source);
-	return check_glob(source, error);
+	if (!regex)
+		return 0;
+	pattern->has_regex = pattern_compile_regex(&pattern->regex, regex, error) == 0;
+	free(regex);
+
+	/* A source is validated for the whole text, so no other scope may refuse it. */
+	return pattern->has_regex || (pattern->glob && scope != PATTERN_WHOLE) ? 0 : -1;
 }
 
-struct pattern *pattern_create(const char *source, struct error *error)
+struct pattern *pattern_create_in(const char *source, enum pattern_scope scope, struct error *error)
 {
 	struct pattern *pattern = xcalloc(1, sizeof(*pattern));
 	const char *rest = source;
@@ -59,20 +77,30 @@ struct pattern *pattern_create(const char *source, struct error *error)
 	pattern->negated = *source == '!';
 	if (pattern->negated)
 		rest += 1 + strspn(source + 1, " \t");
-	if (compile(pattern, rest, error) == 0)
+	if (compile(pattern, rest, scope, error) == 0)
 		return pattern;
 	error_prefix(error, "\"%.80s\" is not a pattern", source);
 	pattern_destroy(pattern);
 	return NULL;
 }
 
+struct pattern *pattern_create(const char *source, struct error *error)
+{
+	return pattern_create_in(source, PATTERN_WHOLE, error);
+}
+
+struct pattern *pattern_create_search(const char *source, struct error *error)
+{
+	return pattern_create_in(source, PATTERN_SEARCH, error);
+}
+
 void pattern_destroy(struct pattern *pattern)
 {
 	if (!pattern)
 		return;
-	if (pattern->is_regex)
+	if (pattern->has_regex)
 		regfree(&pattern->regex);
-	free(pattern->body);
+	free(pattern->glob);
 	free(pattern);
 }
 
@@ -86,8 +114,9 @@ static bool glob_matches(const char *glob, const char *text)
 
 bool pattern_matches(const struct pattern *pattern, const char *text)
 {
-	bool found = pattern->is_regex ? regexec(&pattern->regex, text, 0, NULL, 0) == 0
-				       : glob_matches(pattern->body, text);
+	bool found = (pattern->anywhere && strstr(text, pattern->glob)) ||
+		     (pattern->glob && glob_matches(pattern->glob, text)) ||
+		     (pattern->has_regex && regexec(&pattern->regex, text, 0, NULL, 0) == 0);
 
 	return found != pattern->negated;
 }
@@ -109,7 +138,14 @@ int pattern_validate(const char *source, struct error *error)
 
 bool pattern_is_literal(const char *source)
 {
-	return *source != '!' && !pattern_is_regex(source) && !has_wildcard(source);
+	if (*source == '!' || pattern_is_regex(source) || has_wildcard(source))
+		return false;
+	if (!strpbrk(source, "|^$+{ \t"))
+		return true;
+	char *regex = pattern_translate_grep(source, PATTERN_WHOLE);
+	bool is_literal = !regex;
+	free(regex);
+	return is_literal;
 }
 
 bool pattern_test(const char *source, const char *text)

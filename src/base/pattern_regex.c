@@ -31,8 +31,7 @@ struct scan {
 	struct error *error;
 };
 
-/* From a [ to its ], or to the last character if there is none. */
-static const char *bracket_end(const char *at)
+const char *pattern_bracket_end(const char *at)
 {
 	at += 1 + (at[1] == '^');
 	for (at += *at == ']'; *at && *at != ']'; at++)
@@ -41,7 +40,7 @@ static const char *bracket_end(const char *at)
 
 			at = end ? end + 1 : at;
 		}
-	return *at ? at : at - 1;
+	return *at ? at : NULL;
 }
 
 static int check_escape(char escaped, struct error *error)
@@ -58,7 +57,11 @@ static int check_escape(char escaped, struct error *error)
 /* A backslash is itself in brackets, so Perl's [\d.] would match no digit. */
 static int scan_brackets(struct scan *scan)
 {
-	for (const char *end = bracket_end(scan->at - 1); scan->at <= end; scan->at++)
+	const char *end = pattern_bracket_end(scan->at - 1);
+
+	if (!end)
+		return error_set(scan->error, "a [ is not closed");
+	for (; scan->at <= end; scan->at++)
 		if (*scan->at == '\\' && isalpha((unsigned char)scan->at[1]))
 			return error_set(
 				scan->error,

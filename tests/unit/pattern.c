@@ -18,6 +18,34 @@ static bool matches(const char *source, const char *text)
 	return result;
 }
 
+static bool matches_in(enum pattern_scope scope, const char *source, const char *text)
+{
+	struct error error;
+	struct pattern *pattern = pattern_create_in(source, scope, &error);
+
+	if (!pattern || pattern_validate(source, &error) < 0)
+		fail_msg("%s", error.text);
+	bool result = pattern_matches(pattern, text);
+	pattern_destroy(pattern);
+	return result;
+}
+
+struct example {
+	const char *source;
+	const char *taken;
+	const char *left;
+};
+
+static void check_examples(enum pattern_scope scope, const struct example *example)
+{
+	for (; example->source; example++) {
+		if (!matches_in(scope, example->source, example->taken))
+			fail_msg("\"%s\" misses \"%s\"", example->source, example->taken);
+		if (matches_in(scope, example->source, example->left))
+			fail_msg("\"%s\" takes \"%s\"", example->source, example->left);
+	}
+}
+
 static void refused(const char *source, const char *cause)
 {
 	struct error error;
@@ -69,6 +97,130 @@ TEST(a_path_is_a_glob_unless_slashes_enclose_it)
 	assert_false(pattern_is_literal("sd[ab]"));
 }
 
+TEST(a_name_typed_as_for_grep_matches_what_was_meant)
+{
+	static const struct example examples[] = {
+		{"xmrig|minerd", "minerd", "xmrig2"},
+		{"active|running", "active", "inactive"},
+		{"a\\|b", "b", "ab"},
+		{"a | b", "b", "ab"},
+		{"a|b|", "b", ""},
+		{"sd*|nvme*", "nvme0n1", "s"},
+		{"sd?|vd[a-z]*", "vda1", "sd"},
+		{"g++|c++", "c++", "cc"},
+		{"^mlx", "mlx5_0", "xmlx"},
+		{"d$", "slurmd", "dx"},
+		{"^sd.$", "sda", "sda1"},
+		{"^ *a$", "a", " ba"},
+		{"a.*b", "a-b", "a-bc"},
+		{"gpu.*", "gpu", "xgpu"},
+		{"mlx5.*", "mlx5_0", "mlx4_0"},
+		{".*fs", "nfs", "nfs4"},
+		{"ib[0-9]+", "ib10", "ib"},
+		{"ib[0-9]\\+", "ib10", "ib1x"},
+		{"ib\\d{2}", "ib10", "ib1"},
+		{"ib[0-9]\\{1,2\\}", "ib10", "ib100"},
+		{"(eth|ib)0", "ib0", "ib1"},
+		{"\\(eth\\|ib\\)0", "eth0", "eth"},
+		{"nfs(4)?", "nfs", "nfs3"},
+		{"xmrig ", "xmrig", "xmrig2"},
+		{" xmrig", "xmrig", "axmrig"},
+		{"!lo", "vlo1", "lo"},
+		{"!lo|docker.*", "vlo1", "docker0"},
+		{0},
+	};
+
+	check_examples(PATTERN_WHOLE, examples);
+	assert_false(pattern_is_literal("a|b"));
+	assert_false(pattern_is_literal("a "));
+	assert_true(pattern_is_literal("g++"));
+	assert_true(pattern_is_literal("Xeon(R) Gold"));
+	assert_true(pattern_is_literal("1.10^git4"));
+}
+
+TEST(a_glob_with_dots_or_bars_keeps_its_meaning_in_every_scope)
+{
+	static const struct example examples[] = {
+		{"4.18.*", "4.18.0", "4.180"},
+		{"4.18.*", "4.18.0", "4.18"},
+		{"4.18.*", "4.18.0", "14.18.0"},
+		{"28.*", "28.1", "280.1"},
+		{"v2.*", "v2.1", "v20"},
+		{"10.1.*", "10.1.0.1", "10.10.0.1"},
+		{"10.*.*.1", "10.2.3.1", "100.2.3.1"},
+		{"5.14.*el9*", "5.14.0-1.el9", "5.140.el9"},
+		{"4.18.*|5.14.*", "5.14.0", "5.140"},
+		{"*.example.org", "a.example.org", "badexample.org"},
+		{"*.example.org|*.example.com", "a.example.com", "badexample.org"},
+		{"lib.so.*", "lib.so.1", "lib.sox"},
+		{"*.*", "a.b", "ab"},
+		{"[1-9]*", "1x", "0 of 12"},
+		{"errors: [1-9]*", "errors: 3", "errors: 0"},
+		{"root:*", "root:x", "chroot:x"},
+		{"Xeon(R)*", "Xeon(R) Gold", "XeonR"},
+		{"|/bin/dump *", "|/bin/dump %p", "/bin/dump %p"},
+		{"*| ERR |*", "0 | ERR | 1", "ERR"},
+		{"*$", "5$", "5"},
+		{"a[|]b", "a|b", "a"},
+		{"\\^a[$]", "^a$", "a"},
+		{"", "", "a"},
+		{0},
+	};
+
+	check_examples(PATTERN_WHOLE, examples);
+	check_examples(PATTERN_LINE, examples);
+	check_examples(PATTERN_SEARCH, examples);
+}
+
+TEST(a_line_that_shows_health_is_not_found_inside_another_word)
+{
+	static const struct example examples[] = {
+		{"active", "active", "inactive"},
+		{"active", "active", "not active"},
+		{"active|running", "running", "not running"},
+		{"active.*", "state: active (running)", "inactive (dead)"},
+		{"state.*ONLINE", "  state: ONLINE (ok)", "state: ONLINES"},
+		{"[0-9]+ up", "links: 12 up", "links: 12 upset"},
+		{"^OK", "OK: fine", "NOT OK"},
+		{0},
+	};
+
+	check_examples(PATTERN_LINE, examples);
+}
+
+TEST(a_search_finds_trouble_anywhere_in_a_line)
+{
+	static const struct example examples[] = {
+		{"DEGRADED", "state: DEGRADED (1)", "state: ONLINE"},
+		{"LBUG|evicted", "x was evicted by y", "LBU"},
+		{"LBUG\\|evicted", "f()) LBUG", "evict"},
+		{"^LustreError", "LustreError: 1", "x LustreError"},
+		{"LBUG$", "f()) LBUG", "LBUG x"},
+		{"LustreError.*LBUG", "a LustreError: f()) LBUG b", "LBUG LustreError"},
+		{"Xid 79.*fallen", "NVRM: Xid 79, GPU has fallen off", "Xid 790 fallen"},
+		{"Xid 79.*", "NVRM: Xid 79, GPU", "Xid 790"},
+		{"a.service.*failed", "x a.service has failed", "a.service"},
+		{"errors: [1-9][0-9]*", "read errors: 5", "read errors: 0"},
+		{"sd[a-z] failed", "disk sdb failed.", "sd1 failed"},
+		{"I/O errors?", "an I/O error", "I/O err"},
+		{"sd?", "on sda.", "s"},
+		{"state:\\s*DOWN", "a state:DOWN", "state: x DOWN"},
+		{"state: +DOWN", "a state:   DOWN", "state:DOWN"},
+		{"\\bERR\\b", "an ERR.", "ERRAND"},
+		{"EXT4-fs (sd.*): error", "x EXT4-fs (sda1): error 5", "EXT4-fs (loop0): error"},
+		{"f()) LBUG", "(x.c:f()) LBUG", "f LBUG"},
+		{"[Hardware Error]", "mce: [Hardware Error]: x", "Hardware is well"},
+		{"[U_]", "[2/1] [U_]", "[2/2] [UU]"},
+		{"[Ee]rror", "an Error.", "mirror"},
+		{"LBUG ", "f()) LBUG", "LBUGS"},
+		{" sda ", "on sda now", "on sda1 now"},
+		{"10.0.0.1", "from 10.0.0.1:", "10a0b0c1"},
+		{0},
+	};
+
+	check_examples(PATTERN_SEARCH, examples);
+}
+
 TEST(what_would_silently_never_match_is_refused)
 {
 	refused("/\\d+/", "[0-9]");
@@ -81,6 +233,9 @@ TEST(what_would_silently_never_match_is_refused)
 	refused("/a)|(b/", "closes nothing");
 	refused("/a{/", "[{]");
 	refused("/a+\\/", "not a pattern");
+	refused("(?i)error", "[Ee]rror");
+	refused("(?:a|b)", "(a|b)");
+	refused("[\\d.]+", "in brackets");
 	refused("/[a/", "not a pattern");
 }
 
@@ -145,6 +300,10 @@ int main(void)
 		cmocka_unit_test(a_glob_covers_the_whole_text_and_a_regex_any_part),
 		cmocka_unit_test(a_leading_mark_negates),
 		cmocka_unit_test(a_path_is_a_glob_unless_slashes_enclose_it),
+		cmocka_unit_test(a_name_typed_as_for_grep_matches_what_was_meant),
+		cmocka_unit_test(a_glob_with_dots_or_bars_keeps_its_meaning_in_every_scope),
+		cmocka_unit_test(a_line_that_shows_health_is_not_found_inside_another_word),
+		cmocka_unit_test(a_search_finds_trouble_anywhere_in_a_line),
 		cmocka_unit_test(what_would_silently_never_match_is_refused),
 		cmocka_unit_test(a_regex_that_would_eat_the_machine_is_refused),
 		cmocka_unit_test(matching_does_not_backtrack_without_end),
