@@ -15,6 +15,7 @@
 #include "nodevet/paths.h"
 #include "nodevet/store.h"
 #include "nodevet/sync.h"
+#include "nodevet/trouble.h"
 
 #define NOTE_NAME "labels"
 
@@ -89,6 +90,7 @@ static void try_to_publish(const struct attempt *attempt, const char *text)
 		journal_event_quoting(LOG_WARNING, error.text, "cannot label %s", attempt->node);
 	else if (changed < 0)
 		journal_log(LOG_WARNING, "cannot label %s: %s", attempt->node, error.text);
+	trouble_set(TROUBLE_LABELS, changed < 0 ? error.text : NULL);
 	write_note(attempt, changed < 0 ? MIN(failures, DOUBLINGS) + 1 : 0);
 	close(lock);
 }
@@ -112,7 +114,7 @@ void placement_publish(const struct result *result, bool force)
 	if (!scheduler_find(head->scheduler.type))
 		return;
 
-	bool is_damaged = store_read(NOTE_NAME, &attempt.note, &ignored) < 0;
+	bool is_damaged = store_read_cached(NOTE_NAME, &attempt.note, &ignored) < 0;
 	if (!attempt.labels->count && !attempt.note.count && !is_damaged)
 		return;
 
