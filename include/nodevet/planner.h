@@ -44,6 +44,13 @@ enum window {
 	WINDOW_OPEN,
 };
 
+/* What somebody else's reservation makes of a node. */
+enum reserved {
+	RESERVED_NOT,
+	RESERVED_FOR_USE,         /* now, or so soon that the node might not be back in time */
+	RESERVED_FOR_MAINTENANCE, /* now */
+};
+
 struct subject {
 	const char *name;
 	const struct node_state *state;
@@ -53,6 +60,7 @@ struct subject {
 	int64_t busy_ms;           /* until its last job must end; 0 if it has none, in any state */
 	bool job_needs_it;         /* one of those can go on only while the node is in service */
 	enum window window;
+	enum reserved reserved;
 	bool was_rebooting; /* when it was asked, so its reply may be from before */
 	bool dropped;       /* no longer among the rollout's nodes */
 
@@ -61,7 +69,7 @@ struct subject {
 	char why[REASON_LIMIT + 64]; /* the same for nodes in the same plight; may be "" */
 	enum move move;
 	enum action change; /* for every move but MOVE_ACT */
-	char reason[REASON_LIMIT + 32];
+	char reason[REASON_SIZE];
 };
 
 enum progress {
@@ -97,7 +105,7 @@ void planner_resume(struct situation *situation, bool retry);
 /* Whether the node counts against the budget, whoever took it out. */
 bool planner_is_unavailable(const struct node_state *state, enum window window);
 
-/* Whether it is out under this rollout's reason. */
+/* Whether it is out under this rollout's reason, as the rollout wrote it. */
 bool planner_holds(const struct rollout *rollout, const struct node_state *state);
 
 /* Whether a window has no more use, given how many of its nodes have each standing. */

@@ -32,6 +32,7 @@ struct reply {
 	bool hold_released;
 	bool offlined_without_comment;
 	bool unregistered;          /* it has just booted, and no slurmd has had time to say so */
+	bool shutdown_scheduled;    /* as by `shutdown -r +5` */
 	bool abridged;              /* checks or facts were left out, to stay within the limit */
 	struct reply_check *checks; /* those that fail or warn, then those that have facts */
 	size_t check_count;

@@ -15,24 +15,30 @@ struct reservation {
 	int64_t start_ms; /* both since 1970, in whole seconds */
 	int64_t end_ms;
 	struct strings nodes;
+	bool is_maintenance;
 };
 
 struct reservations {
 	struct reservation *items;
 	size_t count;
+	struct reservation *others; /* everybody else's, with no names */
+	size_t other_count;
 };
 
 /* Fails, saying why, for a scheduler that has no reservations, such as Torque. */
 int reservations_supported(const struct scheduler_settings *settings, struct error *error);
 
 /*
- * The rollout's windows, earliest first; none where the scheduler has no reservations.  One that
- * has ended may linger for some minutes.  Free the list either way.
+ * The rollout's windows, earliest first, and all other reservations; none where the scheduler has
+ * none.  One that has ended may linger for some minutes.  Free the list either way.
  */
 int reservations_list(const struct scheduler_settings *settings, const char *rollout,
 		      struct reservations *list, struct error *error);
 
 void reservations_free(struct reservations *list);
+
+/* Whether they share any time. */
+bool reservation_overlaps(const struct reservation *reservation, int64_t start_ms, int64_t end_ms);
 
 /* Gives it the number, and the name that goes with it. */
 void reservation_name(struct reservation *reservation, const char *rollout, unsigned number);

@@ -13,6 +13,7 @@ struct rollout {
 	size_t max_failed;
 	const char *command; /* NULL for `action = reboot` */
 	int64_t node_timeout_ms;
+	bool may_reboot; /* judging by the command's text */
 };
 
 /* Fails unless the config has that section, and a scheduler. */

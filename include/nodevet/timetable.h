@@ -24,7 +24,8 @@ struct timetable {
 
 /*
  * Gives a window to each node of the waves that has none in `booked`, which it takes.  No two
- * windows overlap, so the nodes that are reserved at any time fit the budget.
+ * windows overlap, so the nodes that are reserved at any time fit the budget.  No window
+ * overlaps another person's reservation of one of its nodes.
  */
 int timetable_plan(const struct timetable_request *request, const struct waves *waves,
 		   struct reservations *booked, struct timetable *timetable, struct error *error);

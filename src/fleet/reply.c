@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "nodevet/clock.h"
 #include "nodevet/sync.h"
@@ -19,6 +20,9 @@
 #define FACT_MARK '.'
 #define VALUE_LIMIT 512
 #define SEAL_LENGTH 17
+
+/* systemd-logind keeps this file from `shutdown +N` until the shutdown, or `shutdown -c`. */
+#define SHUTDOWN_SCHEDULE "/run/systemd/shutdown/scheduled"
 
 /* Room for the last field and the seal. */
 #define CHECKS_LIMIT (REPLY_SIZE_LIMIT - 64)
@@ -101,6 +105,7 @@ void reply_write(const struct result *result, struct buffer *line)
 	add_field(line, "released", sync_has_flag(SYNC_HOLD_ENDED) ? "1" : NULL);
 	add_field(line, "uncommented", sync_has_flag(SYNC_OFFLINED_WITHOUT_COMMENT) ? "1" : NULL);
 	add_field(line, "unregistered", slurmd_awaits_registration() ? "1" : NULL);
+	add_field(line, "shutdown", access(SHUTDOWN_SCHEDULE, F_OK) == 0 ? "1" : NULL);
 	if (head->published_ms)
 		buffer_format(line, "|age=%" PRId64, clock_now_ms() - head->published_ms);
 	add_field(line, "boot", clock_boot_id());
@@ -163,6 +168,8 @@ static int take_field(struct reply *reply, const char *key, const char *value)
 		reply->offlined_without_comment = strcmp(value, "1") == 0;
 	else if (strcmp(key, "unregistered") == 0)
 		reply->unregistered = strcmp(value, "1") == 0;
+	else if (strcmp(key, "shutdown") == 0)
+		reply->shutdown_scheduled = strcmp(value, "1") == 0;
 	else if (strcmp(key, "age") == 0)
 		reply->age_ms = strtoll(value, NULL, 10);
 	else if (strcmp(key, "boot") == 0)

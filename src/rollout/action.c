@@ -6,7 +6,6 @@
 #include "action.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,13 +15,17 @@
 #include <unistd.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/entries.h"
 #include "nodevet/file.h"
 #include "nodevet/hostlist.h"
 #include "nodevet/paths.h"
 #include "nodevet/text.h"
 
-/* A claim is empty, and then "HEADER END_MS FAILED WORDS" on one line. */
-#define OUTCOME_HEADER "nodevet-action 1 "
+/* A claim is empty, and then has one entry: "END_MS FAILED WORDS".  0.1.0 wrote that on one line.
+ */
+#define OUTCOME_NAME "action"
+#define OUTCOME_KEY "outcome"
+#define OLD_OUTCOME_HEADER "nodevet-action 1 "
 #define OUTCOME_LIMIT 4096
 
 #define RUNNING_LIMIT 64
@@ -59,7 +62,14 @@ static const struct entry *entry_of(const struct step *step, const char *node)
 	return index_find(&step->ledger.by_node, node);
 }
 
-/* The claims must outlive a power cut before anything is done. */
+static int sync_claims(const struct step *step, const struct strings *nodes)
+{
+	struct path path;
+
+	return file_sync_folder_of(claim_of(step, entry_of(step, nodes->items[0]), &path));
+}
+
+/* Claims that might not outlive a power cut are taken back, or an action could run twice. */
 static void claim(const struct step *step, const struct strings *nodes, struct strings *claimed)
 {
 	struct path path;
@@ -68,12 +78,37 @@ static void claim(const struct step *step, const struct strings *nodes, struct s
 		if (mknod(claim_of(step, entry_of(step, nodes->items[i]), &path), S_IFREG | 0600,
 			  0) == 0)
 			strings_add(claimed, nodes->items[i]);
+	if (sync_claims(step, nodes) == 0)
+		return;
+	for (size_t i = 0; i < claimed->count; i++)
+		unlink(claim_of(step, entry_of(step, claimed->items[i]), &path));
+	strings_free(claimed);
+}
 
-	int folder = open(folder_of(step, &path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (folder >= 0) {
-		fsync(folder);
-		close(folder);
-	}
+/* One sync serves all the files.  Any that a power cut damages still counts as a claim. */
+static void write_outcome(const struct step *step, const struct strings *nodes,
+			  enum outcome outcome, const struct error *error)
+{
+	struct buffer value = {0};
+	struct pairs entries = {0};
+	struct buffer text = {0};
+	struct path path;
+
+	buffer_format(&value, "%" PRId64 " %d ", ledger_now_ms(&step->ledger),
+		      outcome == OUTCOME_FAILED);
+	if (outcome != OUTCOME_GOOD)
+		buffer_format(&value, "its action %s: %s",
+			      outcome == OUTCOME_FAILED ? "failed" : "may have failed",
+			      error->text);
+	pairs_add(&entries, OUTCOME_KEY, value.data);
+	entries_format(OUTCOME_NAME, &entries, &text);
+	for (size_t i = 0; i < nodes->count; i++)
+		file_replace(claim_of(step, entry_of(step, nodes->items[i]), &path), &text, 0600,
+			     FILE_VOLATILE);
+	sync_claims(step, nodes);
+	buffer_free(&text);
+	pairs_free(&entries);
+	buffer_free(&value);
 }
 
 /* A node's name has nothing in it that a shell would read. */
@@ -131,10 +166,8 @@ static enum outcome reboot_by_launcher(const struct step *step, const struct str
 static void act(const struct step *step, const struct strings *nodes)
 {
 	struct strings claimed = {0};
-	struct buffer line = {0};
 	struct error error = {""};
 	enum outcome outcome;
-	struct path path;
 
 	claim(step, nodes, &claimed);
 	if (!claimed.count)
@@ -145,17 +178,7 @@ static void act(const struct step *step, const struct strings *nodes)
 		outcome = reboot_by_slurm(step, &claimed, &error);
 	else
 		outcome = reboot_by_launcher(step, &claimed, &error);
-
-	buffer_format(&line, OUTCOME_HEADER "%" PRId64 " %d ", ledger_now_ms(&step->ledger),
-		      outcome == OUTCOME_FAILED);
-	if (outcome != OUTCOME_GOOD)
-		buffer_format(&line, "its action %s: ",
-			      outcome == OUTCOME_FAILED ? "failed" : "may have failed");
-	text_add_escaped(&line, outcome == OUTCOME_GOOD ? "" : error.text);
-	for (size_t i = 0; i < claimed.count; i++)
-		file_replace(claim_of(step, entry_of(step, claimed.items[i]), &path), &line, 0600,
-			     FILE_VOLATILE);
-	buffer_free(&line);
+	write_outcome(step, &claimed, outcome, &error);
 	strings_free(&claimed);
 }
 
@@ -195,7 +218,8 @@ int actions_start(const struct step *step, const struct strings *nodes, struct e
 
 	if (paths_prepare_keep(error) < 0)
 		return -1;
-	if (mkdir(folder_of(step, &folder), 0700) < 0 && errno != EEXIST)
+	if ((mkdir(folder_of(step, &folder), 0700) < 0 && errno != EEXIST) ||
+	    file_sync_folder_of(folder.text) < 0)
 		return error_set(error, "cannot make %s: %m", folder.text);
 	for (size_t i = 0; i < nodes->count; i += each) {
 		pid_t pid = child_fork_detached(-1);
@@ -211,20 +235,36 @@ int actions_start(const struct step *step, const struct strings *nodes, struct e
 	return require_claims(step, nodes, error);
 }
 
-static void note_claim(struct entry *entry, char *claim, int64_t now_ms)
+/* Leaves the list empty for a claim that is damaged, as for one whose action has not ended. */
+static void parse_claim(const struct buffer *claim, struct pairs *entries)
 {
-	char *outcome = claim ? (char *)text_after(claim, OUTCOME_HEADER) : NULL;
+	char *old = (char *)text_after(buffer_text(claim), OLD_OUTCOME_HEADER);
+	const char *failed = old ? strchr(old, ' ') : NULL;
+
+	if (failed && (text_after(failed, " 0 ") || text_after(failed, " 1 ")))
+		pairs_add(entries, OUTCOME_KEY, text_unescape(old));
+	else
+		entries_parse(OUTCOME_NAME, claim, entries);
+}
+
+static void note_claim(struct entry *entry, const struct buffer *claim, int64_t now_ms)
+{
+	struct pairs entries = {0};
 
 	if (entry->phase != PHASE_ACTING) {
 		entry->phase = PHASE_ACTING;
 		entry->since_ms = entry->acted_ms = now_ms;
 		ledger_set_text(&entry->note, NULL);
 	}
+	parse_claim(claim, &entries);
+
+	char *outcome = (char *)pairs_get(&entries, OUTCOME_KEY);
 	if (outcome) {
 		entry->acted_ms = strtoll(outcome, &outcome, 10);
 		entry->phase = strtol(outcome, &outcome, 10) ? PHASE_FAILED : PHASE_ACTED;
-		ledger_set_text(&entry->note, text_unescape(text_trim(outcome)));
+		ledger_set_text(&entry->note, text_trim(outcome));
 	}
+	pairs_free(&entries);
 }
 
 int actions_read(struct step *step, struct error *error)
@@ -241,7 +281,7 @@ int actions_read(struct step *step, struct error *error)
 		if (entry->phase == PHASE_NONE || entry->phase > PHASE_ACTING)
 			continue;
 		if (file_read(claim_of(step, entry, &path), OUTCOME_LIMIT, &claim) == 0)
-			note_claim(entry, claim.data, situation->now_ms);
+			note_claim(entry, &claim, situation->now_ms);
 		else if (errno != ENOENT)
 			status = error_set(error, "cannot read %s: %m", path.text);
 		buffer_free(&claim);

@@ -20,6 +20,18 @@ static bool has_rebooted(const struct subject *node)
 	return !node->entry->boot || strcmp(node->reply->boot, node->entry->boot) != 0;
 }
 
+static bool is_overdue(const struct situation *situation, const struct subject *node)
+{
+	return situation->asked_ms - node->entry->since_ms > situation->rollout->node_timeout_ms;
+}
+
+/* A command may reboot only the nodes that need it, so one that stays up is released in the end. */
+static bool may_still_reboot(const struct situation *situation, const struct subject *node)
+{
+	return situation->rollout->may_reboot && !has_rebooted(node) &&
+	       !is_overdue(situation, node);
+}
+
 /* Sets a standing with the trouble, and says whether there was any. */
 static bool not_back(struct subject *node, const char *trouble, const char *detail)
 {
@@ -51,6 +63,10 @@ static bool has_trouble_in_reply(const struct situation *situation, struct subje
 		return not_back(node, "it no longer reports its targets", "");
 	if (!reply->releases)
 		return not_back(node, "its result releases nothing", reply->reason);
+	if (reply->shutdown_scheduled)
+		return not_back(node, "it has a shutdown scheduled", "");
+	if (may_still_reboot(situation, node))
+		return not_back(node, "its action may have left a reboot for later", "");
 	return false;
 }
 
@@ -129,7 +145,7 @@ void passage_after_action(const struct situation *situation, struct subject *nod
 {
 	struct entry *entry = node->entry;
 	bool held = planner_holds(situation->rollout, node->state);
-	bool overdue = situation->asked_ms - entry->since_ms > situation->rollout->node_timeout_ms;
+	bool overdue = is_overdue(situation, node);
 
 	if (node->state->flags & (NODE_DRAIN | NODE_DOWN) && *node->state->reason)
 		entry->yielded = !held;

@@ -57,7 +57,8 @@ static bool is_out_for_another(const struct situation *situation, const struct s
 	if (reason_is_for_version(node->state->reason) && fails_for_version_alone(node->reply) &&
 	    passage_wants_action(node))
 		flags &= ~NODE_DRAIN;
-	return planner_is_unavailable(&(struct node_state){.flags = flags}, node->window);
+	return node->reserved == RESERVED_FOR_MAINTENANCE ||
+	       planner_is_unavailable(&(struct node_state){.flags = flags}, node->window);
 }
 
 /* As any node is for a moment after an undrain, so the rollout is not over. */
@@ -70,10 +71,19 @@ static bool is_out_of_touch(const struct situation *situation, const struct subj
 	       !(flags & (NODE_DRAIN | NODE_DOWN));
 }
 
+/* A node that has drained itself for its version is of no use to a reservation's jobs. */
+static bool is_needed_by_another(const struct subject *node)
+{
+	return node->reserved == RESERVED_FOR_MAINTENANCE ||
+	       (node->reserved == RESERVED_FOR_USE && !fails_for_version_alone(node->reply));
+}
+
 static const char *why_wait(const struct situation *situation, const struct subject *node)
 {
 	if (node->job_needs_it)
 		return "a suspended job must resume first";
+	if (is_needed_by_another(node))
+		return "somebody else has reserved it";
 	if (!situation->ledger->follows_windows || node->window == WINDOW_OPEN)
 		return "";
 	return node->window == WINDOW_LATER ? "for its window" : "it has no window: reserve again";
@@ -122,7 +132,16 @@ void passage_take(const struct situation *situation, struct subject *node, bool 
 	passage_drain(situation, node, MOVE_TAKE);
 }
 
-/* A node that is not fit for jobs stays out, under a reason that the gate can release. */
+static void keep_drained(const struct situation *situation, struct subject *node, const char *event)
+{
+	char words[REASON_LIMIT];
+
+	snprintf(words, sizeof(words), "%s while it waited for rollout %s", event,
+		 situation->rollout->name);
+	reason_write(node->reason, sizeof(node->reason), REASON_PREFIX, words);
+}
+
+/* A node that is not known to be fit stays out, under a reason that the gate can release. */
 static void give_back(const struct situation *situation, struct subject *node, const char *why)
 {
 	const struct reply *reply = node->reply;
@@ -140,9 +159,9 @@ static void give_back(const struct situation *situation, struct subject *node, c
 	} else if (note && !(has_verdict(reply) && reply->releases)) {
 		text_copy(node->reason, sizeof(node->reason), note);
 	} else if (node->state->flags & NODE_DOWN) {
-		snprintf(node->reason, sizeof(node->reason),
-			 REASON_PREFIX "went down while it waited for rollout %s",
-			 situation->rollout->name);
+		keep_drained(situation, node, "went down");
+	} else if (!reply && !(node->state->flags & NODE_POWERED_OFF)) {
+		keep_drained(situation, node, "gave no reply");
 	} else {
 		node->change = ACTION_UNDRAIN;
 	}
@@ -170,7 +189,8 @@ static const char *why_give_back(const struct situation *situation, const struct
 	if (node->state->flags & NODE_POWERED_OFF)
 		return "it was powered off";
 	if (*why_wait(situation, node))
-		return node->job_needs_it ? why_wait(situation, node) : "its window is not open";
+		return node->job_needs_it || is_needed_by_another(node) ? why_wait(situation, node)
+									: "its window is not open";
 	if (!has_verdict(node->reply))
 		return NULL;
 	if (!passage_wants_action(node) || node->targets.goal != entry->goal)

@@ -9,9 +9,13 @@
 struct booking {
 	const char *list_argv[5];
 
-	/* Appends the rollout's reservations from that command's output, changing the text. */
+	/* Appends the reservations from that command's output, changing the text. */
 	int (*parse)(char *text, const char *rollout, struct reservations *list,
 		     struct error *error);
+
+	/* Optional: turns the names in other people's reservations into the names of nodes. */
+	int (*name_nodes)(const struct scheduler_settings *settings, struct reservations *list,
+			  struct error *error);
 
 	/* Each adds the words of a command. */
 	void (*book)(const struct reservation *reservation, struct strings *argv);
@@ -21,7 +25,7 @@ struct booking {
 extern const struct booking slurm_booking;
 extern const struct booking pbs_booking;
 
-/* Appends an empty reservation if the name is one of the rollout's, and otherwise gives NULL. */
+/* Appends an empty reservation to the rollout's own if it has such a name, or to the others. */
 struct reservation *booking_add(struct reservations *list, const char *rollout, const char *name);
 
 /* With the formats of strptime(3) and strftime(3).  A time that is not understood is 0. */

@@ -164,6 +164,10 @@ int ledger_read(const char *name, struct ledger *ledger, struct error *error)
 		if (parse_line(ledger, &lines.items[i]) < 0)
 			status = error_set(error, "line %zu of the stored %s is damaged", i + 2,
 					   file);
+
+	/* Version 1 has no end mark, but its last line is always the clock. */
+	if (status == 0 && lines.count && !pairs_get(&lines, "clock"))
+		status = error_set(error, "the stored %s was cut off", file);
 	pairs_free(&lines);
 
 	if (ledger->stored_hash != MUST_BE_STORED)

@@ -87,6 +87,27 @@ static void note_windows(struct step *step)
 	}
 }
 
+static void note_others_reservations(struct step *step)
+{
+	int64_t now_ms = clock_wall_ms();
+
+	for (size_t i = 0; i < step->windows.other_count; i++) {
+		const struct reservation *other = &step->windows.others[i];
+		enum reserved reserved = other->is_maintenance && other->start_ms <= now_ms
+						 ? RESERVED_FOR_MAINTENANCE
+						 : RESERVED_FOR_USE;
+
+		if (!reservation_overlaps(other, now_ms, now_ms + step->rollout.node_timeout_ms))
+			continue;
+		for (size_t j = 0; j < other->nodes.count; j++) {
+			struct subject *node = index_find(&step->subjects, other->nodes.items[j]);
+
+			if (node)
+				node->reserved = MAX(node->reserved, reserved);
+		}
+	}
+}
+
 int step_look(struct step *step, const struct config *config, struct error *error)
 {
 	struct census *census = &step->census;
@@ -105,6 +126,7 @@ int step_look(struct step *step, const struct config *config, struct error *erro
 	    reservations_list(&census->settings, step->rollout.name, &step->windows, error) < 0)
 		return -1;
 	note_windows(step);
+	note_others_reservations(step);
 	return step_look_again(step, error);
 }
 

@@ -40,11 +40,19 @@ const char *step_verb(enum move move)
 	return words[move].to_do;
 }
 
-static void announce(struct mover *mover, int priority, char *text)
+/* Takes the text.  A failure is in a command's own words, which only root's history gets. */
+static void announce(struct mover *mover, const struct error *failure, char *text)
 {
-	journal_event(priority, "rollout %s: %s", mover->step->rollout.name, text);
-	mover->tell(mover->context, text);
-	mover->failures += priority == LOG_ERR;
+	const char *name = mover->step->rollout.name;
+	char *whole = failure ? xformat("%s: %s", text, failure->text) : xstrdup(text);
+
+	if (failure)
+		journal_event_quoting(LOG_ERR, failure->text, "rollout %s: %s", name, text);
+	else
+		journal_event(LOG_NOTICE, "rollout %s: %s", name, text);
+	mover->tell(mover->context, whole);
+	mover->failures += failure != NULL;
+	free(whole);
 	free(text);
 }
 
@@ -55,11 +63,10 @@ static void announce_move(struct mover *mover, const struct subject *model,
 	const char *why = model->move == MOVE_GIVE_BACK ? model->why : "";
 
 	if (failure)
-		announce(mover, LOG_ERR,
-			 xformat("cannot %s %s: %s", words[model->move].to_do, hostlist,
-				 failure->text));
+		announce(mover, failure,
+			 xformat("cannot %s %s", words[model->move].to_do, hostlist));
 	else if (nodes->count)
-		announce(mover, LOG_NOTICE,
+		announce(mover, NULL,
 			 xformat("%s %s%s%s", words[model->move].done, hostlist, *why ? ": " : "",
 				 why));
 	free(hostlist);
@@ -221,11 +228,9 @@ static void close_windows(struct mover *mover)
 		if (step_window(window) == WINDOW_NONE || !is_spent(step, window))
 			continue;
 		if (reservation_delete(step->situation.settings, window, &error) < 0)
-			announce(mover, LOG_ERR,
-				 xformat("cannot delete %s: %s", window->name, error.text));
+			announce(mover, &error, xformat("cannot delete %s", window->name));
 		else
-			announce(mover, LOG_NOTICE,
-				 xformat("deleted reservation %s", window->name));
+			announce(mover, NULL, xformat("deleted reservation %s", window->name));
 	}
 
 	/* A node that comes back later must not be taken outside a window either. */
@@ -241,8 +246,8 @@ static int plan(struct mover *mover, struct error *error)
 
 	planner_plan(&step->situation);
 	if (step->ledger.halt && !was_halted)
-		journal_event(LOG_ERR, "rollout %s halted: %s", step->rollout.name,
-			      step->ledger.halt);
+		journal_event_quoting(LOG_ERR, step->ledger.halt, "rollout %s halted",
+				      step->rollout.name);
 	return ledger_write(step->rollout.name, &step->ledger, error);
 }
 

@@ -18,7 +18,10 @@ bool planner_is_unavailable(const struct node_state *state, enum window window)
 	return flags & ~(NODE_BUSY | NODE_COMPLETING | NODE_POWERING_UP);
 }
 
-/* Slurm appends to a reason, and power saving leaves one on a node that is no longer drained. */
+/*
+ * A reason that an admin has added to is the admin's.  Ours needs no mark, since all its words are
+ * known.  Power saving leaves a reason on a node that is no longer drained.
+ */
 bool planner_holds(const struct rollout *rollout, const struct node_state *state)
 {
 	if (!(state->flags & (NODE_DRAIN | NODE_DOWN)))
@@ -26,7 +29,7 @@ bool planner_holds(const struct rollout *rollout, const struct node_state *state
 
 	const char *rest = text_after(state->reason, ROLLOUT_PREFIX);
 	rest = rest ? text_after(rest, rollout->name) : NULL;
-	return rest && (!*rest || *rest == ' ');
+	return rest && (!*rest || *rest == ' ') && reason_is_rollout(state->reason);
 }
 
 bool passage_lost_its_reason(const struct situation *situation, const struct subject *node)

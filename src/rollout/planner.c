@@ -98,8 +98,9 @@ static void count_nodes(struct situation *situation, struct tally *tally)
 			continue;
 		total += !node->dropped;
 		situation->standings[node->standing]++;
-		situation->unavailable +=
-			is_under_way(entry) || planner_is_unavailable(node->state, node->window);
+		situation->unavailable += is_under_way(entry) ||
+					  node->reserved == RESERVED_FOR_MAINTENANCE ||
+					  planner_is_unavailable(node->state, node->window);
 		if (is_under_way(entry)) {
 			trial_of(tally, entry->goal)->under_way++;
 			tally->under_way++;

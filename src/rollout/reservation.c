@@ -44,7 +44,7 @@ struct reservation *booking_add(struct reservations *list, const char *rollout, 
 
 	reservation_name(&ours, rollout, dash ? (unsigned)strtoul(dash + 1, NULL, 10) : 0);
 	if (strcmp(ours.name, name) != 0)
-		return NULL;
+		return ARRAY_APPEND(list->others, list->other_count);
 	*ARRAY_APPEND(list->items, list->count) = ours;
 	return &list->items[list->count - 1];
 }
@@ -94,6 +94,13 @@ int reservations_list(const struct scheduler_settings *settings, const char *rol
 		if (list->items[i].start_ms <= 0 || list->items[i].end_ms <= 0)
 			status = error_set(error, "the times of reservation %s were not understood",
 					   list->items[i].name);
+
+	/* Somebody's reservation whose times are not understood may be running now. */
+	for (size_t i = 0; i < list->other_count; i++)
+		if (list->others[i].end_ms <= 0)
+			list->others[i].end_ms = INT64_MAX;
+	if (status == 0 && list->other_count && booking->name_nodes)
+		status = booking->name_nodes(settings, list, error);
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare_starts);
 	return status;
@@ -103,8 +110,16 @@ void reservations_free(struct reservations *list)
 {
 	for (size_t i = 0; i < list->count; i++)
 		strings_free(&list->items[i].nodes);
+	for (size_t i = 0; i < list->other_count; i++)
+		strings_free(&list->others[i].nodes);
 	free(list->items);
+	free(list->others);
 	*list = (struct reservations){0};
+}
+
+bool reservation_overlaps(const struct reservation *reservation, int64_t start_ms, int64_t end_ms)
+{
+	return reservation->start_ms < end_ms && start_ms < reservation->end_ms;
 }
 
 int reservation_book(const struct scheduler_settings *settings,

@@ -17,6 +17,7 @@ static int parse_line(char *line, const char *rollout, struct reservations *list
 	const char *start = NULL;
 	const char *end = NULL;
 	const char *nodes = NULL;
+	const char *flags = NULL;
 
 	if (!found)
 		return 0;
@@ -24,7 +25,9 @@ static int parse_line(char *line, const char *rollout, struct reservations *list
 		start = start ? start : text_after(field, "StartTime=");
 		end = end ? end : text_after(field, "EndTime=");
 		nodes = nodes ? nodes : text_after(field, "Nodes=");
+		flags = flags ? flags : text_after(field, "Flags=");
 	}
+	found->is_maintenance = flags && strstr(flags, "MAINT");
 	text_copy(found->id, sizeof(found->id), name);
 	found->start_ms = booking_parse_time(start, TIME_FORMAT);
 	found->end_ms = booking_parse_time(end, TIME_FORMAT);

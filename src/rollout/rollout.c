@@ -9,6 +9,7 @@
 #include "nodevet/file.h"
 #include "nodevet/paths.h"
 #include "nodevet/text.h"
+#include "reboot_hint.h"
 
 static int refuse_name(const struct config *config, const char *name, struct error *error)
 {
@@ -43,6 +44,7 @@ int rollout_find(const struct config *config, const char *name, struct rollout *
 		.command = strcasecmp(action, "reboot") == 0 ? NULL : action,
 		.node_timeout_ms = section_duration(section, "node_timeout"),
 	};
+	rollout->may_reboot = rollout->command && command_mentions_reboot(rollout->command);
 	return 0;
 }
 

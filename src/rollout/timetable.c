@@ -26,14 +26,13 @@ static unsigned keep_unended(struct reservations *booked, int64_t now_ms, struct
 			old->nodes = (struct strings){0};
 		}
 	}
-	reservations_free(booked);
 	return highest;
 }
 
 static bool is_taken(const struct reservations *windows, int64_t start_ms, int64_t end_ms)
 {
 	for (size_t i = windows->count; i-- > 0;)
-		if (windows->items[i].start_ms < end_ms && start_ms < windows->items[i].end_ms)
+		if (reservation_overlaps(&windows->items[i], start_ms, end_ms))
 			return true;
 	return false;
 }
@@ -54,30 +53,35 @@ static int64_t next_free(const struct timetable_request *request,
 	return 0;
 }
 
-static void index_nodes(const struct reservations *windows, struct index *nodes)
+static void index_nodes(const struct reservation *reservation, struct index *nodes)
 {
-	for (size_t i = 0; i < windows->count; i++) {
-		const struct strings *names = &windows->items[i].nodes;
+	for (size_t i = 0; i < reservation->nodes.count; i++)
+		index_add(nodes, reservation->nodes.items[i], reservation->nodes.items[i]);
+}
 
-		for (size_t j = 0; j < names->count; j++)
-			index_add(nodes, names->items[j], names->items[j]);
+/* Adds each node to `found` if the index has it, and otherwise to `rest`.  `found` may be NULL. */
+static void split(const struct strings *nodes, const struct index *index, struct strings *found,
+		  struct strings *rest)
+{
+	for (size_t i = 0; i < nodes->count; i++) {
+		struct strings *side = index_find(index, nodes->items[i]) ? found : rest;
+
+		if (side)
+			strings_add(side, nodes->items[i]);
 	}
 }
 
-/* Says whether there were any.  `unbooked` may be NULL. */
-static bool add_unbooked(const struct strings *wave, const struct index *booked,
-			 struct strings *unbooked)
+/* A window would spoil somebody else's reservation, so a node that has one then is left over. */
+static void fill_window(struct reservation *window, const struct strings *nodes,
+			const struct reservations *booked, struct strings *left_over)
 {
-	bool any = false;
+	struct index reserved = {0};
 
-	for (size_t i = 0; i < wave->count; i++) {
-		if (index_find(booked, wave->items[i]))
-			continue;
-		any = true;
-		if (unbooked)
-			strings_add(unbooked, wave->items[i]);
-	}
-	return any;
+	for (size_t i = 0; i < booked->other_count; i++)
+		if (reservation_overlaps(&booked->others[i], window->start_ms, window->end_ms))
+			index_nodes(&booked->others[i], &reserved);
+	split(nodes, &reserved, left_over, &window->nodes);
+	index_free(&reserved);
 }
 
 int timetable_plan(const struct timetable_request *request, const struct waves *waves,
@@ -90,26 +94,32 @@ int timetable_plan(const struct timetable_request *request, const struct waves *
 	int status = 0;
 
 	timetable->old_count = windows->count;
-	index_nodes(windows, &booked_nodes);
+	for (size_t i = 0; i < windows->count; i++)
+		index_nodes(&windows->items[i], &booked_nodes);
 	for (size_t i = 0; status == 0 && i < waves->count; i++) {
-		if (!add_unbooked(&waves->items[i], &booked_nodes, NULL))
+		struct strings unbooked = {0};
+		struct reservation window = {0};
+
+		split(&waves->items[i], &booked_nodes, NULL, &unbooked);
+		if (!unbooked.count)
 			continue;
-
-		int64_t start_ms = next_free(request, windows, &cursor);
-		if (!start_ms) {
-			add_unbooked(&waves->items[i], &booked_nodes, &timetable->left_over);
-		} else if (start_ms < request->now_ms) {
-			status = error_set(error, "%s has passed", calendar_text(start_ms).text);
-		} else {
-			struct reservation *window = ARRAY_APPEND(windows->items, windows->count);
-
-			reservation_name(window, request->rollout, ++number);
-			window->start_ms = start_ms;
-			window->end_ms = start_ms + request->duration_ms;
-			add_unbooked(&waves->items[i], &booked_nodes, &window->nodes);
+		window.start_ms = next_free(request, windows, &cursor);
+		window.end_ms = window.start_ms + request->duration_ms;
+		if (!window.start_ms)
+			split(&waves->items[i], &booked_nodes, NULL, &timetable->left_over);
+		else if (window.start_ms < request->now_ms)
+			status = error_set(error, "%s has passed",
+					   calendar_text(window.start_ms).text);
+		else
+			fill_window(&window, &unbooked, booked, &timetable->left_over);
+		if (window.nodes.count) {
+			reservation_name(&window, request->rollout, ++number);
+			*ARRAY_APPEND(windows->items, windows->count) = window;
 		}
+		strings_free(&unbooked);
 	}
 	index_free(&booked_nodes);
+	reservations_free(booked);
 	return status;
 }
 

@@ -99,7 +99,12 @@ start_by_hand() {
 	refused 'Is a directory' "$T"
 	echo 'from LID:139' | gzip >log.gz
 	refused 'is compressed' log.gz
-	sed -i '1s/1$/2/' state/fleet-cables
-	refused 'from another version'
-	grep -q leaf07 state/fleet-cables
+	cp -p state/fleet-cables whole
+	for damage in "sed -i '1s/2\$/3/'" 'truncate -s -4' 'chmod g+w'; do
+		eval "$damage state/fleet-cables"
+		cp state/fleet-cables damaged
+		refused fleet-cables --nodes n1
+		cmp state/fleet-cables damaged
+		cp -p whole state/fleet-cables
+	done
 }

@@ -76,6 +76,15 @@ pbs_rsub -N nodevet-fall-2 -R 209903132115.00 -E 209903132200.00 --hosts n2"
 	assert_equal "$(grep ^pbs_rdel "$SERVER/calls")" 'pbs_rdel M24.srv'
 }
 
+@test "no window is booked over somebody else's reservation" {
+	sed -n '/^Resv ID: R25/,$s/Sat Jan 02\(.*\)2027/Sat Mar 14\12099/; /^Resv ID: R25/,$p' \
+		"$RECORDED/openpbs-pbs_rstat-f" >"$SERVER/reservations"
+	run -0 reserve --start '2099-03-14 13:00 UTC' --duration 1h
+	assert_output_has 'for 1h on n1' 'no window yet for n2'
+	run -0 reserve --start '2099-03-14 15:00 UTC' --duration 1h
+	assert_output_has 'booked nodevet-fall-2'
+}
+
 # refused PART ARGUMENT...
 refused() {
 	run reserve "${@:2}"

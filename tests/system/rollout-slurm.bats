@@ -245,3 +245,18 @@ killed_step() {
 	assert_output_has 'deleted reservation nodevet-up-2'
 	assert_actions n1
 }
+
+@test "a user's reservation and an admin's addition to the reason are both left alone" {
+	start 2 'action = "upgrade %n" canary = 0 max_unavailable = 2'
+	on head scontrol create reservation=course nodes=n1 start=now duration=60 users=nobody
+	run rollout step
+	assert_output $'took out n2\nstarted the action on n2'
+	on head scontrol update nodename=n2 state=drain reason="$OURS -- DO NOT RESUME"
+	run rollout reserve --start +10m --duration 30m
+	assert_output 'no window yet for n1'
+
+	on head scontrol delete reservation=course
+	wait_until is_finished
+	assert_actions n1 n2
+	node_is n2 idle+drain "$OURS -- DO NOT RESUME"
+}

@@ -121,6 +121,10 @@ last_goes_n1() {
 	assert_status 2
 	step
 	assert_actions n1
+	assert_vnode n1 offline "$OURS"
+	assert_equal "$(find state -type f -perm -o=r -exec grep -l BMC {} +)" ''
+	run nodevet history
+	assert_output_has 'halted' 'no BMC'
 
 	rollout_config "$SCHEDULER" 'action = "upgrade %n"'
 	nodevet rollout resume up
@@ -128,6 +132,104 @@ last_goes_n1() {
 	nodevet rollout resume up --retry
 	step_is 'started the action on n1'
 	returns n1 $'released n1\ntook out n2\nstarted the action on n2'
+}
+
+# stays_out WORD...: n1 has met its target since its action, and is not released.
+stays_out() {
+	wait_until sh -c "on-node n1 nodevet run && nodevet rollout status up | grep '$*'"
+	step_is ''
+	assert_vnode n1 offline "$OURS"
+}
+
+@test "a node whose action has a reboot in its script stays out until it has rebooted" {
+	start torque 'nodes = n1 action = "upgrade-later %n"'
+	write_script bin/upgrade-later 'upgrade "$1"' 'echo "(sleep 60; reboot) &" >"$T/sent"'
+	step
+	stays_out its action may have left a reboot for later
+	fake_file /proc/sys/kernel/random/boot_id "$(</proc/sys/kernel/random/uuid)"
+	wait_until inside sh -c 'on-node n1 nodevet run && nodevet rollout step up | grep "released n1"'
+}
+
+@test "a node with a shutdown scheduled stays out, and a comment in a script is no reboot" {
+	start torque 'nodes = n1 action = "upgrade %n"'
+	echo '# needs no reboot' >>bin/upgrade
+	write_file nodes/n1/login <<-'END'
+		set -- unshare --mount sh -c 'mount -n -t tmpfs run /run && mkdir -p /run/systemd/shutdown &&
+			echo MODE=reboot >/run/systemd/shutdown/scheduled && exec "$@"' sh "$@"
+	END
+	step
+	stays_out it has a shutdown scheduled
+	rm nodes/n1/login
+	returns n1 'released n1'
+}
+
+# reserved_by ID VNODE START END: a reservation in PBS, with times as for date(1).
+reserved_by() {
+	sed -n '/^Resv ID: R25/,$p' "$RECORDED/openpbs-pbs_rstat-f" | sed -e "s/^Resv ID: .*/Resv ID: $1/" \
+		-e "s/^resv_nodes = .*/resv_nodes = ($2:ncpus=1)/" -e 's/^Reserve_Name = .*/Reserve_Name = NULL/' \
+		-e "s/^reserve_start = .*/reserve_start = $(LC_ALL=C date -u -d "$3" '+%a %b %d %T %Y')/" \
+		-e "s/^reserve_end = .*/reserve_end = $(LC_ALL=C date -u -d "$4" '+%a %b %d %T %Y')/" \
+		>"$SERVER/reservations"
+}
+
+@test "PBS: no node is acted on in or just before somebody else's reservation" {
+	start pbs 'action = "upgrade %n"'
+	pbs_reservations
+	reserved_by M1.srv n1 '-1 hour' '+1 hour'
+	step_is ''
+	run nodevet rollout status up
+	assert_output_has '1 unavailable of 1 allowed'
+
+	rollout_config "$SCHEDULER" 'nodes = n2 action = "upgrade %n"'
+	reserved_by R1.srv 'n2[1]' '-1 hour' '+1 hour'
+	step_is ''
+	reserved_by R1.srv 'n2[1]' '+1 hour' '+2 hours'
+	step_is 'took out n2'
+	reserved_by R1.srv 'n2[1]' '+10 minutes' '+2 hours'
+	pass_a_minute
+	step_is 'gave back n2: somebody else has reserved it'
+	assert_actions
+}
+
+@test "an admin's addition to the rollout's comment is kept, and so is the node" {
+	start torque 'nodes = n1 action = "upgrade %n"'
+	step
+	pbs_set n1 offline note "$OURS -- keep"
+	wait_until sh -c 'on-node n1 nodevet run && nodevet rollout status up | grep "^ *out "'
+	nodevet rollout step up || true
+	nodevet rollout abort up
+	assert_vnode n1 offline "$OURS -- keep"
+}
+
+@test "a ledger that is cut off or untrusted stops the step, and is not overwritten" {
+	local damage
+	start torque 'action = "exit 1 # %n"'
+	step_says 'is halted'
+	cp -p state/rollout-up whole
+	for damage in 'sed -i \$d' 'truncate -s 0' 'chmod g+w' "sed -i '1s/2\$/1/; 3,\$d'"; do
+		eval "$damage state/rollout-up"
+		cp state/rollout-up damaged
+		run nodevet rollout step up
+		assert_status 3
+		cmp state/rollout-up damaged
+		cp -p whole state/rollout-up
+	done
+	assert_vnode n2 free
+}
+
+@test "an outcome that is cut off is not believed, and one from 0.1.0 is" {
+	local claim
+	start torque 'action = "upgrade %n; echo $$ >$T/pid; exec sleep 900"'
+	step
+	wait_until test -s pid
+	at_exit kill "$(<pid)"
+	claim=$(echo state/rollout-up.actions/n1@*)
+	printf 'nodevet-action 2\noutcome\t1 0 \n' >"$claim"
+	stays_out its action is running
+	printf 'nodevet-action 1 1' >"$claim"
+	stays_out its action is running
+	printf 'nodevet-action 1 1 0 ' >"$claim"
+	step_says 'released n1'
 }
 
 @test "a hanging action holds up no step, and is ended at node_timeout" {
@@ -191,7 +293,7 @@ last_goes_n1() {
 	rm "$SERVER/refuse"
 	touch nodes/n{1,2}/dead
 	step_says 'no node replied'
-	echo 'nodevet-rollout-up 2' >state/rollout-up
+	echo 'nodevet-rollout-up 3' >state/rollout-up
 	step_says 'from another version'
 	assert_status 3
 	assert_actions

@@ -180,6 +180,9 @@ TEST(no_action_while_any_job_or_doubt_remains)
 	situation.now_ms += rollout.node_timeout_ms;
 	assert_plan("G.........");
 	assert_null(ledger.halt);
+	assert_int_equal(nodes[0].change, ACTION_DRAIN);
+	assert_contains(nodes[0].reason, "gave no reply");
+	assert_true(reason_is_ours(nodes[0].reason, &(struct scheduler_settings){0}));
 }
 
 TEST(a_node_that_is_not_fit_goes_back_under_its_own_reason)
@@ -188,10 +191,10 @@ TEST(a_node_that_is_not_fit_goes_back_under_its_own_reason)
 	set_failing(0, "memory");
 	assert_plan("G.........");
 	assert_int_equal(nodes[0].change, ACTION_DRAIN);
-	assert_string_equal(nodes[0].reason, "nodevet: memory");
+	assert_true(reason_is(nodes[0].reason, "nodevet: memory"));
 	replies[0].hold = "fan";
 	assert_plan("G.........");
-	assert_string_equal(nodes[0].reason, "nodevet-hold: fan");
+	assert_true(reason_is(nodes[0].reason, "nodevet-hold: fan"));
 }
 
 TEST(a_node_with_no_verdict_is_not_put_back_in_service)
@@ -201,10 +204,10 @@ TEST(a_node_with_no_verdict_is_not_put_back_in_service)
 	replies[0] = (struct reply){VERDICT_NONE, "no result"};
 	assert_plan("G.........");
 	assert_int_equal(nodes[0].change, ACTION_DRAIN);
-	assert_string_equal(nodes[0].reason, "nodevet: no result");
+	assert_true(reason_is(nodes[0].reason, "nodevet: no result"));
 	replies[0].hold = "fan";
 	assert_plan("G.........");
-	assert_string_equal(nodes[0].reason, "nodevet-hold: fan");
+	assert_true(reason_is(nodes[0].reason, "nodevet-hold: fan"));
 }
 
 TEST(a_host_is_not_acted_on_once_an_admin_has_one_of_its_vnodes)
@@ -397,6 +400,67 @@ TEST(a_node_is_taken_in_its_window_and_given_back_after_it)
 	assert_plan(".G........");
 }
 
+TEST(a_reason_that_an_admin_added_to_is_neither_acted_on_nor_released)
+{
+	take_first();
+	set_state(0, "idle+drain", OURS " -- DO NOT RESUME");
+	assert_plan("..........");
+	ledger.aborted = true;
+	assert_plan("..........");
+	ledger.aborted = false;
+	act_on(0);
+	set_target(0, "met", "2");
+	set_state(0, "idle+drain", OURS " : reboot issued bad fan");
+	assert_plan("..........");
+	set_state(0, "down", OURS " bad fan : reboot timed out");
+	assert_plan("..........");
+	set_state(0, "idle+drain", OURS " : reboot issued");
+	assert_plan("R.........");
+}
+
+TEST(a_drain_for_a_version_that_an_admin_added_to_is_not_taken_over)
+{
+	char reason[2 * REASON_SIZE];
+
+	reason_write(reason, REASON_SIZE, FOR_VERSION, "");
+	text_copy(reason + strlen(reason), REASON_SIZE, " and a bad fan");
+	set_state(0, "idle+drain", reason);
+	set_failing(0, "version:kernel");
+	assert_plan(".TT.......");
+}
+
+TEST(a_command_that_may_reboot_is_given_until_the_timeout_to_do_so)
+{
+	rollout.command = "upgrade %n";
+	rollout.may_reboot = true;
+	assert_plan("TTT.......");
+	for (int i = 0; i < 3; i++)
+		act_on(i);
+	for (int i = 0; i < 3; i++)
+		set_target(i, "met", "2");
+	replies[1].boot = replies[2].boot = "pending";
+	replies[2].shutdown_scheduled = true;
+	assert_plan("R.........");
+	situation.now_ms += rollout.node_timeout_ms;
+	assert_plan("RR........");
+	assert_contains(ledger.halt, "n2: after 30m, it has a shutdown scheduled");
+}
+
+TEST(a_node_in_anothers_reservation_waits_and_maintenance_uses_the_budget)
+{
+	nodes[0].reserved = nodes[9].reserved = RESERVED_FOR_USE;
+	nodes[1].reserved = RESERVED_FOR_MAINTENANCE;
+	assert_plan("..TT......");
+	set_state(2, "idle+drain", OURS);
+	set_state(3, "idle+drain", OURS);
+	nodes[2].reserved = RESERVED_FOR_USE;
+	assert_plan("..GA......");
+	set_state(2, "idle", "none");
+	set_state(9, "idle+drain", FOR_VERSION);
+	set_failing(9, "version:kernel");
+	assert_plan("...A.....T");
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
@@ -423,6 +487,10 @@ int main(void)
 		CASE(pbs_gives_a_scheduling_cycle_time_to_end),
 		CASE(pbs_must_see_a_new_boot),
 		CASE(a_node_is_taken_in_its_window_and_given_back_after_it),
+		CASE(a_reason_that_an_admin_added_to_is_neither_acted_on_nor_released),
+		CASE(a_drain_for_a_version_that_an_admin_added_to_is_not_taken_over),
+		CASE(a_command_that_may_reboot_is_given_until_the_timeout_to_do_so),
+		CASE(a_node_in_anothers_reservation_waits_and_maintenance_uses_the_budget),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
