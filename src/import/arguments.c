@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "call.h"
+#include "glob.h"
 #include "nodevet/pattern.h"
 #include "nodevet/text.h"
 #include "shell.h"
+#include "words.h"
 
 #define DIGITS "0123456789"
 
@@ -88,6 +90,34 @@ void put_number(struct call *call, struct entry *entry, const char *option, cons
 		entry_format(entry, option, "%" PRIu64, call_number(call, text));
 }
 
+/* In these options, our patterns look for a sign of trouble in any part of a line. */
+static bool is_sought_anywhere(const char *option, const char *match)
+{
+	return *match == '!' && words_contain("output contents match match_raw require", option) &&
+	       match[1] != '*' && !text_ends_with(match, "*");
+}
+
+static void put_glob(struct call *call, struct entry *entry, const char *option, const char *match)
+{
+	const char *glob = match + (*match == '!');
+	struct buffer regex = {0};
+
+	if (!glob_has_grep_signs(glob) && !is_sought_anywhere(option, match)) {
+		entry_put(entry, option, match);
+		return;
+	}
+	if (pattern_test("/^\\^|[^ ][|][^ ]|[^*][$]$/", glob))
+		attempt_warn(
+			call->attempt,
+			"with no slashes around it, NHC took \"%s\" for a glob and no regex, and "
+			"so does this config",
+			glob);
+	buffer_add(&regex, match, (size_t)(glob - match));
+	glob_add_as_regex(&regex, glob);
+	entry_put(entry, option, regex.data);
+	buffer_free(&regex);
+}
+
 void put_pattern(struct call *call, struct entry *entry, const char *option, const char *match)
 {
 	if (!match)
@@ -102,10 +132,10 @@ void put_pattern(struct call *call, struct entry *entry, const char *option, con
 		call_needs_nhc(call, "an extended glob");
 	if (is_regex && strlen(body) <= 2) /* an empty regex matches anything */
 		entry_format(entry, option, "%s*", sign);
-	else if (*sign && *body && strchr(" \t", *body)) /* we would skip that blank */
-		entry_format(entry, option, "![%c]%s", *body, body + 1);
-	else
+	else if (is_regex)
 		entry_put(entry, option, match);
+	else
+		put_glob(call, entry, option, match);
 }
 
 size_t put_patterns(struct call *call, struct entry *entry, const char *option, char letter)

@@ -10,6 +10,9 @@
 #define ASSIGNMENT_LIMIT 2000
 #define VALUE_LIMIT 4096
 
+#define NHC_TIMEOUT_SECONDS 30
+#define NO_WATCHDOG "TIMEOUT=0 is no limit in NHC, but each check needs one: give TIMEOUT=SECONDS"
+
 enum knowledge {
 	VALUE_UNSET,
 	VALUE_KNOWN,

@@ -9,8 +9,7 @@
 #include "shell.h"
 #include "words.h"
 
-#define COMMAND_SECONDS "5"
-#define TITLE_LENGTH 48
+#define COMMAND_SECONDS 5
 
 static void add_quoted(struct buffer *line, const struct strings *words)
 {
@@ -20,25 +19,34 @@ static void add_quoted(struct buffer *line, const struct strings *words)
 	}
 }
 
+/* Whether the command's program lies outside the system's folders, or is a script for a shell. */
+static bool is_sites_own(const char *command)
+{
+	return pattern_test("/^[^ ]*/|^(ba)?sh /", command) &&
+	       (!pattern_test("/^(/usr)?/s?bin//", command) ||
+		pattern_test("/^[^ ]*/(ba)?sh /", command));
+}
+
 /* Runs the words with no shell in between, as NHC does, and frees them. */
 static struct entry *program_entry(struct call *call, struct strings *words)
 {
 	struct buffer line = {0};
 	char *whole = strings_join(words, " ");
 	const char *slash = memrchr(whole, '/', strcspn(whole, " "));
-	char *title = xstrndup(slash ? slash + 1 : whole, TITLE_LENGTH);
+	char *title = entry_title_for(slash ? slash + 1 : whole);
 	struct entry *entry = attempt_entry(call->attempt, "command", text_trim(title));
 
 	if (!words->count)
 		attempt_snag(call->attempt, SNAG_WRONG, "it names no command");
 	else if (pattern_test("/^((check|nhc)_[[:alnum:]_]+|eval|\\[\\[)$/", words->items[0]))
 		attempt_snag(call->attempt, SNAG_NEEDS_NHC, "%s is no program", words->items[0]);
+	entry->command = whole;
+	entry->takes_turn = is_sites_own(whole);
 	add_quoted(&line, words);
 	put_command(call, entry, buffer_text(&line));
 	buffer_free(&line);
 	strings_free(words);
 	free(title);
-	free(whole);
 	return entry;
 }
 
@@ -65,7 +73,8 @@ static void put_output(struct call *call, struct entry *entry)
 
 static void put_expectations(struct call *call, struct entry *entry)
 {
-	const char *seconds = call_flag(call, 't');
+	const char *limit = call_flag(call, 't');
+	uint64_t seconds = limit ? call_number(call, limit) : COMMAND_SECONDS;
 	const char *message = call_flag(call, 'M');
 
 	if (call_flag(call, 'r'))
@@ -73,8 +82,8 @@ static void put_expectations(struct call *call, struct entry *entry)
 	put_output(call, entry);
 	if (message && message == pairs_get(&call->flags, "M") && !strchr(message, '%'))
 		entry_put(entry, "message", message);
-	entry_format(entry, "timeout", "%" PRIu64 "s",
-		     call_number(call, seconds ? seconds : COMMAND_SECONDS));
+	entry_format(entry, "timeout", "%" PRIu64 "s", seconds);
+	entry->takes_turn |= seconds > COMMAND_SECONDS;
 	if (call_flag(call, 'O'))
 		attempt_warn(call->attempt, "-O keeps no output for later lines");
 }
@@ -147,6 +156,7 @@ void convert_healthmon(struct call *call)
 	/* Their first line of output is a date or a banner. */
 	struct entry *entry = program_entry(call, &words);
 	entry_put(entry, "message", "reports a GPU fault");
+	entry->takes_turn |= !is_smi;
 	entry_comment(entry,
 		      "The gpu check sees more, and starts no program: nodevet describe gpu");
 	if (call->operands.count)
@@ -191,7 +201,10 @@ static void put_moab_field(struct call *call, struct entry *entry, const char *b
 		return;
 	if (strchr("!/{", *match))
 		call_needs_nhc(call, "anything but a glob for this field");
-	entry_format(entry, "output", "%s%s%s", before, match, after);
+
+	char *whole = xformat("%s%s%s", before, match, after);
+	put_pattern(call, entry, "output", whole);
+	free(whole);
 }
 
 void convert_moab(struct call *call)

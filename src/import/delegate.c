@@ -86,7 +86,7 @@ static char *title_for(const struct strings *tokens, const char *command)
 	for (size_t i = 0; i < tokens->count; i++)
 		if (text_after(tokens->items[i], "check_"))
 			return xstrndup(tokens->items[i], variable_name_length(tokens->items[i]));
-	return xstrndup(command, 48);
+	return entry_title_for(command);
 }
 
 static void warn_of_unset(struct attempt *attempt, const char *command)
@@ -135,6 +135,8 @@ void delegate_line(const struct delegate *delegate, struct attempt *attempt,
 
 	buffer_format(&run, DO_NOT_DETACH " exec %s -e ", delegate->nhc);
 	shell_quote(&run, script);
+	entry->command = xstrdup(command);
+	entry->takes_turn = true;
 	entry_put(entry, "run", run.data);
 	entry_put(entry, "exit_code", "0");
 	if (delegate->beside) {

@@ -1,9 +1,12 @@
 /* One section in the making. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "nodevet/config.h"
 #include "sheet.h"
+
+#define TITLE_LENGTH 48
 
 struct entry *entry_create(const char *kind, const char *title)
 {
@@ -14,9 +17,25 @@ struct entry *entry_create(const char *kind, const char *title)
 	return entry;
 }
 
+char *entry_title_for(const char *command)
+{
+	size_t length = strcspn(command, " =");
+
+	while (command[length] == ' ' && command[length + 1] != '-') {
+		const char *word = command + length + 1;
+		size_t plain = strcspn(word, " =:@'\"$<>|&;");
+
+		if (!plain || (word[plain] && word[plain] != ' '))
+			break;
+		length += 1 + plain;
+	}
+	return xstrndup(command, MIN(length, TITLE_LENGTH));
+}
+
 void entry_destroy(struct entry *entry)
 {
 	free(entry->title);
+	free(entry->command);
 	pairs_free(&entry->options);
 	strings_free(&entry->comments);
 	strings_free(&entry->nodes);

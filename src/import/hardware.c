@@ -6,6 +6,9 @@
 #include "call.h"
 #include "nodevet/text.h"
 
+/* Hardly any compute node has more. */
+#define MOST_SOCKETS 8
+
 void convert_cpu(struct call *call)
 {
 	static const char *const options[] = {"sockets", "cores", "threads"};
@@ -19,6 +22,10 @@ void convert_cpu(struct call *call)
 			variable_assign(call->attempt, results[i], VALUE_KNOWN,
 					call_operand(call, i));
 	}
+	if (call_operand(call, 0) && call_number(call, call_operand(call, 0)) > MOST_SOCKETS)
+		attempt_warn(call->attempt,
+			     "on ARM and POWER, NHC counted each CPU as a socket; the real sockets "
+			     "and cores count now, which may drain nodes");
 }
 
 /* A fudge in percent is a share of what the node has, and not of the bound. */

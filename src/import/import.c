@@ -1,14 +1,15 @@
 /* A whole nhc.conf: its variables from elsewhere, its lines, and the config that comes of them. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "importer.h"
 #include "nodevet/config.h"
 #include "nodevet/pattern.h"
 #include "nodevet/text.h"
 #include "shell.h"
-
-#define NHC_TIMEOUT "30"
+#include "turns.h"
 
 static const struct strings all_nodes;
 
@@ -23,6 +24,8 @@ static int set_variable(struct importer *importer, const char *argument, struct 
 	char *name = xstrndup(argument, length);
 	struct buffer command = {0};
 	variable_assign(&attempt, name, VALUE_KNOWN, argument + length + 1);
+	if (strcmp(argument, "TIMEOUT=0") == 0)
+		importer_report(importer, 0, NO_WATCHDOG);
 	buffer_format(&command, "%s=", name);
 	shell_quote(&command, argument + length + 1);
 	delegate_replay(&importer->delegate, "*", command.data);
@@ -102,6 +105,23 @@ static const char *setting(const struct importer *importer, const char *name, co
 	return fallback;
 }
 
+/* The longest that a run of NHC's may take on any node. */
+static uint64_t run_seconds(const struct importer *importer)
+{
+	uint64_t seconds = NHC_TIMEOUT_SECONDS;
+
+	for (size_t i = 0; i < importer->variables.count; i++) {
+		const struct assignment *assignment = &importer->variables.items[i];
+
+		if (strcmp(assignment->name, "TIMEOUT") != 0 || !assignment->value ||
+		    !pattern_test("/^[1-9][0-9]{0,4}$/", assignment->value))
+			continue;
+		uint64_t value = strtoull(assignment->value, NULL, 10);
+		seconds = assignment->nodes.count ? MAX(seconds, value) : value;
+	}
+	return seconds;
+}
+
 /* NHC passes a node that no line names, whereas a node without any check has no verdict. */
 static void cover_every_node(struct sheet *sheet)
 {
@@ -126,8 +146,7 @@ static void write_config(struct importer *importer)
 	for (size_t i = 0; i < request->variables.count; i++)
 		draft_comment(draft, "Given: %s", request->variables.items[i]);
 	buffer_add_text(&draft->text, "\n# Each check may take as long as a whole run of NHC's.\n");
-	draft_option(draft, "timeout", "%ss",
-		     setting(importer, "TIMEOUT", "/^[1-9][0-9]{0,4}$/", NHC_TIMEOUT));
+	draft_option(draft, "timeout", "%" PRIu64 "s", run_seconds(importer));
 	buffer_format(
 		&draft->text,
 		"\n# With this section, each run drains or releases the node, and nodes that NHC\n"
@@ -166,10 +185,12 @@ int import_nhc(const struct import_request *request, struct import *import, stru
 	if (status == 0) {
 		settle_mount_points(&importer);
 		cover_every_node(&importer.sheet);
+		turns_arrange(&importer.sheet.entries, run_seconds(&importer));
 		write_config(&importer);
 		status = validate(&import->config, error);
 	}
 	strings_free(&importer.remaining);
+	strings_free(&importer.short_targets);
 	sheet_free(&importer.sheet);
 	variables_free(&importer.variables);
 	buffer_free(&importer.delegate.preamble);

@@ -13,6 +13,7 @@ struct importer {
 	struct delegate delegate;
 	struct strings remaining; /* the nodes for which no line has said `exit 0` */
 	bool none_remain;
+	struct strings short_targets; /* those that have been reported */
 	struct sheet sheet;
 	struct draft remarks; /* on the lines that made no section */
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "call.h"
+#include "daemons.h"
 #include "importer.h"
 #include "nodes.h"
 #include "nodevet/pattern.h"
@@ -77,6 +78,8 @@ static void annotate(const struct work *work, struct entry *entry, bool with_not
 
 static void keep(struct work *work, struct attempt *attempt)
 {
+	for (size_t i = 0; i < attempt->entries.count; i++)
+		daemons_spare_boot(attempt, attempt->entries.items[i]);
 	for (size_t i = 0; i < attempt->warnings.count; i++)
 		warn(work, "%s", attempt->warnings.items[i]);
 	for (size_t i = 0; i < attempt->entries.count; i++) {
@@ -260,6 +263,21 @@ static bool take_exit(struct work *work, const struct strings *target)
 	return true;
 }
 
+/* NHC matched a target against the kernel's host name alone.  Each target is reported once. */
+static void warn_of_short_names(struct work *work)
+{
+	struct strings *reported = &work->importer->short_targets;
+	const char *target = work->line->target;
+
+	if (!target_needs_short_name(target) || strings_contain(reported, target))
+		return;
+	strings_add(reported, target);
+	warn(work,
+	     "where host names have a domain, NHC compared %s with the full name; now the short "
+	     "one counts too, on every line with this target",
+	     target);
+}
+
 static void convert(struct work *work)
 {
 	struct importer *importer = work->importer;
@@ -274,6 +292,7 @@ static void convert(struct work *work)
 	}
 	if (warning)
 		warn(work, "%s", warning);
+	warn_of_short_names(work);
 	if (work->line->unterminated)
 		warn(work,
 		     "NHC skipped this last line, as it has no newline; it applies now, and may "

@@ -28,4 +28,7 @@ const char *nodes_open_term(const struct strings *nodes, const struct strings *w
 /* As the title of a block, for the caller to free; "" for every node. */
 char *nodes_title(const struct strings *nodes);
 
+/* Whether NHC's target can match a short host name, and miss the same with its domain. */
+bool target_needs_short_name(const char *target);
+
 #endif

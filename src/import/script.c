@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "call.h"
+#include "nodevet/text.h"
 #include "shell.h"
 #include "words.h"
 
@@ -47,6 +48,13 @@ static void warn_of_setting(struct attempt *attempt, const char *name, const cha
 			attempt_warn(attempt,
 				     "NHC passed limits on the filesystems that these flags "
 				     "hid from df; they are judged now");
+	} else if (strcmp(name, "TIMEOUT") == 0 && text_is_digits(value)) {
+		if (!strtoull(value, NULL, 10))
+			attempt_warn(attempt, NO_WATCHDOG);
+		else if (strtoull(value, NULL, 10) < NHC_TIMEOUT_SECONDS)
+			attempt_warn(attempt,
+				     "NHC set its timer before it read this line; the limit "
+				     "applies now, and may drain nodes");
 	} else if (words_contain("CPUINFO_FILE MEMINFO_FILE KMOD_FILE NETDEV_FILE DF_CMD DFI_CMD "
 				 "STAT_CMD",
 				 name)) {

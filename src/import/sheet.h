@@ -16,10 +16,18 @@ struct entry {
 	struct strings comments;
 	struct strings nodes;
 	size_t line;
+	char *command;     /* what the line runs, with nothing of ours around it; may be NULL */
+	bool takes_turn;   /* it may be a benchmark, which must run alone */
 	bool proves_mount; /* a line demands that the title is a mount point */
 };
 
 struct entry *entry_create(const char *kind, const char *title);
+
+/*
+ * The title for a section that runs this command line, for the caller to free.  Every user can read
+ * a title, so it ends before the first option or address, where a password could be.
+ */
+char *entry_title_for(const char *command);
 void entry_destroy(struct entry *entry);
 
 /* Sets an option, unless the value is NULL.  For a list, adds a value. */

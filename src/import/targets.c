@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "glob.h"
 #include "nodes.h"
 #include "nodevet/hostlist.h"
 #include "nodevet/pattern.h"
@@ -57,22 +58,6 @@ static void add_ranges(struct buffer *out, char *list, const char **warning)
 	}
 }
 
-/* In a glob, [01-10] is one character out of 0 and 1, and so no hostlist. */
-static void add_glob_as_regex(struct buffer *out, const char *glob)
-{
-	buffer_add_text(out, "/^");
-	for (bool inside = false; *glob; glob++) {
-		if (inside)
-			buffer_add(out, *glob == '!' && glob[-1] == '[' ? "^" : glob, 1);
-		else if (strchr("*?.", *glob))
-			buffer_add_text(out, *glob == '*' ? ".*" : *glob == '?' ? "." : "\\.");
-		else
-			buffer_add_char(out, *glob);
-		inside = *glob == '[' || (inside && (*glob != ']' || glob[-1] == ':'));
-	}
-	buffer_add_text(out, "$/");
-}
-
 static bool is_enclosed(const char *text, char open, char close)
 {
 	size_t length = strlen(text);
@@ -101,18 +86,30 @@ static int add_term(struct buffer *out, const char *body, const char **warning, 
 	} else if (!is_regex && !is_glob(body)) {
 		return error_set(error, "the target is no glob, /regex/ or {range}");
 	} else if (!is_regex && strchr(body, '[')) {
+		/* In a glob, [01-10] is one character out of 0 and 1, and so no hostlist. */
 		size_t digits = strspn(strchr(body, '[') + 1, DIGITS);
 
 		if (digits > 1 && strchr(body, '[')[1 + digits] == '-')
 			*warning = "without { }, NHC took the brackets for one character, and so "
 				   "does this config";
-		add_glob_as_regex(out, body);
+		glob_add_as_regex(out, body);
+	} else if (!is_regex && glob_has_grep_signs(body)) {
+		glob_add_as_regex(out, body);
 	} else {
 		buffer_add_text(out, body);
 	}
 
 	const char *term = buffer_text(out) + start;
 	return *term == '/' ? pattern_validate(term, error) : hostlist_validate(term, error);
+}
+
+bool target_needs_short_name(const char *target)
+{
+	const char *body = target + (*target == '!');
+
+	if (is_enclosed(body, '/', '/'))
+		return strchr(body, '$') && !strstr(body, "\\.") && !text_ends_with(body, ".*$/");
+	return !strchr(body, '.') && !text_ends_with(body, "*");
 }
 
 int nodes_from_target(const char *target, struct strings *nodes, const char **warning,

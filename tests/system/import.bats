@@ -220,6 +220,32 @@ made() {
 	assert_contains "$(made)" 'ignore = {sshd, bash, tmux}'
 }
 
+@test "a target that NHC missed on a host with a domain is reported, once" {
+	write_file nhc.conf 'n* || check_hw_eth a' '{n[1-4]} || check_hw_eth b' '{n[1-4]} || check_hw_eth c' \
+		'/^n[0-9]$/ || check_hw_eth d' 'n1.example.org || check_hw_eth e' '/^n/ || check_hw_eth f'
+	import
+	assert_equal "$(grep 'have a domain' <<<"$output" | cut -d: -f3 | xargs)" '2 4'
+}
+
+@test "a limit on time or sockets that NHC read in another way is reported" {
+	write_file nhc.conf '* || TIMEOUT=5' '* || TIMEOUT=0' 'gpu* || TIMEOUT=300' \
+		'* || check_hw_cpuinfo 72 72 72' '* || check_cmd_output -m "!LBUG|evicted" true'
+	import
+	assert_output_has 'nhc.conf:1: NHC set its timer' 'nhc.conf:2: TIMEOUT=0' 'nhc.conf:4: on ARM' \
+		'nhc.conf:5: with no slashes'
+	assert_contains "$(made)" 'timeout = 300s'
+}
+
+@test "a command's options stay out of its title, which every user can read" {
+	write_file nhc.conf '* || check_cmd_status ipmitool -P secret mc info' \
+		'* || check_cmd_status curl https://me:secret@host/' '* || TOKEN=secret site_test' \
+		'* || check_cmd_status systemctl is-active munge'
+	import
+	run grep '^command "' "$NODEVET_CONFIG"
+	refute_output_has secret
+	assert_output_has '"ipmitool"' '"systemctl is-active munge"'
+}
+
 @test "CRLF, a byte order mark, tabs and standard input change nothing" {
 	write_file nhc.conf '# a' '* || check_fs_free \' '/ 3%' 'n* || check_hw_eth lo'
 	nodevet import-nhc - <nhc.conf >plain

@@ -1,0 +1,179 @@
+/* Recognises a test of the scheduler's daemon: by its process, unit, port, pid file or client. */
+#include "daemons.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/pattern.h"
+#include "nodevet/text.h"
+#include "words.h"
+
+#define DAEMONS \
+	"slurmd pbs_mom sge_execd sgeexecd sbatchd condor_master condor_startd flux-broker " \
+	"kubelet"
+
+/* These also occur in paths and in other names, so they count only as a whole word. */
+#define UNITS "slurm pbs torque-mom gridengine-exec lsf lsfd lim res condor flux"
+#define PORTS "6818 15002 15003 6445 6882 9618 10250"
+
+/* With a daemon's name or port, each asks whether it runs. */
+#define LIVENESS_WORDS \
+	"is-active status ActiveState SubState list-units pgrep pidof pkill killall ps ss " \
+	"netstat " \
+	"lsof fuser nc ncat tcp procs pid show check_ps_service check_ps_daemon check_net_socket"
+
+/* These talk to the daemon, whatever their arguments. */
+#define DAEMON_CLIENTS "momctl pbs_rmget qping"
+
+/* What these print of a node depends on its daemon. */
+#define SERVER_CLIENTS "sinfo scontrol pbsnodes qhost bhosts condor_status"
+
+/* The daemon is about to be started anyway, and a restart of pbs_mom can end a job. */
+#define NOT_WHILE_BOOTING "[ $(cut -d. -f1 /proc/uptime) -ge 300 ] || exit 0; "
+
+enum need {
+	NEED_NONE,
+	NEED_PERHAPS,
+	NEED_CERTAIN,
+};
+
+/* Whether the word is in the text, with no letter or digit next to it. */
+static bool has_word(const char *text, const char *word)
+{
+	for (const char *at = text; (at = strstr(at, word)); at++)
+		if ((at == text || !isalnum((unsigned char)at[-1])) &&
+		    !isalnum((unsigned char)at[strlen(word)]))
+			return true;
+	return false;
+}
+
+/* Whether the pattern, which may be NULL, picks out that program from others. */
+static bool picks_program(const char *pattern, const char *name)
+{
+	char *path = xformat("/usr/sbin/%s", name);
+	bool picks = pattern && (pattern_test(pattern, name) || pattern_test(pattern, path)) &&
+		     !pattern_test(pattern, "/usr/sbin/other");
+
+	free(path);
+	return picks;
+}
+
+/* Whether the text is the unit's name, or has it as an argument or as an init script. */
+static bool has_unit(const char *text, const char *unit)
+{
+	char *regex = xformat("/(^|[ '\"]|init[.]d/)%s([.]service)?($|[ '\";])/", unit);
+	bool found = strstr(text, unit) && pattern_test(regex, text);
+
+	free(regex);
+	return found;
+}
+
+static bool any(bool (*test)(const char *text, const char *word), const char *text,
+		const char *words)
+{
+	struct strings list = {0};
+	bool found = false;
+
+	words_split(&list, words);
+	for (size_t i = 0; text && !found && i < list.count; i++)
+		found = test(text, list.items[i]);
+	strings_free(&list);
+	return found;
+}
+
+static bool option_names_daemon(const struct entry *entry, const char *option)
+{
+	const char *pattern = pairs_get(&entry->options, option);
+
+	return pattern && *pattern != '!' &&
+	       (any(has_word, pattern, DAEMONS) || any(picks_program, pattern, DAEMONS));
+}
+
+static bool process_needs_daemon(const struct entry *entry)
+{
+	return !pairs_get(&entry->options, "min_count") &&
+	       (any(has_word, entry->title, DAEMONS) || words_contain(UNITS, entry->title) ||
+		option_names_daemon(entry, "program") ||
+		option_names_daemon(entry, "command_line"));
+}
+
+static bool socket_needs_daemon(const struct entry *entry)
+{
+	return any(has_word, entry->title, DAEMONS) || option_names_daemon(entry, "process") ||
+	       any(has_word, pairs_get(&entry->options, "local"), DAEMONS " " PORTS);
+}
+
+static bool file_needs_daemon(const struct entry *entry)
+{
+	const char *path = entry->title;
+
+	if (pairs_get(&entry->options, "optional") || pairs_get(&entry->options, "exists") ||
+	    pairs_get(&entry->options, "negate"))
+		return false;
+	return text_ends_with(path, "/mom.lock") ||
+	       (any(has_word, path, DAEMONS " execd slurmstepd") &&
+		pattern_test("/^(/var)?/(run|lock)/|^/sys/fs/cgroup/|[.]pid$/", path));
+}
+
+/* A site's own function or script may say by its name what it tests, as check_slurmd does. */
+static bool is_named_after_daemon(const char *command)
+{
+	char *program = xstrndup(command, strcspn(command, " "));
+	const char *name = basename(program);
+	bool named = any(has_word, name, DAEMONS) && !words_contain(DAEMONS, name) &&
+		     !pattern_test("/version|conf|spool|log/", name);
+
+	free(program);
+	return named;
+}
+
+static enum need need_of_command(const struct entry *entry)
+{
+	const char *command = entry->command;
+	bool names_daemon = any(has_word, command, DAEMONS) || option_names_daemon(entry, "output");
+	bool names_more = any(has_unit, command, UNITS) || any(has_word, command, PORTS) ||
+			  any(has_word, pairs_get(&entry->options, "output"), PORTS);
+
+	if (any(has_word, command, DAEMON_CLIENTS) || is_named_after_daemon(command) ||
+	    ((names_daemon || names_more) && any(has_word, command, LIVENESS_WORDS)))
+		return NEED_CERTAIN;
+	return names_daemon || any(has_word, command, SERVER_CLIENTS) ? NEED_PERHAPS : NEED_NONE;
+}
+
+static enum need need_of(const struct entry *entry)
+{
+	const char *kind = entry->kind->name;
+
+	if (entry->command)
+		return need_of_command(entry);
+	if (pairs_get(&entry->options, "absent"))
+		return NEED_NONE;
+	if ((strcmp(kind, "process") == 0 && process_needs_daemon(entry)) ||
+	    (strcmp(kind, "socket") == 0 && socket_needs_daemon(entry)) ||
+	    (strcmp(kind, "file") == 0 && file_needs_daemon(entry)))
+		return NEED_CERTAIN;
+	return NEED_NONE;
+}
+
+void daemons_spare_boot(struct attempt *attempt, struct entry *entry)
+{
+	enum need need = need_of(entry);
+	const char *repair = pairs_get(&entry->options, "repair");
+
+	if (need == NEED_PERHAPS)
+		attempt_warn(attempt,
+			     "nodevet also runs before the scheduler's daemon (slurmd or its like) "
+			     "starts; if \"%s\" needs that, give it severity = warn",
+			     entry->title);
+	if (need != NEED_CERTAIN)
+		return;
+	attempt_warn(
+		attempt,
+		"\"%s\" cannot pass before the scheduler's daemon (slurmd or its like) starts, "
+		"so it only warns; the scheduler itself takes out a node whose daemon is dead",
+		entry->title);
+	entry_put(entry, "severity", "warn");
+	if (repair)
+		entry_format(entry, "repair", NOT_WHILE_BOOTING "%s", repair);
+}
