@@ -201,6 +201,31 @@ static void wait_a_moment(void)
 			clock_sleep_ms(10);
 }
 
+/* Whether systemd started this process, or its shell, as a service. */
+static bool is_service(void)
+{
+	const char *text = getenv("SYSTEMD_EXEC_PID"); /* since systemd 248 */
+	long main_pid = text ? strtol(text, NULL, 10) : 0;
+
+	return getenv("INVOCATION_ID") &&
+	       (getppid() == 1 || main_pid == getpid() || main_pid == getppid());
+}
+
+static void wait_for_all(void)
+{
+	while (wait(NULL) > 0)
+		continue;
+}
+
+/* systemd kills what a service leaves running, which would cut an upgrade off halfway. */
+static void outlast_actions_in_service(void)
+{
+	static bool arranged;
+
+	if (!arranged && is_service())
+		arranged = atexit(wait_for_all) == 0;
+}
+
 static int require_claims(const struct step *step, const struct strings *nodes, struct error *error)
 {
 	struct path path;
@@ -221,6 +246,7 @@ int actions_start(const struct step *step, const struct strings *nodes, struct e
 	if ((mkdir(folder_of(step, &folder), 0700) < 0 && errno != EEXIST) ||
 	    file_sync_folder_of(folder.text) < 0)
 		return error_set(error, "cannot make %s: %m", folder.text);
+	outlast_actions_in_service();
 	for (size_t i = 0; i < nodes->count; i += each) {
 		pid_t pid = child_fork_detached(-1);
 

@@ -253,6 +253,12 @@ reserved_by() {
 	assert_equal "$(grep -c n1 actions)" 1
 }
 
+@test "a step in a service waits for its action, which would be killed with the service" {
+	start torque 'action = "sleep 7; upgrade %n"'
+	INVOCATION_ID=1 unshare --pid --fork --mount-proc sh -c 'nodevet rollout step up; exit'
+	assert_actions n1
+}
+
 @test "a step of the wall clock or a reboot of the head node fails no node" {
 	start torque 'action = "echo %n >>$T/actions"'
 	step
