@@ -7,6 +7,7 @@
 
 /* Start from {0}. */
 struct offenders {
+	bool by_uid; /* for those that fail nothing, which a hung directory must not change */
 	size_t count;
 	struct buffer pids;
 	struct buffer examples;
@@ -15,7 +16,10 @@ struct offenders {
 /* The remark, such as what it uses, may be NULL. */
 void offenders_add(struct offenders *offenders, const struct process *process, const char *remark);
 
-/* Shows the first few in the detail, gives all as the fact "pids", and frees the list. */
+/* Quotes the first few, for root alone to see, and frees the list. */
+void offenders_quote(struct offenders *offenders, struct probe *probe);
+
+/* The same, and gives all as the fact "pids". */
 void offenders_publish(struct offenders *offenders, struct probe *probe);
 
 #endif

@@ -26,11 +26,33 @@ bool processes_find(struct probe *probe, const char *key, process_test *test, co
 /* Whether the kernel or the executable gives it this name, which may be longer than 15 bytes. */
 bool process_is_named(const struct process *process, const char *name);
 
+/* Whether SIGSTOP or the like has stopped it.  A tracer's stop does not count. */
+bool process_is_stopped(const struct process *process);
+
+/* Reads /proc/PID/status, for the caller to free.  -1 if the process is gone. */
+int process_read_status(pid_t pid, struct buffer *status);
+
+struct credentials {
+	uid_t real;
+	uid_t effective;
+	uid_t at_exec;     /* the real uid that started its program; `real` if that is hidden */
+	bool in_container; /* it has a pid namespace of its own */
+};
+
+/* -1 if the process is gone. */
+int process_credentials(pid_t pid, struct credentials *credentials);
+
+/* Whether root or the caller started it.  A user's setuid program does not count. */
+bool process_started_by_root(const struct process *process);
+
 /* Whether it has this name, and root or the caller started it: any user can take a name. */
 bool process_is_daemon(const struct process *process, const char *name);
 
 /* The executable's path, even if it has been deleted since.  -1 if that may not be known. */
 int process_executable(pid_t pid, char *path, size_t size);
+
+/* Whether root owns the executable.  True if that may not be known. */
+bool process_runs_roots_file(pid_t pid);
 
 /* The effective uid, as ps shows it.  -1 if the process is gone. */
 int process_owner(pid_t pid, uid_t *owner);

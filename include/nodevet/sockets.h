@@ -23,7 +23,7 @@ struct socket_entry {
 	char remote[128];
 	const char *const *state; /* its spellings, ending with NULL; all listeners have "listen" */
 	const char *const *type;
-	uid_t owner; /* a Unix socket has none */
+	uid_t owner; /* the table gives none for a Unix socket */
 	uint64_t inode;
 };
 
@@ -39,13 +39,19 @@ typedef bool socket_visitor(const struct socket_entry *entry, void *context);
  */
 int sockets_visit(const struct socket_table *table, socket_visitor *visit, void *context);
 
-/* The inodes of the sockets that some processes hold.  Start from {0}, and free the items. */
-struct socket_inodes {
-	uint64_t *items;
-	size_t count;
-};
+/* Whether it waits for connections or datagrams. */
+bool socket_is_listening(const struct socket_entry *entry);
 
-void sockets_held_by(const struct matcher *processes, struct socket_inodes *inodes);
-bool socket_inodes_contain(const struct socket_inodes *inodes, uint64_t inode);
+/* Whether the process has the socket open. */
+bool socket_is_held_by(const struct socket_entry *entry, pid_t pid);
+
+/*
+ * For a Unix socket with a path: whether that still leads to a bound socket.  Makes the file's
+ * owner the entry's.  The table keeps the path after the file has been removed or replaced.
+ */
+bool socket_file_is_live(struct socket_entry *entry);
+
+/* Whether the kernel says that the socket is bound to another file than the one at its path. */
+bool socket_file_is_replaced(const struct socket_entry *entry);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/timex.h>
@@ -13,6 +14,8 @@
 #include "nodevet/clock.h"
 #include "nodevet/draft.h"
 #include "nodevet/network.h"
+#include "nodevet/owners.h"
+#include "nodevet/processes.h"
 
 /* Where the kernel's error bounds start, and where they end up when no daemon lowers them. */
 #define UNSYNCHRONISED_US 16000000L
@@ -141,6 +144,30 @@ static bool is_synchronised(const struct timex *kernel)
 	return kernel->maxerror < UNSYNCHRONISED_US;
 }
 
+static bool is_time_daemon(const struct process *process, const void *unused)
+{
+	(void)unused;
+	return (strcmp(process->name, "chronyd") == 0 || strcmp(process->name, "ntpd") == 0 ||
+		strcmp(process->name, "systemd-timesyn") == 0) &&
+	       !process_is_stopped(process) && process_started_by_system(process);
+}
+
+/* A clock that was set right drifts slowly, and all nodes lose their time servers together. */
+static void judge_sync(struct probe *probe, const struct timex *kernel)
+{
+	struct process daemon;
+	bool was_synchronised = is_synchronised(kernel) || probe_recall(probe, "synchronised");
+
+	if (was_synchronised)
+		probe_remember(probe, "synchronised", "1");
+	if (is_synchronised(kernel))
+		return;
+	if (was_synchronised && processes_find(probe, "daemon", is_time_daemon, NULL, &daemon))
+		probe_warn(probe, "the time daemon has lost its servers");
+	else
+		probe_fail(probe, "not synchronised");
+}
+
 static void observe(struct probe *probe)
 {
 	const char *server = section_text(probe->options, "server");
@@ -154,9 +181,9 @@ static void observe(struct probe *probe)
 		return;
 	}
 	probe_measure(probe, "max_error_seconds", NULL, (double)kernel.maxerror / 1e6);
-	if (!is_synchronised(&kernel) && section_bool(probe->options, "require_sync"))
-		probe_fail(probe, "not synchronised");
-	else if (max_error_ms && kernel.maxerror / 1000 > max_error_ms)
+	if (section_bool(probe->options, "require_sync"))
+		judge_sync(probe, &kernel);
+	if (max_error_ms && kernel.maxerror / 1000 > max_error_ms)
 		probe_fail(probe, "may be off by more than %s", units_duration(max_error_ms).text);
 
 	/* A server's trouble is no fault of this node's. */
@@ -195,10 +222,12 @@ static void suggest(struct draft *draft)
 const struct check_kind clock_kind = {
 	.name = "clock",
 	.help = "the clock is synchronised, and not far off",
-	.description = "With no options, it goes by what chronyd, ntpd or timesyncd last told the "
-		       "kernel, in one system call.  The kernel gives up on that about nine hours "
-		       "after the daemon falls silent; `max_error` notices sooner.  A `server` is "
-		       "asked in every run, so set `every`; one that does not answer is a warning.",
+	.description =
+		"With no options, it goes by what chronyd, ntpd or timesyncd last told the "
+		"kernel, in one system call.  The kernel gives up on that about nine hours "
+		"after the daemon falls silent; `max_error` notices sooner.  A daemon that still "
+		"runs but has lost its servers is a warning.  A `server` is asked in every run, "
+		"so set `every`; one that does not answer is a warning too.",
 	.options = options,
 	.validate = validate,
 	.observe = observe,

@@ -144,7 +144,7 @@ static int ping(int fd, int family, bool raw, size_t size, int64_t deadline_ms)
 enum outcome {
 	ANSWERED,
 	UNANSWERED, /* with errno */
-	NOT_ALLOWED,
+	NO_SOCKET,
 };
 
 static enum outcome try_once(const struct section *section, const struct addrinfo *address,
@@ -159,7 +159,7 @@ static enum outcome try_once(const struct section *section, const struct addrinf
 	int fd = tcp ? socket(family, SOCK_STREAM | flags, 0)
 		     : socket(family, (raw ? SOCK_RAW : SOCK_DGRAM) | flags, icmp);
 	if (fd < 0)
-		return errno == EACCES || errno == EPERM ? NOT_ALLOWED : UNANSWERED;
+		return errno == EAFNOSUPPORT ? UNANSWERED : NO_SOCKET;
 
 	int status = connect_as_asked(fd, address, section);
 	if (status == 0)
@@ -189,7 +189,7 @@ static void try_all(struct probe *probe, const struct addrinfo *addresses, bool 
 				clock_now_ms() < end_ms ? MIN(deadline_ms, end_ms) : deadline_ms);
 			double seconds = (double)(clock_now_us() - started_us) / 1e6;
 
-			if (outcome == NOT_ALLOWED) {
+			if (outcome == NO_SOCKET) {
 				probe_unknown(probe, "cannot open a socket: %m");
 				return;
 			}

@@ -1,14 +1,15 @@
 /* service: the state of systemd's units, as systemctl shows it. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "nodevet/check.h"
 #include "nodevet/clock.h"
 #include "nodevet/counters.h"
 #include "nodevet/draft.h"
-#include "nodevet/process.h"
+#include "nodevet/owners.h"
+#include "nodevet/processes.h"
 #include "nodevet/text.h"
 
 #define SHOW_UNITS "systemctl", "show", properties, "--"
@@ -65,9 +66,15 @@ static bool is_changing(const struct pairs *unit)
 		!text_after(property(unit, "SubState"), "auto-restart"));
 }
 
+static bool read_main_process(const struct pairs *unit, struct process *process)
+{
+	return process_read((pid_t)strtol(property(unit, "MainPID"), NULL, 10), process) == 0;
+}
+
 static void judge_state(struct probe *probe, const struct pairs *unit, const char *subject)
 {
 	bool failed = has(unit, "ActiveState", "failed");
+	struct process process;
 
 	if (section_is(probe->options, "state", "inactive")) {
 		if (!failed && !has(unit, "ActiveState", "inactive"))
@@ -84,6 +91,9 @@ static void judge_state(struct probe *probe, const struct pairs *unit, const cha
 			   has(unit, "LoadState", "masked") ? "masked" : "not active");
 		probe_detail(probe, "%s, %s", property(unit, "ActiveState"),
 			     property(unit, "SubState"));
+	} else if (section_is(probe->options, "state", "active") &&
+		   read_main_process(unit, &process) && process_is_stopped(&process)) {
+		probe_fail(probe, "%sstopped by a signal", subject);
 	}
 }
 
@@ -125,8 +135,7 @@ static void remember_main_process(struct probe *probe, const struct pairs *unit)
 {
 	struct process process;
 
-	if (has(unit, "ActiveState", "active") &&
-	    process_read((pid_t)strtol(property(unit, "MainPID"), NULL, 10), &process) == 0)
+	if (has(unit, "ActiveState", "active") && read_main_process(unit, &process))
 		probe_remember(probe, "main", "%d %" PRId64 " %s", process.pid, process.started_ms,
 			       property(unit, "Id"));
 }
@@ -139,18 +148,30 @@ static bool is_still_running(struct probe *probe)
 {
 	const char *remembered = probe_recall(probe, "main");
 	struct process process;
-	struct stat status;
 	char *rest;
 
 	if (!remembered || process_read((pid_t)strtol(remembered, &rest, 10), &process) < 0 ||
-	    process.state == 'Z' || process.started_ms != strtoll(rest, &rest, 10))
+	    process.state == 'Z' || process_is_stopped(&process) ||
+	    process.started_ms != strtoll(rest, &rest, 10) ||
+	    !unit_is_started(rest + strspn(rest, " ")))
 		return false;
-	char *link = xformat("/run/systemd/units/invocation:%s", rest + strspn(rest, " "));
-	bool running = lstat(link, &status) == 0;
-	free(link);
-	if (running)
-		probe_remember(probe, "main", "%s", remembered);
-	return running;
+	probe_remember(probe, "main", "%s", remembered);
+	return true;
+}
+
+/* Any user can make these fail, by logging in or by crashing a program. */
+static bool is_users_doing(const char *id)
+{
+	static const char *const globs[] = {
+		"user@*.service",  "user-runtime-dir@*.service", "user-[0-9]*.slice",
+		"session-*.scope", "systemd-coredump@*.service", "sshd@*.service",
+		"ssh@*.service",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(globs); i++)
+		if (fnmatch(globs[i], id, 0) == 0)
+			return true;
+	return false;
 }
 
 static void judge_units(struct probe *probe, char *shown)
@@ -159,6 +180,8 @@ static void judge_units(struct probe *probe, char *shown)
 	size_t count = 0;
 
 	for (; next_unit(&shown, &unit); count++) {
+		if (probe->title[0] == '*' && is_users_doing(property(&unit, "Id")))
+			continue;
 		char *subject =
 			is_glob(probe->title) ? xformat("%s ", property(&unit, "Id")) : xstrdup("");
 
@@ -189,11 +212,12 @@ static void observe(struct probe *probe)
 	if (probe_run(probe, (const char *[]){SHOW_UNITS, probe->title, NULL}, &result) == 0) {
 		const char *complaint = buffer_text(&result.errors);
 
-		if (result.exit_code)
-			probe_unknown(probe, "systemctl failed: %.*s",
-				      (int)strcspn(complaint, "\n"), complaint);
-		else
+		if (result.exit_code) {
+			probe_unknown(probe, "systemctl failed");
+			probe_quote(probe, "%.*s", (int)strcspn(complaint, "\n"), complaint);
+		} else {
 			judge_units(probe, result.output.data);
+		}
 	}
 	child_result_free(&result);
 }
@@ -241,9 +265,11 @@ static void suggest(struct draft *draft)
 const struct check_kind service_kind = {
 	.name = "service",
 	.help = "a systemd unit is active",
-	.description = "With no options, the unit must be active.  A glob covers the units that "
-		       "systemd has loaded, so \"*\" with `state = not_failed` catches any failed "
-		       "unit.  While a service keeps its main process, systemd is not asked again.",
+	.description =
+		"With no options, the unit must be active, and its main process not stopped.  A "
+		"glob covers the units that systemd has loaded, so \"*\" with `state = not_failed` "
+		"catches any failed unit, bar those of users' logins and core dumps.  While a "
+		"service keeps its main process, systemd is not asked again.",
 	.title = TITLE_REQUIRED,
 	.title_help = "a unit, with or without .service, or a glob",
 	.options = options,

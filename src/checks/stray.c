@@ -1,21 +1,28 @@
 /*
- * stray: processes of people who have no job here.  Whose jobs these are is told from the node
- * alone, so trouble with the controller can never make a job look stray.
+ * stray: processes that people have left here without a job.  Ordinary activity is not that: a
+ * young process, the last moments of a job, an open login and a cron job are all passed over.
  */
+#include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/param.h>
 
 #include "nodevet/check.h"
 #include "nodevet/clock.h"
-#include "nodevet/file.h"
-#include "nodevet/jobs.h"
-#include "nodevet/names.h"
+#include "nodevet/job_map.h"
 #include "nodevet/offenders.h"
-#include "nodevet/processes.h"
-#include "nodevet/text.h"
-#include "nodevet/users.h"
+#include "nodevet/owners.h"
+
+/* How long processes may take to end after their job or login has, unless min_age is less. */
+#define GRACE_MS (5 * MINUTE_MS)
+
+/* A login's process that has used this much CPU time, and half a CPU, is doing a job's work. */
+#define HEAVY_CPU_MS (10 * MINUTE_MS)
+
+/* The rest share the time of the last one that is remembered. */
+#define REMEMBERED_LIMIT 1000
 
 static const struct option_spec options[] = {
 	{"outside_jobs", OPTION_BOOL, "true also counts what a job's owner runs outside the job",
@@ -23,256 +30,270 @@ static const struct option_spec options[] = {
 	{"ignore_users", OPTION_PATTERN, "people who may always be here, by name or uid",
 	 .list = true},
 	{"ignore", OPTION_PATTERN, "processes that anyone may run, by name or executable",
-	 "systemd,(sd-pam),dbus-daemon,dbus-broker*", .list = true},
+	 "systemd,systemd-executor,(sd-pam),dbus-daemon,dbus-broker*", .list = true},
 	{"launchers", OPTION_PATTERN, "more processes of root's whose descendants are jobs",
 	 .list = true},
-	{"min_age", OPTION_DURATION, "younger processes are passed over", "0"},
+	{"min_age", OPTION_DURATION,
+	 "younger processes are passed over; 0 counts every one at once, a login's too", "5m"},
 	USERS_MIN_UID_OPTION,
 	{0},
 };
 
-struct member {
+struct search {
+	struct probe *probe;
+	int64_t now_ms;
+	int64_t min_age_ms;
+	bool outside_jobs;
+	struct matcher *ignored;
+	struct matcher *ignored_users;
+	struct job_map jobs;
+	struct lineage sessions;
+	struct uid_set logged_in;
+
+	int64_t last_run_ms; /* 0 if there was none */
+	bool was_in_use;     /* the last run saw a job or a session */
+	size_t remembered;
+	int64_t last_due_ms;
+
+	struct offenders strays;
+	struct uid_set stray_users;
+	struct offenders in_sessions;
+	size_t pending; /* not stray for long enough yet */
+};
+
+static bool is_one_of(const struct process *process, const char *const *names)
+{
+	while (*names && !process_is_daemon(process, *names))
+		names++;
+	return *names;
+}
+
+static bool serves_login(const struct process *process)
+{
+	return is_one_of(process, (const char *[]){"sshd", "sshd-session", "login", NULL});
+}
+
+static bool serves_session(const struct process *process, const void *unused)
+{
+	(void)unused;
+	return serves_login(process) ||
+	       is_one_of(process, (const char *[]){"cron", "crond", "atd", NULL});
+}
+
+static bool is_persons(const struct search *search, const struct process *process, uid_t *owner)
+{
+	return !process->kernel_thread && process->state != 'Z' &&
+	       process_owner(process->pid, owner) == 0 &&
+	       users_is_person(search->probe->options, *owner);
+}
+
+/* A login explains all of its user's processes, such as those under systemd --user or tmux. */
+static void find_sessions(struct search *search)
+{
 	const struct process *process;
 	uid_t owner;
-	bool gone;
-	bool is_launcher;
-	bool traced;
-	struct member *launcher; /* the nearest above it, once traced */
-	bool has_task;           /* of a launcher: one of its descendants shows whose job it is */
-};
 
-struct census {
-	struct member *members; /* in order of pid */
-	size_t count;
-	bool has_launcher;
-	struct strings job_owners; /* by uid */
-};
+	search->sessions = lineage_trace(serves_session, NULL);
+	for (size_t i = 0; search->sessions.ancestors && (process = processes_at(i)); i++) {
+		const struct process *server = lineage_ancestor(&search->sessions, process);
 
-static int compare_pid(const void *pid, const void *member)
-{
-	return *(const pid_t *)pid - ((const struct member *)member)->process->pid;
-}
-
-static struct member *parent_of(const struct census *census, const struct member *member)
-{
-	return bsearch(&member->process->parent, census->members, census->count, sizeof(*member),
-		       compare_pid);
-}
-
-/* Each process is walked over twice at most, however deep the tree is. */
-static void trace(const struct census *census, struct member *member)
-{
-	struct member *top = member;
-	size_t steps = 0;
-
-	for (; top && !top->is_launcher && !top->traced; steps++) {
-		top->traced = true;
-		top = parent_of(census, top);
+		if (server && is_persons(search, process, &owner) &&
+		    !uid_set_contains(&search->logged_in, owner) && serves_login(server))
+			uid_set_add(&search->logged_in, owner);
 	}
-	struct member *launcher = top && !top->is_launcher ? top->launcher : top;
-	for (; steps--; member = parent_of(census, member))
-		member->launcher = launcher;
 }
 
-static void census_take(struct census *census, const struct section *section)
+/* Anyone can call a process systemd, so the default names must be those of root's own programs. */
+static bool is_ignored(const struct search *search, const struct process *process)
 {
-	struct matcher *launchers = matcher_create(section_list(section, "launchers"));
+	char path[PATH_MAX];
+
+	if (matcher_is_empty(search->ignored) || !matcher_accepts_process(search->ignored, process))
+		return false;
+	return section_sets(search->probe->options, "ignore") ||
+	       process_executable(process->pid, path, sizeof(path)) < 0 ||
+	       (matcher_accepts_text(search->ignored, basename(path)) &&
+		process_runs_roots_file(process->pid));
+}
+
+static bool is_allowed(const struct search *search, const struct process *process, uid_t owner)
+{
+	return (!search->outside_jobs && uid_set_contains(&search->jobs.owners, owner)) ||
+	       job_map_contains(&search->jobs, process) || is_ignored(search, process) ||
+	       (!matcher_is_empty(search->ignored_users) &&
+		matcher_accepts_user(search->ignored_users, owner)) ||
+	       process_is_service(process->pid);
+}
+
+static bool is_light_session(const struct search *search, const struct process *process,
+			     uid_t owner)
+{
+	bool heavy = process->cpu_ms >= HEAVY_CPU_MS &&
+		     2 * process->cpu_ms >= search->now_ms - process->started_ms;
+
+	return !heavy && (uid_set_contains(&search->logged_in, owner) ||
+			  lineage_ancestor(&search->sessions, process));
+}
+
+/* When a process that is seen for the first time will count.  An old one may be a job's last. */
+static int64_t first_due_ms(const struct search *search, const struct process *process)
+{
+	bool between_runs = search->last_run_ms && process->started_ms > search->last_run_ms &&
+			    search->now_ms - process->started_ms > GRACE_MS;
+	int64_t due_ms = process->started_ms + search->min_age_ms;
+
+	if (!search->was_in_use && !between_runs)
+		return due_ms;
+	return MAX(due_ms, search->now_ms + MIN(search->min_age_ms, GRACE_MS));
+}
+
+/* 0 if the last run did not take it for a stray. */
+static int64_t recall_due_ms(const struct search *search, const struct process *process)
+{
+	char key[16];
+
+	snprintf(key, sizeof(key), "%d", process->pid);
+	const char *due = probe_recall(search->probe, key);
+	return due ? strtoll(due, NULL, 10) : 0;
+}
+
+static bool is_due(struct search *search, const struct process *process)
+{
+	char key[16];
+
+	if (!search->min_age_ms)
+		return true;
+	if (search->remembered++ >= REMEMBERED_LIMIT)
+		return search->now_ms >=
+		       MAX(search->last_due_ms, process->started_ms + search->min_age_ms);
+
+	int64_t due_ms = recall_due_ms(search, process);
+	search->last_due_ms = due_ms ? due_ms : first_due_ms(search, process);
+	snprintf(key, sizeof(key), "%d", process->pid);
+	probe_remember(search->probe, key, "%" PRId64, search->last_due_ms);
+	return search->now_ms >= search->last_due_ms;
+}
+
+static void find_strays(struct search *search)
+{
+	bool in_use =
+		search->jobs.owners.count || search->jobs.owner_unknown || search->logged_in.count;
 	const struct process *process;
+	uid_t owner;
 
 	for (size_t i = 0; (process = processes_at(i)); i++) {
-		struct member *member = ARRAY_APPEND(census->members, census->count);
-
-		member->process = process;
-		member->gone = process->kernel_thread || process->state == 'Z' ||
-			       process_owner(process->pid, &member->owner) < 0;
-		member->is_launcher =
-			!member->gone && (jobs_started_by(process) ||
-					  (!matcher_is_empty(launchers) && member->owner == 0 &&
-					   matcher_accepts_process(launchers, process)));
-		census->has_launcher |= member->is_launcher;
-	}
-	for (size_t i = 0; census->has_launcher && i < census->count; i++)
-		trace(census, &census->members[i]);
-	matcher_destroy(launchers);
-}
-
-/* This finds what has left its parent, and logins that pam_slurm_adopt has taken in. */
-static bool is_in_job_cgroup(pid_t pid)
-{
-	static const char *const marks[] = {"slurmstepd.scope/", "/job_", "/jobid/", "/torque/"};
-	char cgroups[4096];
-
-	file_read_value(cgroups, sizeof(cgroups), "/proc/%d/cgroup", pid);
-	for (char *rest = cgroups, *line; (line = text_next_line(&rest));)
-		for (size_t i = 0; i < COUNT_OF(marks); i++)
-			if (strstr(line, marks[i]) && !strstr(line, "/user.slice/"))
-				return true;
-	return false;
-}
-
-static bool is_in_job(const struct census *census, const struct member *member)
-{
-	return member->is_launcher || member->launcher ||
-	       (census->has_launcher && is_in_job_cgroup(member->process->pid));
-}
-
-static bool owns_job(const struct census *census, uid_t uid)
-{
-	char number[16];
-
-	snprintf(number, sizeof(number), "%u", uid);
-	return strings_contain(&census->job_owners, number);
-}
-
-static void add_job_owner(struct census *census, uid_t uid)
-{
-	if (!owns_job(census, uid))
-		*ARRAY_APPEND(census->job_owners.items, census->job_owners.count) =
-			xformat("%u", uid);
-}
-
-static void find_job_owners(struct census *census)
-{
-	for (size_t i = 0; i < census->count; i++) {
-		const struct member *member = &census->members[i];
-
-		if (member->gone)
+		if (!is_persons(search, process, &owner) || is_allowed(search, process, owner))
 			continue;
-		/* Slurm keeps a job's extern step alive with a sleep of root's. */
-		if (member->launcher &&
-		    (member->owner != 0 || strcmp(member->process->name, "sleep") != 0))
-			member->launcher->has_task = true;
-		if (member->owner != 0 && !owns_job(census, member->owner) &&
-		    is_in_job(census, member))
-			add_job_owner(census, member->owner);
-	}
-}
-
-/* As when salloc holds the node between two steps. */
-static bool has_slurm_job_without_task(const struct census *census)
-{
-	struct strings jobs = {0};
-	struct strings with_task = {0};
-	bool found = false;
-
-	for (size_t i = 0; i < census->count; i++) {
-		const struct member *member = &census->members[i];
-		char *id = member->is_launcher ? jobs_slurm_id(member->process) : NULL;
-		struct strings *list = member->has_task ? &with_task : &jobs;
-
-		if (id)
-			*ARRAY_APPEND(list->items, list->count) = id;
-	}
-	for (size_t i = 0; i < jobs.count; i++)
-		found |= !strings_contain(&with_task, jobs.items[i]);
-	strings_free(&jobs);
-	strings_free(&with_task);
-	return found;
-}
-
-/* A batch job's script is its owner's.  An interactive job has none, but has a task. */
-static bool has_pbs_job_without_owner(struct census *census)
-{
-	struct strings jobs = {0};
-	size_t scripts = 0;
-	size_t tasks = 0;
-
-	jobs_list_spooled(&jobs);
-	for (size_t i = 0; i < jobs.count; i++) {
-		char *script = xformat("%s.SC", jobs.items[i]);
-		struct stat status;
-
-		if (stat(script, &status) == 0 && status.st_uid != 0) {
-			add_job_owner(census, status.st_uid);
-			scripts++;
+		/* What was left over before a login began is not part of it. */
+		if (is_light_session(search, process, owner) && !recall_due_ms(search, process)) {
+			in_use = true;
+			if (search->now_ms - process->started_ms >= search->min_age_ms)
+				offenders_add(&search->in_sessions, process, NULL);
+		} else if (is_due(search, process)) {
+			offenders_add(&search->strays, process, NULL);
+			uid_set_add(&search->stray_users, owner);
+		} else {
+			search->pending++;
 		}
-		free(script);
 	}
-	for (size_t i = 0; i < census->count; i++) {
-		const struct member *member = &census->members[i];
-
-		tasks += member->launcher && member->owner != 0 &&
-			 member->launcher->process->pid == member->process->parent;
-	}
-	bool found = scripts < jobs.count && tasks < jobs.count;
-	strings_free(&jobs);
-	return found;
+	probe_remember(search->probe, "run", "%" PRId64 " %d %" PRId64, search->now_ms, in_use,
+		       search->min_age_ms);
 }
 
-static void find_strays(const struct census *census, const struct section *section,
-			struct offenders *strays, struct strings *users)
+static void recall_last_run(struct search *search)
 {
-	struct matcher *ignored_users = matcher_create(section_list(section, "ignore_users"));
-	struct matcher *ignored = matcher_create(section_list(section, "ignore"));
-	int64_t started_by_ms = clock_now_ms() - section_duration(section, "min_age");
+	const char *run = probe_recall(search->probe, "run");
+	char *rest;
 
-	for (size_t i = 0; i < census->count; i++) {
-		const struct member *member = &census->members[i];
+	if (!run)
+		return;
+	search->last_run_ms = strtoll(run, &rest, 10);
+	search->was_in_use = strtol(rest, &rest, 10);
 
-		if (member->gone || member->process->started_ms > started_by_ms ||
-		    !users_is_person(section, member->owner) || owns_job(census, member->owner) ||
-		    is_in_job(census, member))
-			continue;
-		if (!matcher_is_empty(ignored) && matcher_accepts_process(ignored, member->process))
-			continue;
-		if (!matcher_is_empty(ignored_users) &&
-		    matcher_accepts_user(ignored_users, member->owner))
-			continue;
-		offenders_add(strays, member->process, NULL);
-		if (!strings_contain(users, users_name(member->owner)))
-			strings_add(users, users_name(member->owner));
+	/* The remembered times go by the min_age of that run. */
+	if (strtoll(rest, NULL, 10) != search->min_age_ms)
+		probe_forget(search->probe);
+}
+
+static void name_users(struct probe *probe, const struct uid_set *uids)
+{
+	struct strings users = {0};
+
+	for (size_t i = 0; i < uids->count; i++)
+		strings_add(&users, users_name(uids->items[i]));
+	strings_sort(&users);
+	char *names = strings_join(&users, " ");
+	probe_quote(probe, "users: %s", names);
+	free(names);
+	strings_free(&users);
+}
+
+static void report(struct search *search)
+{
+	struct probe *probe = search->probe;
+	const char *where = search->outside_jobs ? "outside any job" : "of users with no job here";
+	bool owner_unknown = search->jobs.owner_unknown && !search->outside_jobs;
+
+	if (owner_unknown && (search->strays.count || search->in_sessions.count)) {
+		probe_skip(probe, "cannot tell whose job is here until it starts a task");
+		search->strays.count = search->in_sessions.count = 0;
+	} else if (search->strays.count) {
+		probe_fail(probe, "processes %s", where);
+		name_users(probe, &search->stray_users);
+	} else if (search->in_sessions.count) {
+		probe_warn(probe, "logins or cron jobs %s", where);
+	} else {
+		probe_ok(probe, "none");
 	}
-	matcher_destroy(ignored_users);
-	matcher_destroy(ignored);
+	if (search->pending)
+		probe_detail(probe, "%zu too new to count", search->pending);
+	probe_measure(probe, "processes", NULL, (double)search->strays.count);
+	offenders_publish(&search->strays, probe);
+	offenders_quote(&search->in_sessions, probe);
 }
 
 static void observe(struct probe *probe)
 {
-	bool outside_jobs = section_bool(probe->options, "outside_jobs");
-	struct census census = {0};
-	struct offenders strays = {0};
-	struct strings users = {0};
-	bool owner_unknown = false;
+	const struct section *section = probe->options;
 
 	if (!processes_visible(probe))
 		return;
-	census_take(&census, probe->options);
-	if (!outside_jobs && census.has_launcher)
-		find_job_owners(&census);
-	if (!outside_jobs)
-		owner_unknown =
-			has_pbs_job_without_owner(&census) || has_slurm_job_without_task(&census);
-	find_strays(&census, probe->options, &strays, &users);
+	struct matcher *launchers = matcher_create(section_list(section, "launchers"));
+	struct search search = {
+		.probe = probe,
+		.now_ms = clock_now_ms(),
+		.min_age_ms = section_duration(section, "min_age"),
+		.outside_jobs = section_bool(section, "outside_jobs"),
+		.ignored = matcher_create(section_list(section, "ignore")),
+		.ignored_users = matcher_create(section_list(section, "ignore_users")),
+		.jobs = job_map_create(launchers),
+		.in_sessions.by_uid = true,
+	};
 
-	if (strays.count && owner_unknown) {
-		probe_skip(probe, "cannot tell whose job is here until it starts a task");
-		strays.count = 0;
-	} else if (strays.count) {
-		strings_sort(&users);
-		char *names = strings_join(&users, " ");
-		probe_fail(probe, "processes %s: %s",
-			   outside_jobs ? "outside any job" : "of users with no job here", names);
-		probe_fact(probe, "users", "%s", names);
-		free(names);
-	} else {
-		probe_ok(probe, "none");
-	}
-	probe_measure(probe, "processes", NULL, (double)strays.count);
-	offenders_publish(&strays, probe);
-	strings_free(&users);
-	strings_free(&census.job_owners);
-	free(census.members);
+	recall_last_run(&search);
+	if (search.min_age_ms)
+		find_sessions(&search);
+	find_strays(&search);
+	report(&search);
+
+	matcher_destroy(launchers);
+	matcher_destroy(search.ignored);
+	matcher_destroy(search.ignored_users);
+	job_map_free(&search.jobs);
+	lineage_free(&search.sessions);
+	free(search.logged_in.items);
+	free(search.stray_users.items);
 }
 
 const struct check_kind stray_kind = {
 	.name = "stray",
 	.help = "nobody runs a process here without a job",
 	.description =
-		"Fails while a person who has no job here has a process here.  A job is what "
-		"descends from slurmstepd, pbs_mom or sge_shepherd, or sits in a job's cgroup; the "
-		"controller is never asked.  While a job has no task that shows whose it is, "
-		"nobody "
-		"is accused.  Nothing is killed: a `repair` is given NODEVET_PIDS and "
+		"Fails once a person who has no job here has had a process here for `min_age`.  A "
+		"job is what descends from slurmstepd, pbs_mom or sge_shepherd, or sits in a job's "
+		"cgroup; the controller is never asked.  An open login or a cron job is only a "
+		"warning, unless it keeps a CPU busy.  While a job has no task that shows whose it "
+		"is, nobody is accused.  Nothing is killed: a `repair` is given NODEVET_PIDS and "
 		"NODEVET_USERS.",
 	.title = TITLE_OPTIONAL,
 	.title_help = "a label, to tell several apart",

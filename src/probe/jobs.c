@@ -29,7 +29,9 @@ char *jobs_slurm_id(const struct process *process)
 	    process_command_line(process->pid, line, sizeof(line)) < 0)
 		return NULL;
 	const char *id = text_after(line, "slurmstepd: [");
-	return id ? xstrndup(id, strcspn(id, ".]")) : NULL;
+
+	/* "[7.batch]" is a step of job 7, and "[7:namespace]" holds its namespace. */
+	return id ? xstrndup(id, strcspn(id, ".:]")) : NULL;
 }
 
 /* These live as long as their job, whereas pbs_mom is always there. */

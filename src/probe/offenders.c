@@ -21,21 +21,29 @@ void offenders_add(struct offenders *offenders, const struct process *process, c
 		return;
 	buffer_separate(&offenders->examples, ", ");
 	buffer_format(&offenders->examples, "%s[%d]", process->name, process->pid);
-	if (process_owner(process->pid, &owner) == 0)
+	bool known = process_owner(process->pid, &owner) == 0;
+	if (known && offenders->by_uid)
+		buffer_format(&offenders->examples, " of uid %u", owner);
+	else if (known)
 		buffer_format(&offenders->examples, " of %s", users_name(owner));
 	if (remark)
 		buffer_format(&offenders->examples, ": %s", remark);
 }
 
-void offenders_publish(struct offenders *offenders, struct probe *probe)
+void offenders_quote(struct offenders *offenders, struct probe *probe)
 {
 	if (offenders->count > EXAMPLE_LIMIT)
 		buffer_format(&offenders->examples, " and %zu more",
 			      offenders->count - EXAMPLE_LIMIT);
-	if (offenders->count) {
-		probe_detail(probe, "%s", buffer_text(&offenders->examples));
-		probe_fact(probe, "pids", "%s", buffer_text(&offenders->pids));
-	}
+	if (offenders->count)
+		probe_quote(probe, "%s", buffer_text(&offenders->examples));
 	buffer_free(&offenders->pids);
 	buffer_free(&offenders->examples);
+}
+
+void offenders_publish(struct offenders *offenders, struct probe *probe)
+{
+	if (offenders->count)
+		probe_fact(probe, "pids", "%s", buffer_text(&offenders->pids));
+	offenders_quote(offenders, probe);
 }

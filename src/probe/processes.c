@@ -1,6 +1,7 @@
 /* The shared scan of /proc, and what /proc/PID/stat leaves out. */
 #include "nodevet/processes.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -14,6 +15,8 @@
 #include "nodevet/text.h"
 
 #define KERNEL_NAME_LENGTH 15
+#define STATUS_LIMIT ((size_t)1 << 20)
+#define AUXV_LIMIT 4096
 
 static struct {
 	pid_t *pids;
@@ -76,6 +79,19 @@ bool processes_find(struct probe *probe, const char *key, process_test *test, co
 	return true;
 }
 
+/* Debian's /usr/sbin/slurmd leads to slurmd-wlm, and a reconfigure starts it by that name. */
+static bool is_installed_as(const char *path, const char *name)
+{
+	char target[PATH_MAX];
+
+	if (!text_after(path, "/usr/") || !text_after(basename(path), name))
+		return false;
+	char *link = xformat("%.*s%s", (int)(basename(path) - path), path, name);
+	bool same = realpath(link, target) && strcmp(target, path) == 0;
+	free(link);
+	return same;
+}
+
 bool process_is_named(const struct process *process, const char *name)
 {
 	char path[PATH_MAX];
@@ -84,7 +100,7 @@ bool process_is_named(const struct process *process, const char *name)
 		return true;
 	path[0] = '\0';
 	if (!process->kernel_thread && process_executable(process->pid, path, sizeof(path)) == 0 &&
-	    strcmp(basename(path), name) == 0)
+	    (strcmp(basename(path), name) == 0 || is_installed_as(path, name)))
 		return true;
 
 	/* A name that the kernel cut short counts, unless the executable shows another ending. */
@@ -92,16 +108,74 @@ bool process_is_named(const struct process *process, const char *name)
 	       !text_after(basename(path), process->name);
 }
 
-/* The real uid tells, since the daemons switch the other. */
+bool process_is_stopped(const struct process *process)
+{
+	return process->state == 'T';
+}
+
+int process_read_status(pid_t pid, struct buffer *status)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	return file_read(path, STATUS_LIMIT, status);
+}
+
+/* A setuid program such as sudo makes all its ids root's, but its auxiliary vector keeps this. */
+static uid_t uid_at_exec(pid_t pid, uid_t otherwise)
+{
+	struct buffer vector = {0};
+	unsigned long entries[4]; /* two, each a type and a value */
+	uid_t uid = otherwise;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/auxv", pid);
+	file_read(path, AUXV_LIMIT, &vector);
+	for (size_t at = 0; at + sizeof(entries) <= vector.length; at += sizeof(entries) / 2) {
+		memcpy(entries, vector.data + at, sizeof(entries));
+		if (entries[0] == AT_UID && entries[2] == AT_EUID)
+			uid = (uid_t)entries[1];
+	}
+	buffer_free(&vector);
+	return uid;
+}
+
+int process_credentials(pid_t pid, struct credentials *credentials)
+{
+	struct buffer status = {0};
+
+	process_read_status(pid, &status);
+	char *uids = strstr(buffer_text(&status), "\nUid:");
+	char *pids = strstr(buffer_text(&status), "\nNSpid:\t");
+	bool found = uids;
+	if (found) {
+		credentials->real = (uid_t)strtoul(uids + strlen("\nUid:"), &uids, 10);
+		credentials->effective = (uid_t)strtoul(uids, NULL, 10);
+		credentials->at_exec = uid_at_exec(pid, credentials->real);
+
+		/* That line has a pid for each namespace, from ours inwards. */
+		if (pids)
+			strtol(pids + strlen("\nNSpid:"), &pids, 10);
+		credentials->in_container = pids && *pids == '\t';
+	}
+	buffer_free(&status);
+	return found ? 0 : -1;
+}
+
+/* Not by the effective uid, which the schedulers' daemons switch. */
+bool process_started_by_root(const struct process *process)
+{
+	struct credentials ids;
+
+	return process_credentials(process->pid, &ids) == 0 &&
+	       (ids.real == 0 || ids.real == getuid()) &&
+	       (ids.at_exec == 0 || ids.at_exec == getuid());
+}
+
 bool process_is_daemon(const struct process *process, const char *name)
 {
-	char status[512];
-
-	if (strcmp(process->name, name) != 0 || process->state == 'Z' ||
-	    file_read_value(status, sizeof(status), "/proc/%d/status", process->pid) < 0)
-		return false;
-	uint64_t uid = text_number_after(status, "\nUid:\t", UINT64_MAX);
-	return uid == 0 || uid == getuid();
+	return strcmp(process->name, name) == 0 && process->state != 'Z' &&
+	       process_started_by_root(process);
 }
 
 int process_executable(pid_t pid, char *path, size_t size)
@@ -117,6 +191,17 @@ int process_executable(pid_t pid, char *path, size_t size)
 	if (text_ends_with(path, deleted))
 		path[(size_t)length - strlen(deleted)] = '\0';
 	return 0;
+}
+
+bool process_runs_roots_file(pid_t pid)
+{
+	struct statx status;
+	char link[64];
+
+	/* From the cache, since the file's server may be down. */
+	snprintf(link, sizeof(link), "/proc/%d/exe", pid);
+	return statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_UID, &status) < 0 ||
+	       status.stx_uid == 0;
 }
 
 int process_owner(pid_t pid, uid_t *owner)

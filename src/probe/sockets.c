@@ -2,15 +2,15 @@
 #include "nodevet/sockets.h"
 
 #include <arpa/inet.h>
+#include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "nodevet/file.h"
-#include "nodevet/processes.h"
 #include "nodevet/text.h"
 
 #define UNIX_ACCEPTS 0x10000
@@ -196,46 +196,27 @@ int sockets_visit(const struct socket_table *table, socket_visitor *visit, void 
 	return status;
 }
 
-static void add_inodes(pid_t pid, struct socket_inodes *inodes)
+bool socket_is_listening(const struct socket_entry *entry)
 {
-	struct strings descriptors = {0};
-
-	file_list(&descriptors, "/proc/%d/fd", pid);
-	for (size_t i = 0; i < descriptors.count; i++) {
-		char *link = xformat("/proc/%d/fd/%s", pid, descriptors.items[i]);
-		char target[64] = "";
-		const char *inode = readlink(link, target, sizeof(target) - 1) > 0
-					    ? text_after(target, "socket:[")
-					    : NULL;
-
-		if (inode)
-			*ARRAY_APPEND(inodes->items, inodes->count) = strtoull(inode, NULL, 10);
-		free(link);
-	}
-	strings_free(&descriptors);
+	return strcmp(entry->state[0], "listen") == 0;
 }
 
-static int compare_inodes(const void *left, const void *right)
+bool socket_is_held_by(const struct socket_entry *entry, pid_t pid)
 {
-	uint64_t first = *(const uint64_t *)left;
-	uint64_t second = *(const uint64_t *)right;
+	char path[64];
+	char wanted[64];
+	char target[64];
+	bool held = false;
 
-	return (first > second) - (first < second);
-}
-
-void sockets_held_by(const struct matcher *processes, struct socket_inodes *inodes)
-{
-	const struct process *process;
-
-	for (size_t i = 0; (process = processes_at(i)); i++)
-		if (matcher_accepts_process(processes, process))
-			add_inodes(process->pid, inodes);
-	if (inodes->count)
-		qsort(inodes->items, inodes->count, sizeof(uint64_t), compare_inodes);
-}
-
-bool socket_inodes_contain(const struct socket_inodes *inodes, uint64_t inode)
-{
-	return inodes->count &&
-	       bsearch(&inode, inodes->items, inodes->count, sizeof(uint64_t), compare_inodes);
+	snprintf(path, sizeof(path), "/proc/%d/fd", pid);
+	DIR *descriptors = opendir(path);
+	if (!descriptors)
+		return false;
+	int length = snprintf(wanted, sizeof(wanted), "socket:[%" PRIu64 "]", entry->inode);
+	for (const struct dirent *link; !held && (link = readdir(descriptors));)
+		held = readlinkat(dirfd(descriptors), link->d_name, target, sizeof(target)) ==
+			       length &&
+		       memcmp(target, wanted, (size_t)length) == 0;
+	closedir(descriptors);
+	return held;
 }

@@ -2,6 +2,7 @@
 #include "nodevet/users.h"
 
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "nodevet/file.h"
@@ -31,6 +32,20 @@ const char *users_name(uid_t uid)
 	return name;
 }
 
+bool uid_set_contains(const struct uid_set *set, uid_t uid)
+{
+	for (size_t i = 0; i < set->count; i++)
+		if (set->items[i] == uid)
+			return true;
+	return false;
+}
+
+void uid_set_add(struct uid_set *set, uid_t uid)
+{
+	if (!uid_set_contains(set, uid))
+		*ARRAY_APPEND(set->items, set->count) = uid;
+}
+
 static uint64_t configured_min_uid(void)
 {
 	static uint64_t min_uid;
@@ -51,11 +66,28 @@ static uint64_t configured_min_uid(void)
 	return min_uid;
 }
 
+/* Sites often give munge and slurm uids above UID_MIN.  The directory is not asked: it may hang. */
+static bool is_local_without_shell(uid_t uid)
+{
+	static struct uid_set uids;
+	static bool listed;
+	FILE *accounts = listed ? NULL : fopen("/etc/passwd", "re");
+
+	listed = true;
+	for (const struct passwd *account; accounts && (account = fgetpwent(accounts));)
+		if (account->pw_shell && (text_ends_with(account->pw_shell, "/nologin") ||
+					  text_ends_with(account->pw_shell, "/false")))
+			*ARRAY_APPEND(uids.items, uids.count) = account->pw_uid;
+	if (accounts)
+		fclose(accounts);
+	return uid_set_contains(&uids, uid);
+}
+
 bool users_is_person(const struct section *options, uid_t uid)
 {
 	if (uid == 0 || uid == NOBODY)
 		return false;
-	if (section_has(options, "min_uid"))
+	if (options && section_has(options, "min_uid"))
 		return uid >= section_count(options, "min_uid");
-	return uid >= configured_min_uid();
+	return uid >= configured_min_uid() && !is_local_without_shell(uid);
 }

@@ -45,6 +45,20 @@ for state in 1, status:  # the offset is taken only with STA_PLL, and then held 
 	expect fail 'clock {}' "off by more than 1s"
 }
 
+@test "clock: a daemon that has lost its servers only warns, and one that has gone fails" {
+	tell_kernel 16000000 16000000 0 64
+	guest_sh 'cp /usr/bin/sleep /run/chronyd' 'setsid --fork /run/chronyd 1000 >/dev/null 2>&1'
+	wait_until guest pgrep -x chronyd
+	expect_run fail 'clock {}' "not synchronised"
+	tell_kernel 5000 100 0 64
+	expect_run ok 'clock {}'
+	tell_kernel 16000000 16000000 0 64
+	expect_run warn 'clock {}' "lost its servers"
+	guest pkill -x chronyd
+	wait_until not guest pgrep -x --runstates S chronyd
+	expect_run fail 'clock {}' "not synchronised"
+}
+
 @test "module: follows modprobe, and knows what is built in" {
 	expect fail 'module "loop" {}'
 	guest modprobe loop max_part=7

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/daemons
 
 setup() {
 	common_setup
@@ -11,8 +12,15 @@ setup() {
 	CPUS=$(getconf _NPROCESSORS_ONLN)
 }
 
+# Set `runnable=COUNT` on a call for more runnable threads than nodevet's own.
 averages() {
-	fake_file /proc/loadavg "$* 1/200 4242"
+	fake_file /proc/loadavg "$* ${runnable:-1}/200 4242"
+}
+
+# at SECONDS AVERAGE STATUS: a run with that 5-minute average, against a limit of 8.
+at() {
+	averages 0 "$2" 0
+	after=$1 expect_run "$3" 'load { max_5m = 8 }'
 }
 
 # kswapd NODE CPU_SECONDS
@@ -70,20 +78,38 @@ kswapd() {
 	after=400 expect_run fail 'load { max_1m = 8 }'
 }
 
-@test "a job that came and went between two runs drains nothing, but a load that lasts does" {
-	averages 0 900 0
-	expect_run ok 'load { max_5m = 8 }'
-	averages 0 331 0
-	after=300 expect_run ok 'load { max_5m = 8 }'
-	averages 0 17 0
-	after=1200 expect_run ok 'load { max_5m = 8 }'
-	averages 0 1 0
-	after=2400 expect_run ok 'load { max_5m = 8 }'
+@test "a job that came and went between two runs drains nothing" {
+	at 0 900 ok
+	at 300 331 ok
+	at 1200 17 ok
+	at 1260 14 ok
+}
 
-	averages 0 50 0
-	after=3000 expect_run ok 'load { max_5m = 8 }'
-	averages 0 49 0
-	after=3060 expect_run fail 'load { max_5m = 8 }'
+@test "short jobs in a row drain nothing, though no run sees one" {
+	local time=0 load
+	for load in 10 11.2 12 13 10.7 12 13.5 11 9 12 14 11.5 13 14 11.5 13 12 14; do
+		at $((time += 60)) "$load" ok
+	done
+}
+
+@test "a load whose tasks are there with no job fails after one period" {
+	runnable=20 at 0 10 ok
+	runnable=20 at 120 13 ok
+	runnable=20 at 310 16 fail
+	at 370 15 fail
+	at 900 3 ok
+
+	# A burst, such as a cron job's, ends before that.
+	runnable=20 at 5000 10 ok
+	at 5200 9 ok
+	runnable=20 at 5400 10 ok
+}
+
+@test "a load with no cause in sight fails after three periods" {
+	at 0 50 ok
+	at 60 49 ok
+	at 600 51 ok
+	at 960 50 fail
 }
 
 @test "neither Slurm's placeholder, an idle pbs_mom nor a user's namesake is a job" {
@@ -97,6 +123,52 @@ kswapd() {
 	fake_file /etc/pbs.conf PBS_HOME=/nowhere "PBS_MOM_HOME=$T/mom"
 	write_file mom/mom_priv/jobs/1.head.JB ''
 	expect ok 'load {}'
+}
+
+@test "a user's setuid program is no job, whatever it is called" {
+	averages 9999 9999 9999
+	setuid_program
+	for name in slurmstepd sge_shepherd; do
+		start_link "$name" alice "$T/bin/setuid"
+		wait_until inside pgrep -x -U root "$name"
+	done
+	expect fail 'load {}'
+	expect fail 'file "/missing" { when = idle }'
+}
+
+@test "a job's stuck process only warns, until it has survived SIGKILL" {
+	local section='load { max_stuck = 0  stuck_after = 0 }' status_file
+	start_job alice
+	set_stat task 3 D
+	expect warn "$section" "stuck in uninterruptible sleep" "task["
+	expect fail 'load { max_stuck = 0  stuck_after = 0  during_jobs = true }'
+	status_file=/proc/$(inside pgrep -x task)/status
+	fake_file "$status_file" "$(inside sed 's/^ShdPnd:.*/ShdPnd:\t0000000000000100/' "$status_file")"
+	expect fail "$section"
+}
+
+@test "a job's zombies, and a kswapd that it keeps busy, only warn" {
+	program slurmstepd bash
+	program dead
+	spawn_inside bin/slurmstepd -c "setpriv --reuid=alice sh -c 'bin/dead 0.1 & exec sleep 1000'; exit"
+	wait_until inside pgrep --runstates Z dead
+	expect warn 'load { max_zombies = 0 }' "more than 0 zombies"
+	expect fail 'load { max_zombies = 0  during_jobs = true }'
+
+	kswapd 0 100
+	expect_run ok 'load { max_kswapd_cpu = 10% }'
+	kswapd 0 200
+	after=120 expect_run warn 'load { max_kswapd_cpu = 10% }' "kswapd0 is busy"
+	stop slurmstepd
+	after=180 expect_run warn 'load { max_kswapd_cpu = 10% }'
+	kswapd 0 900
+	after=1200 expect_run fail 'load { max_kswapd_cpu = 10% }'
+}
+
+@test "only root sees which processes are stuck" {
+	start_blocked secret-reader
+	expect_run fail 'load { max_stuck = 0  stuck_after = 0 }' secret-reader
+	refute_public secret-reader
 }
 
 @test "a process is stuck only once it has not woken for stuck_after" {

@@ -4,6 +4,7 @@
 
 load lib/common
 load lib/expect
+load lib/daemons
 
 setup() {
 	common_setup
@@ -56,6 +57,16 @@ setup() {
 	expect fail 'process "rpc.statd" { name = "lockd" }'
 }
 
+@test "a name typed as for grep, or with a stray blank, is found" {
+	start xmrig
+	for name in 'xmrig|minerd' '^xmrig$' 'xm.*g' 'xmrig ' ' xmrig'; do
+		expect fail "process \"$name\" { absent = true }"
+		expect fail "process \"x\" { name = \"$name\"  absent = true }"
+	done
+	expect fail 'process "x" { program = "*/xmrig|*/minerd"  user = "root|alice"  absent = true }'
+	expect ok 'process "xmri|minerd" { absent = true }'
+}
+
 @test "user holds it to an owner, by name, uid or pattern" {
 	start munged alice
 	expect fail 'process "munged" { user = root }' "not running as root"
@@ -65,6 +76,132 @@ setup() {
 	expect ok 'process "munged" { user = "!root" }'
 	expect fail 'process "munged" { user = "!alice" }'
 	expect fail 'process "munged" { user = "!2001" }'
+}
+
+@test "a person's namesake is not the daemon, unless user says so" {
+	start munged alice
+	expect fail 'process "munged" {}' "not running" "of alice: not taken for the daemon"
+	expect fail 'process "mung*" { max_count = 9 }' "not running"
+	expect fail 'process "x" { program = "*/munged" }'
+	expect ok 'process "munged" { user = "*" }'
+	expect ok 'process "munged" { min_uid = 5000 }'
+	start munged daemon
+	expect ok 'process "munged" {}'
+	expect ok 'process "munged" { max_count = 1 }' "1 running"
+	expect fail 'process "munged" { min_count = 2 }'
+}
+
+@test "a user's link to a setuid program is not root's daemon" {
+	program sleeper
+	chmod 4755 bin/sleeper
+	start_link munged alice "$T/bin/sleeper"
+	setuid_program
+	start_link sshd alice "$T/bin/setuid"
+	wait_until inside pgrep -x -U root sshd
+	for name in munged sshd; do
+		expect fail "process \"$name\" {}"
+		expect fail "process \"$name\" { user = root }" "not running as root"
+		expect fail "process \"x\" { command_line = \"*/$name 1000\"  user = root }"
+		expect ok "process \"$name\" { user = root  absent = true }"
+		expect ok "process \"$name\" { user = \"*\" }"
+	done
+	assert_equal "$(suggested process)" ''
+}
+
+@test "a daemon may change its ids, or have an account with a high uid and no shell" {
+	fake_file /etc/passwd root:x:0:0::/:/bin/sh munge:x:1005:100::/:/usr/sbin/nologin
+	start munged munge
+	expect ok 'process "munged" {}'
+	expect fail 'process "munged" { min_uid = 1000 }'
+	program smbd
+	spawn_inside setpriv --euid=2001 bin/smbd 1000
+	spawn_inside python3 -c 'import os, time
+open("/proc/self/comm", "w").write("chronyd")
+os.setuid(123)
+time.sleep(1000)'
+	wait_until inside pgrep -U 123 chronyd
+	wait_until has_count smbd 1
+	expect ok 'process "smbd" {}'
+	expect ok 'process "chronyd" {}'
+	expect ok 'process "chronyd" { user = 123 }'
+}
+
+@test "what runs in a container or a user namespace is not the node's daemon" {
+	program sshd
+	program munged
+	spawn_inside setpriv --reuid=alice --regid=100 --clear-groups unshare --map-root-user bin/munged 1000
+	spawn_inside unshare --pid --fork bin/sshd 1000
+	wait_until has_count munged 1
+	wait_until has_count sshd 1
+	for name in munged sshd; do
+		expect fail "process \"$name\" {}"
+		expect fail "process \"$name\" { user = root }"
+		expect ok "process \"$name\" { user = \"*\" }"
+		expect fail "process \"$name\" { absent = true }"
+	done
+}
+
+@test "an open login is not the sshd that listens" {
+	program sshd
+	spawn_inside bash -c 'exec -a "sshd: alice [priv]" bin/sshd 1000'
+	spawn_inside bash -c 'exec -a "sshd: root@pts/0" bin/sshd 1000'
+	wait_until has_count sshd 2
+	expect fail 'process "sshd" { user = root }'
+	start sshd
+	expect ok 'process "sshd" { max_count = 1 }'
+}
+
+@test "a stopped daemon is not running, but is not absent either" {
+	start munged
+	expect_run ok 'process "munged" {}'
+	signal STOP munged
+	expect_run fail 'process "munged" {}' "stopped by a signal"
+	expect fail 'process "munged" { max_count = 1 }' "stopped by a signal"
+	expect fail 'process "munged" { absent = true }'
+	signal CONT munged
+	expect_run ok 'process "munged" {}'
+}
+
+@test "a daemon is found when it has restarted itself by the name that its link leads to" {
+	fake_dir /usr/local/sbin
+	cp /bin/sleep fake/usr/local/sbin/slurmd-wlm
+	spawn_inside /usr/local/sbin/slurmd-wlm 1000
+	wait_until has_count slurmd-wlm 1
+	expect fail 'process "slurmd" {}'
+	ln -s slurmd-wlm fake/usr/local/sbin/slurmd
+	expect ok 'process "slurmd" {}'
+}
+
+@test "a job's process over a limit only warns, and no repair is given it" {
+	local limit='name = "task"  min_count = 0  max_age = 1ms'
+	start_job alice
+	expect warn "process \"x\" { $limit }" "age of 1ms or more, in a job" "task["
+	assert_equal "$(json '.checks[0].facts.pids')" null
+	expect fail "process \"x\" { $limit  during_jobs = true }"
+	expect warn 'process "task" { min_count = 0  max_count = 0 }'
+	start task bob
+	expect fail "process \"x\" { $limit }"
+	assert_equal "$(json '.checks[0].facts.pids')" "$(inside pgrep -u bob task)"
+	expect fail 'process "task" { min_count = 0  max_count = 0 }'
+}
+
+@test "a namesake is not held to the daemon's limits, but a pattern's limits are for all" {
+	start munged
+	start munged alice
+	fake_file "/proc/$(inside pgrep -u alice munged)/stat" \
+		"1 (munged) S 1 0 0 0 -1 0 0 0 0 0 90000 0 0 0 20 0 1 0 50 0 0 0"
+	expect ok 'process "munged" { max_cpu_time = 10m }'
+	expect fail 'process "*" { max_cpu_time = 10m }'
+}
+
+@test "only root sees the names and owners of processes" {
+	start secret-miner alice
+	start munged bob
+	config 'process "x" { name = "*miner"  absent = true }' 'process "munged" {}'
+	inside nodevet run
+	run inside nodevet status
+	assert_output_has secret-miner alice bob
+	refute_public secret-miner alice bob
 }
 
 @test "system_users and min_uid pass over daemons" {
@@ -176,7 +313,8 @@ time.sleep(1000)'
 	start munged
 	expect_run ok 'process "munged" {}'
 	ASAN_OPTIONS=detect_leaks=0 inside strace -f -e trace=openat -o trace nodevet run
-	assert_equal "$(grep -c '"/proc/[0-9]*/stat"' trace)" 1
+	grep -q "/proc/$(inside pgrep munged)/stat" trace
+	not grep -E "/proc/($(inside pgrep -d '|' other))/" trace
 	stop munged
 	expect_run fail 'process "munged" {}'
 	start munged

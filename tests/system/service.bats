@@ -21,6 +21,10 @@ setup_file() {
 		service leaky KillMode=none 'ExecStart=/usr/bin/sleep infinity'
 		service slow 'ExecStartPre=/usr/bin/timeout 600 sh -c "while test -e /run/wait; do sleep 1; done"' \
 			'ExecStart=/usr/bin/sleep infinity'
+		echo exporter:x:4242:4242::/:/bin/sh >>/etc/passwd
+		service exporter User=exporter 'ExecStart=/usr/bin/tail -f /dev/null'
+		service spawner 'ExecStart=/usr/bin/timeout 1d setpriv --reuid=4343 flock /dev/null sleep 1d'
+		service systemd-coredump@ Type=oneshot ExecStart=/usr/bin/false
 		ln -s /dev/null $units/banned.service
 	END
 	systemd_start test.target
@@ -78,6 +82,9 @@ teardown_file() {
 	expect fail 'service "*" { state = not_failed }' "broken.service failed"
 	on_node systemctl reset-failed
 	expect ok 'service "*" { state = not_failed }'
+	not on_node systemctl start systemd-coredump@1
+	expect ok 'service "*" { state = not_failed }'
+	expect fail 'service "systemd-coredump@*" { state = not_failed }'
 }
 
 @test "at_boot, and init takes only what will be back after one (NHC report 15)" {
@@ -122,8 +129,27 @@ crash() {
 	expect_run fail 'service "leaky" {}' "not active"
 }
 
+@test "a unit whose main process is stopped fails" {
+	on_node systemctl start munge
+	expect_run ok 'service "munge" {}'
+	on_node systemctl kill --signal=STOP munge
+	expect_run fail 'service "munge" {}' "stopped by a signal"
+	on_node systemctl kill --signal=CONT munge
+	expect_run ok 'service "munge" {}'
+}
+
+@test "a service is a daemon under any account, but not what it starts for a person" {
+	on_node systemctl start exporter spawner
+	wait_until on_node pgrep -U 4343 flock
+	wait_until on_node pgrep -U 4242 tail
+	expect ok 'process "x" { command_line = "*tail -f /dev/null" }'
+	expect fail 'process "flock" {}'
+	expect fail 'stray { min_age = 0 }' "users: 4343;"
+}
+
 @test "without systemd there is no pass" {
 	config 'service "firewalld" { state = inactive }'
 	run guest unshare --mount sh -c 'mount -t tmpfs none /run/systemd && nodevet check --format json'
 	assert_only_check unknown
+	assert_summary "systemctl failed"
 }

@@ -3,10 +3,20 @@
 
 load lib/common
 load lib/expect
+load lib/daemons
 
 setup() {
 	common_setup
 	private_network
+}
+
+# listening_as USER ARGUMENT...
+listening_as() {
+	install -d -m 777 open
+	install "$RIGS/bin/listen" open/listen
+	rm -f open/ready
+	spawn_inside setpriv --reuid="$1" env PATH=/usr/bin open/listen open/ready "${@:2}"
+	wait_until test -e open/ready
 }
 
 @test "a port must have a TCP listener, over IPv4 or IPv6" {
@@ -71,6 +81,86 @@ setup() {
 	expect ok 'socket "22" { user = root  process = "python*" }'
 	expect fail 'socket "22" { user = alice }' "held by another"
 	expect fail 'socket "22" { process = sshd }' "held by another"
+}
+
+@test "a person's listener is not the daemon's, unless user says so" {
+	people alice
+	listening_as alice tcp 127.0.0.1 6818
+	listening_as alice udp 127.0.0.1 6818
+	listening_as alice stream "$T/open/munge"
+	listening_as alice stream @agent
+	for socket in 6818 "$T/open/munge" @agent; do
+		expect fail "socket \"$socket\" {}" "held by another"
+		expect fail "socket \"$socket\" { process = \"python*\" }" "held by another"
+		expect fail "socket \"$socket\" { user = root }" "held by another"
+		expect ok "socket \"$socket\" { user = alice }"
+		expect ok "socket \"$socket\" { user = \"*\"  process = \"python*\" }"
+		expect fail "socket \"$socket\" { absent = true }"
+	done
+	expect fail 'socket "6818" { protocol = udp }'
+	listening_as daemon tcp 127.0.0.1 6817
+	listening_as daemon stream "$T/open/sssd"
+	expect ok 'socket "6817" { process = "python*" }'
+	expect ok "socket \"$T/open/sssd\" { user = daemon }"
+}
+
+@test "a socket whose file has gone is not listening" {
+	for type in stream dgram; do
+		listening "$type" "$T/$type"
+		expect_run ok "socket \"$T/$type\" {}"
+		mv "$type" "$type.moved"
+		expect_run fail "socket \"$T/$type\" {}" "its file has been removed or replaced"
+		touch "$type"
+		expect fail "socket \"$T/$type\" {}" "removed or replaced"
+		rm "$type"
+		python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])' "$type"
+		expect fail "socket \"$T/$type\" {}" "removed or replaced"
+		mv "$type.moved" "$type"
+		expect ok "socket \"$T/$type\" {}"
+	done
+}
+
+@test "a socket whose file somebody else has replaced is not the daemon's" {
+	people alice
+	install -d -m 777 open
+	listening stream "$T/open/munge"
+	rm open/munge
+	listening_as alice stream "$T/open/munge"
+	expect fail "socket \"$T/open/munge\" {}" "removed or replaced"
+	rm open/munge
+	listening stream "$T/open/munge"
+	expect ok "socket \"$T/open/munge\" {}"
+
+	# The daemon's own file may be given to a person.
+	chown 2001 open/munge
+	expect ok "socket \"$T/open/munge\" {}"
+}
+
+@test "a listener whose process is stopped serves nobody" {
+	listening tcp 127.0.0.1 6818
+	expect_run ok 'socket "6818" {}'
+	signal STOP python3
+	expect_run fail 'socket "6818" {}' "stopped by a signal"
+	expect fail 'socket "6818" { process = "python*" }' "stopped by a signal"
+	expect fail 'socket "6818" { absent = true }'
+	signal CONT python3
+	expect_run ok 'socket "6818" {}'
+}
+
+@test "a steady run reads only the process that holds it" {
+	for _ in 1 2 3; do start other; done
+	listening tcp 127.0.0.1 6818
+	expect_run ok 'socket "6818" {}'
+	traced nodevet run
+	grep -q "/proc/$(inside pgrep python3)/stat" trace
+	not grep -E "/proc/($(inside pgrep -d '|' other))/" trace
+}
+
+@test "a port alone in local or remote means any address" {
+	listening tcp 127.0.0.1 23
+	listening connect 127.0.0.1 23
+	expect fail 'socket "telnet" { local = 23  absent = true }'
+	expect fail 'socket "telnet" { remote = 23  absent = true }'
 }
 
 @test "absent turns it round" {

@@ -17,7 +17,7 @@ check_on_n1() {
 	done
 	on n1 setsid --fork setpriv --reuid=alice sleep 999 </dev/null >/dev/null 2>&1 3>&-
 	wait_until on n1 pgrep -u alice
-	check_on_n1 'stray {}  load { max_1m = 0 }'
+	check_on_n1 'stray { min_age = 0 }  load { max_1m = 0 }'
 	assert_check stray fail alice
 	assert_check load fail
 
@@ -25,15 +25,15 @@ check_on_n1() {
 		sbatch --output=/dev/null --chdir=/ --wrap 'srun sleep 1000'
 	wait_until on n1 pgrep -u alice -fx '[^ ]*sleep 1000'
 	on head pkill -KILL slurmctld
-	check_on_n1 'stray {}  load { max_1m = 0 }'
+	check_on_n1 'stray { min_age = 0 }  load { max_1m = 0 }'
 	assert_check stray ok
 	assert_check load ok "put down to a job"
-	check_on_n1 'stray { outside_jobs = true }'
+	check_on_n1 'stray { min_age = 0  outside_jobs = true }'
 	assert_check stray fail
 	assert_equal "$(check_field stray facts.pids)" "$(on n1 pgrep -fx 'sleep 999')"
 
 	on n1 setsid --fork setpriv --reuid=bob sleep 999 </dev/null >/dev/null 2>&1 3>&-
 	wait_until on n1 pgrep -u bob
-	check_on_n1 'stray {}'
-	assert_check stray fail "no job here: bob"
+	check_on_n1 'stray { min_age = 0 }'
+	assert_check stray fail "users: bob"
 }

@@ -4,17 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "nodevet/check.h"
 #include "nodevet/clock.h"
 #include "nodevet/draft.h"
-#include "nodevet/names.h"
+#include "nodevet/job_map.h"
 #include "nodevet/offenders.h"
 #include "nodevet/processes.h"
 #include "nodevet/users.h"
-
-#define COMMAND_LINE_LIMIT 4096
+#include "selector.h"
 
 static const struct option_spec options[] = {
 	{"name", OPTION_PATTERN,
@@ -22,7 +22,8 @@ static const struct option_spec options[] = {
 	{"program", OPTION_PATTERN, "the first word of its command line, in place of the title"},
 	{"command_line", OPTION_PATTERN,
 	 "the first 4 KiB of its command line, in place of the title"},
-	{"user", OPTION_PATTERN, "its owner, by name or uid", .list = true},
+	{"user", OPTION_PATTERN, "its owner, by name or uid; \"*\" is anyone, in a container too",
+	 .list = true},
 	{"system_users", OPTION_BOOL, "false passes over root's and daemons' processes", "true"},
 	USERS_MIN_UID_OPTION,
 	{"absent", OPTION_BOOL, "true fails if there is such a process", "false"},
@@ -34,108 +35,9 @@ static const struct option_spec options[] = {
 	{"max_memory", OPTION_SIZE_OR_PERCENT, "resident memory that none may reach"},
 	{"max_virtual_memory", OPTION_SIZE, "address space that none may reach"},
 	{"max_age", OPTION_DURATION, "age that none may reach"},
+	{"during_jobs", OPTION_BOOL, "true fails for a job's process over a limit, too", "false"},
 	{0},
 };
-
-struct selector {
-	const struct section *options;
-	const char *plain_name; /* or else `name` */
-	struct matcher *name;
-	struct matcher *program;
-	struct matcher *command_line;
-	struct matcher *user;
-	bool system_users;
-	bool reads_blocked;
-};
-
-static const char *name_source(const char *title, const struct section *section)
-{
-	if (section_has(section, "name"))
-		return section_text(section, "name");
-	return section_has(section, "program") || section_has(section, "command_line") ? NULL
-										       : title;
-}
-
-static struct selector selector_create(const struct probe *probe)
-{
-	const char *name = name_source(probe->title, probe->options);
-	bool literal = name && pattern_is_literal(name);
-
-	/* The kernel knows /sbin/sshd as /usr/sbin/sshd. */
-	char *real_path = literal && name[0] == '/' ? realpath(name, NULL) : NULL;
-	bool is_path = literal && name[0] == '/';
-	struct selector selector = {
-		.options = probe->options,
-		.plain_name = literal && !is_path ? name : NULL,
-		.name = matcher_create_one(real_path && pattern_is_literal(real_path) ? real_path
-										      : name),
-		.program = matcher_create_one(section_text(probe->options, "program")),
-		.command_line = matcher_create_one(section_text(probe->options, "command_line")),
-		.user = matcher_create(section_list(probe->options, "user")),
-		.system_users = section_bool(probe->options, "system_users"),
-	};
-
-	free(real_path);
-	return selector;
-}
-
-static void selector_free(struct selector *selector)
-{
-	matcher_destroy(selector->name);
-	matcher_destroy(selector->program);
-	matcher_destroy(selector->command_line);
-	matcher_destroy(selector->user);
-}
-
-static bool reads_command_lines(const struct selector *selector)
-{
-	return !matcher_is_empty(selector->program) || !matcher_is_empty(selector->command_line);
-}
-
-static bool selects_owner(const struct selector *selector, const struct process *process)
-{
-	uid_t owner;
-
-	if (selector->system_users && matcher_is_empty(selector->user))
-		return true;
-	return process_owner(process->pid, &owner) == 0 &&
-	       (selector->system_users || users_is_person(selector->options, owner)) &&
-	       matcher_accepts_user(selector->user, owner);
-}
-
-/* Our own command line may name the check, and must not pass for what it looks for. */
-static bool is_ours(const struct process *process)
-{
-	pid_t supervisor = getppid();
-
-	return process->pid == supervisor || process->parent == supervisor;
-}
-
-static bool selects_command_line(const struct selector *selector, const struct process *process)
-{
-	char line[COMMAND_LINE_LIMIT + 1];
-
-	if (!reads_command_lines(selector))
-		return true;
-	if (is_ours(process) || (process->state == 'D' && !selector->reads_blocked) ||
-	    process_command_line(process->pid, line, sizeof(line)) < 0)
-		return false;
-	if (!*line)
-		snprintf(line, sizeof(line), "[%s]", process->name);
-	if (!matcher_accepts_text(selector->command_line, line))
-		return false;
-	*strchrnul(line, ' ') = '\0';
-	return matcher_accepts_text(selector->program, line);
-}
-
-static bool selects(const struct process *process, const void *context)
-{
-	const struct selector *selector = context;
-	bool named = selector->plain_name ? process_is_named(process, selector->plain_name)
-					  : matcher_accepts_process(selector->name, process);
-
-	return named && selects_owner(selector, process) && selects_command_line(selector, process);
-}
 
 enum resource {
 	RESOURCE_CPU,
@@ -161,7 +63,6 @@ struct limits {
 	bool any;
 	bool set[RESOURCE_COUNT];
 	double value[RESOURCE_COUNT];
-	bool reached[RESOURCE_COUNT];
 };
 
 /* Not an OPTION_PERCENT, since threads take it past 100.  Negative if it is not a share. */
@@ -198,9 +99,9 @@ static struct limits limits_of(const struct section *section)
 	return limits;
 }
 
-/* Whether it reaches a limit, and then what it uses. */
-static bool reaches_limit(struct limits *limits, const struct process *process,
-			  struct short_text *shown)
+/* The first limit that it reaches, and what it uses of that; or else RESOURCE_COUNT. */
+static enum resource limit_reached(const struct limits *limits, const struct process *process,
+				   struct short_text *shown)
 {
 	int64_t age_ms = clock_now_ms() - process->started_ms;
 	const double use[] = {
@@ -222,17 +123,39 @@ static bool reaches_limit(struct limits *limits, const struct process *process,
 			*shown = units_duration((int64_t)use[i]);
 		else
 			*shown = units_size((uint64_t)use[i]);
-		limits->reached[i] = true;
-		return true;
+		return (enum resource)i;
 	}
-	return false;
+	return RESOURCE_COUNT;
 }
 
-static void report_missing(struct probe *probe)
+/* It is selected, and can do its work. */
+static bool is_running(const struct process *process, const void *selector)
 {
-	char *users = strings_join(section_list(probe->options, "user"), " or ");
+	return !process_is_stopped(process) && selector_names(selector, process) &&
+	       selector_owns(selector, process);
+}
 
-	probe_fail(probe, "not running%s%s", *users ? " as " : "", users);
+static void report_missing(struct probe *probe, const struct selector *selector)
+{
+	const struct process *process;
+	struct offenders namesakes = {0};
+	bool stopped = false;
+
+	for (size_t i = 0; (process = processes_at(i)); i++) {
+		if (process->state == 'Z' || !selector_names(selector, process))
+			continue;
+		bool owned = selector_owns(selector, process);
+		stopped |= owned;
+		offenders_add(&namesakes, process, owned ? "stopped" : "not taken for the daemon");
+	}
+	char *users = selector->owners.anyone
+			      ? xstrdup("")
+			      : strings_join(section_list(probe->options, "user"), " or ");
+	if (stopped)
+		probe_fail(probe, "stopped by a signal");
+	else
+		probe_fail(probe, "not running%s%s", *users ? " as " : "", users);
+	offenders_quote(&namesakes, probe);
 	free(users);
 }
 
@@ -240,84 +163,141 @@ static void report_missing(struct probe *probe)
 static void find_one(struct probe *probe, struct selector *selector)
 {
 	struct process process;
-	bool found = processes_find(probe, "process", selects, selector, &process);
+	bool found = processes_find(probe, "process", is_running, selector, &process);
 
-	if (!found && reads_command_lines(selector)) {
+	if (!found && selector_reads_command_lines(selector)) {
 		selector->reads_blocked = true;
-		found = processes_find(probe, "process", selects, selector, &process);
+		found = processes_find(probe, "process", is_running, selector, &process);
 	}
 	if (found) {
 		probe_ok(probe, "running");
 		probe_detail(probe, "pid %d", process.pid);
 	} else if (processes_visible(probe)) {
-		report_missing(probe);
+		report_missing(probe, selector);
 	}
 }
 
-static uint64_t survey(const struct selector *selector, struct limits *limits,
-		       struct offenders *offenders)
+struct survey {
+	uint64_t count;
+	uint64_t stopped; /* of those */
+	uint64_t of_jobs; /* of those, if there is a max_count */
+	enum status reached[RESOURCE_COUNT];
+	struct offenders offenders;
+	struct offenders in_jobs; /* over a limit, but excused */
+	bool jobs_mapped;
+	struct job_map jobs;
+};
+
+static bool is_excused(struct survey *survey, const struct selector *selector,
+		       const struct process *process)
 {
-	bool absent = section_bool(selector->options, "absent");
-	const struct process *process;
+	if (section_bool(selector->options, "during_jobs"))
+		return false;
+	if (!survey->jobs_mapped)
+		survey->jobs = job_map_create(NULL);
+	survey->jobs_mapped = true;
+	return job_map_explains(&survey->jobs, process);
+}
+
+static void hold_to_limits(struct survey *survey, const struct selector *selector,
+			   const struct limits *limits, const struct process *process)
+{
 	struct short_text use;
-	uint64_t count = 0;
+	enum resource resource = limit_reached(limits, process, &use);
+
+	if (resource == RESOURCE_COUNT)
+		return;
+	bool excused = is_excused(survey, selector, process);
+	survey->reached[resource] =
+		MAX(survey->reached[resource], excused ? STATUS_WARN : STATUS_FAIL);
+	offenders_add(excused ? &survey->in_jobs : &survey->offenders, process, use.text);
+}
+
+static void survey_take(struct survey *survey, const struct selector *selector,
+			const struct limits *limits)
+{
+	const struct section *section = selector->options;
+	const struct process *process;
+
+	/* A limit for "*" is for users' processes too, even though none of them is a daemon. */
+	bool limits_all = !selector->plain_name && !section_has(section, "user");
 
 	for (size_t i = 0; (process = processes_at(i)); i++) {
-		if (process->state == 'Z' || !selects(process, selector))
+		if (process->state == 'Z' || !selector_names(selector, process))
 			continue;
-		count++;
-		if (!offenders)
-			continue;
-		if (absent)
-			offenders_add(offenders, process, NULL);
-		else if (limits->any && reaches_limit(limits, process, &use))
-			offenders_add(offenders, process, use.text);
+		bool owned = selector_owns(selector, process);
+		if (owned) {
+			survey->count++;
+			survey->stopped += process_is_stopped(process);
+			survey->of_jobs += section_has(section, "max_count") &&
+					   is_excused(survey, selector, process);
+		}
+		if (owned && section_bool(section, "absent"))
+			offenders_add(&survey->offenders, process, NULL);
+		else if (limits->any && (owned || limits_all))
+			hold_to_limits(survey, selector, limits, process);
 	}
+}
+
+static uint64_t count_running(const struct selector *selector)
+{
+	const struct process *process;
+	uint64_t count = 0;
+
+	for (size_t i = 0; (process = processes_at(i)); i++)
+		count += process->state != 'Z' && is_running(process, selector);
 	return count;
 }
 
-static void judge_count(struct probe *probe, uint64_t count)
+static void judge_count(struct probe *probe, struct selector *selector, const struct survey *survey)
 {
 	const struct section *section = probe->options;
 	uint64_t min_count = section_count(section, "min_count");
 	uint64_t max_count = section_count(section, "max_count");
+	uint64_t running = survey->count - survey->stopped;
 
-	probe_measure(probe, "processes", NULL, (double)count);
-	if (section_bool(section, "absent")) {
-		probe_report(probe, count ? STATUS_FAIL : STATUS_OK,
-			     count ? "running, and must not be" : "not running");
+	if (running < min_count && selector_reads_command_lines(selector)) {
+		selector->reads_blocked = true;
+		running = count_running(selector);
+	}
+	probe_measure(probe, "processes", NULL, (double)running);
+	if (min_count && !running) {
+		report_missing(probe, selector);
 		return;
 	}
-	if (min_count && !count) {
-		report_missing(probe);
-		return;
-	}
-	if (count < min_count)
+	if (running < min_count)
 		probe_fail(probe, "fewer than %" PRIu64 " running", min_count);
-	else if (section_has(section, "max_count") && count > max_count)
-		probe_fail(probe, "more than %" PRIu64 " running", max_count);
+	else if (section_has(section, "max_count") && survey->count > max_count)
+		probe_report(probe,
+			     survey->count - survey->of_jobs > max_count ? STATUS_FAIL
+									 : STATUS_WARN,
+			     "more than %" PRIu64 " running", max_count);
 	else
 		probe_ok(probe, "within its limits");
-	probe_detail(probe, "%" PRIu64 " running", count);
+	probe_detail(probe, "%" PRIu64 " running", running);
 }
 
-static void judge_all(struct probe *probe, struct selector *selector, struct limits *limits)
+static void judge_all(struct probe *probe, struct selector *selector, const struct limits *limits)
 {
 	const struct section *section = probe->options;
-	struct offenders offenders = {0};
-	uint64_t count = survey(selector, limits, &offenders);
+	struct survey survey = {.in_jobs.by_uid = true};
 
-	if (reads_command_lines(selector) && !section_bool(section, "absent") &&
-	    count < section_count(section, "min_count")) {
-		selector->reads_blocked = true;
-		count = survey(selector, limits, NULL);
+	survey_take(&survey, selector, limits);
+	if (section_bool(section, "absent")) {
+		probe_measure(probe, "processes", NULL, (double)survey.count);
+		probe_report(probe, survey.count ? STATUS_FAIL : STATUS_OK,
+			     survey.count ? "running, and must not be" : "not running");
+	} else {
+		judge_count(probe, selector, &survey);
 	}
-	judge_count(probe, count);
 	for (size_t i = 0; i < RESOURCE_COUNT; i++)
-		if (limits->reached[i])
-			probe_fail(probe, "%s of %s or more", resources[i].noun,
-				   section_text(section, resources[i].option));
-	offenders_publish(&offenders, probe);
+		if (survey.reached[i] > STATUS_OK)
+			probe_report(probe, survey.reached[i], "%s of %s or more%s",
+				     resources[i].noun, section_text(section, resources[i].option),
+				     survey.reached[i] == STATUS_WARN ? ", in a job" : "");
+	offenders_publish(&survey.offenders, probe);
+	offenders_quote(&survey.in_jobs, probe);
+	job_map_free(&survey.jobs);
 }
 
 static void observe(struct probe *probe)
@@ -338,7 +318,7 @@ static int validate(const char *title, const struct section *section, struct err
 {
 	bool absent = section_bool(section, "absent");
 	uint64_t min_count = section_count(section, "min_count");
-	const char *name = name_source(title, section);
+	const char *name = selector_name_source(title, section);
 
 	if (!absent && section_has(section, "max_count") &&
 	    section_count(section, "max_count") < min_count)
@@ -355,15 +335,15 @@ static void suggest(struct draft *draft)
 {
 	static const char *const daemons[] = {"sshd", "munged", "chronyd", "sssd"};
 	const struct process *process;
+	uid_t owner = 0;
 
 	if (access("/run/systemd/system", F_OK) == 0)
 		return;
 	for (size_t d = 0; d < COUNT_OF(daemons); d++) {
-		uid_t owner = 0;
-
 		for (size_t i = 0; (process = processes_at(i)); i++)
 			if (process->parent == 1 && process->state != 'Z' &&
 			    strcmp(process->name, daemons[d]) == 0 &&
+			    process_started_by_system(process) &&
 			    process_owner(process->pid, &owner) == 0)
 				break;
 		if (!process)
@@ -378,13 +358,14 @@ const struct check_kind process_kind = {
 	.name = "process",
 	.help = "a process is running, or is not, and stays within limits",
 	.description =
-		"With no options, a process of this name must be running.  The name is the "
+		"With no options, a daemon of this name must be running.  The name is the "
 		"kernel's or the executable's, so it matches a daemon that retitles itself.  A "
-		"zombie does not count.  Reading a command line can block, so that is done only "
-		"for "
-		"`program` and `command_line`, and for a process in uninterruptible sleep only if "
-		"too few are found without it.  A `repair` finds those that must be absent or that "
-		"reach a limit in NODEVET_PIDS.",
+		"zombie, a stopped process, one in a container and one that a person started do "
+		"not count, unless `user` names that person.  With `absent`, or `min_count = 0`, "
+		"anyone's process counts.  A job's process over a limit is only a warning.  "
+		"Reading a command line can block, so for a process in uninterruptible sleep that "
+		"is done only if too few are found without it.  A `repair` finds those that fail "
+		"the check in NODEVET_PIDS.",
 	.title = TITLE_REQUIRED,
 	.title_help = "a name, an executable's path, or a pattern for either",
 	.options = options,

@@ -1,0 +1,25 @@
+/* Which processes belong to the jobs on this node, and whose jobs those are. */
+#ifndef NODEVET_JOB_MAP_H
+#define NODEVET_JOB_MAP_H
+
+#include "nodevet/lineage.h"
+#include "nodevet/names.h"
+#include "nodevet/users.h"
+
+struct job_map {
+	struct lineage launchers;
+	struct uid_set owners;
+	bool owner_unknown; /* a job is here that has no task to show whose it is */
+};
+
+/* `launchers` names more processes of root's whose descendants are jobs, and may be NULL. */
+struct job_map job_map_create(const struct matcher *launchers);
+void job_map_free(struct job_map *map);
+
+/* Whether a process from processes_at() descends from a launcher, or is in a job's cgroup. */
+bool job_map_contains(const struct job_map *map, const struct process *process);
+
+/* Whether it may be a job's doing: it is part of a job, or its owner may have one here. */
+bool job_map_explains(const struct job_map *map, const struct process *process);
+
+#endif
