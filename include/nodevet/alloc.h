@@ -11,6 +11,13 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+#define SWAP(type, left, right) \
+	do { \
+		type swapped = (left); \
+		(left) = (right); \
+		(right) = swapped; \
+	} while (0)
+
 /* Zeroed memory. */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));

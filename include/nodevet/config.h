@@ -71,9 +71,20 @@ enum config_source {
 	CONFIG_UNUSABLE,  /* the same, with nothing to fall back on */
 };
 
-/* The config that checks this node.  With `remember`, a sound one becomes the last good one. */
-enum config_source config_in_force(const struct config_request *request, bool remember,
-				   struct config **config, struct error *error);
+enum config_use {
+	CONFIG_TO_LOOK, /* changes nothing */
+	CONFIG_TO_TRY,  /* for a run */
+	CONFIG_TO_KEEP, /* for a run; a sound config becomes the last good one */
+};
+
+struct config_fault {
+	struct error error;
+	struct error summary; /* the same, unless that could quote a file that is not public */
+};
+
+/* The config that checks this node. */
+enum config_source config_in_force(const struct config_request *request, enum config_use use,
+				   struct config **config, struct config_fault *fault);
 
 /* NULL if the config has no such section. */
 const struct section *config_section(const struct config *config, const char *name,

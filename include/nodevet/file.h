@@ -48,6 +48,9 @@ int file_sync_folder_of(const char *path);
 /* Whether root or the caller owns it, and nobody else can write it. */
 bool file_is_trusted(const struct stat *status);
 
+/* Whether every user may read it: its mode, and that of each folder above it, says so. */
+bool file_is_public(const char *path);
+
 /*
  * Takes an exclusive lock, waiting up to `wait_ms` (then EWOULDBLOCK).  Closing the descriptor
  * that it returns unlocks; children never inherit the lock.

@@ -30,8 +30,8 @@ struct measurement {
 struct finding {
 	enum status status;
 	bool timed_out;
-	bool latch;    /* an event: the failure stays until a reboot or `nodevet clear` */
-	bool settling; /* unknown only because the node has just booted */
+	bool latch;   /* an event: the failure stays until a reboot or `nodevet clear` */
+	bool excused; /* unknown, but not by a fault: the node is booting, or nodevet lacks room */
 	int64_t duration_us;
 	struct buffer summary; /* the same text while the fault is the same */
 	struct buffer detail;  /* the figures that change */

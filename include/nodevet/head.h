@@ -50,7 +50,9 @@ struct head {
 	bool releases;      /* whether this result may put a drained node back in service */
 	int64_t built_in;   /* whether it rests on the built-in default config */
 	const char *node;
-	const char *config; /* the file that the runner was given, if it was given one */
+	int64_t node_was_given; /* by --node */
+	int64_t trial_since_ms; /* while the result is of another config than the one named here */
+	const char *config;     /* the file that the runner was given, if it was given one */
 	const char *boot;
 	int64_t published_ms; /* on the boot clock */
 	int64_t published_wall_ms;

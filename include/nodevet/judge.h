@@ -21,6 +21,15 @@ void judge_at_once(struct record *record, const struct check *check, struct find
 /* Forgets everything but the check's own memory, so that old events stay read. */
 void judge_forget(struct record *record);
 
+/*
+ * After `nodevet release`: makes the check due, and has it stand against a release until it has
+ * passed again.  If the node was held, the check fails until then, so that no job starts first.
+ */
+void judge_require_new_pass(struct record *record, bool was_held);
+
+/* The pause before a command is tried again: 2, 4, 8... minutes, up to an hour. */
+int64_t judge_pause_ms(int64_t attempts);
+
 /* Whether to start the repair now.  If so, counts it. */
 bool judge_wants_repair(struct record *record, int64_t repair_timeout_ms, int64_t now_ms);
 
@@ -38,5 +47,8 @@ void judge_node(struct result *result, const char *hold);
 
 /* After that, where there is no history to hold: a check that cannot tell leaves no verdict. */
 void judge_withhold_verdict(struct result *result);
+
+/* One line of ASCII, without the commas that would split Torque's status.  The caller frees it. */
+char *reason_spell(const char *text);
 
 #endif

@@ -1,23 +1,47 @@
-/* An admin's word over the checks': a hold, and silences.  To change one, hold the runner's lock.
+/*
+ * Holds and silences, with which an admin overrides the checks.  Hold the runner's lock to change
+ * one.  A change returns as store_write_to_disk does.
  */
 #ifndef NODEVET_OVERRIDES_H
 #define NODEVET_OVERRIDES_H
 
 #include <stdint.h>
 
-#include "nodevet/error.h"
-#include "nodevet/list.h"
+#include "nodevet/finding.h"
+#include "nodevet/store.h"
 
-/* *text is for the caller to free, and NULL if the node is not held. */
+/* Start from {0}. */
+struct overrides {
+	char *hold;              /* the admin's words, or NULL */
+	struct strings silenced; /* what each silence in force names */
+	enum status trouble;     /* above STATUS_OK if the stored files are not as they should be */
+	struct error error;      /* what that trouble is */
+};
+
+/*
+ * Reads both, with the runner's lock held.  `last_hold` is the hold of the last result, which only
+ * hold_end can end, whatever has become of its file.
+ */
+void overrides_read(struct overrides *overrides, const char *last_hold);
+void overrides_free(struct overrides *overrides);
+
+/* The stored hold alone.  *text is for the caller to free, and NULL if there is none. */
 int hold_read(char **text, struct error *error);
 
-/* NULL ends the hold. */
-int hold_write(const char *text, struct error *error);
+int hold_begin(const char *text, struct error *error);
+int hold_end(struct error *error);
+
+/* True from hold_end until a run has called hold_end_done. */
+bool hold_has_just_ended(void);
+void hold_end_done(void);
 
 /* Appends each silence in force: what it names, and the time that it has left. */
 int silences_read(struct pairs *silences, struct error *error);
 
-/* Starts or replaces a silence; a duration of 0 ends it. */
-int silence_write(const char *id, int64_t duration_ms, struct error *error);
+/* Starts a silence, or replaces the one with the same id. */
+int silence_begin(const char *id, int64_t duration_ms, struct error *error);
+
+/* Ends the silences that have exactly these ids. */
+int silences_end(const struct strings *ids, struct error *error);
 
 #endif

@@ -24,6 +24,13 @@ void published_glance(struct published *published);
 /* The caller's own latest copy of this boot, however old.  Without one, as above, and false. */
 bool published_read_own(struct published *published, struct buffer *body);
 
+/* The head of that copy, without going to the disk if there is none. */
+void published_glance_own(struct published *published);
+
+/* One more copy, which no reader of the verdict sees: for the time that another config is tried. */
+int published_set_aside(const struct head *head, const struct buffer *body, struct error *error);
+bool published_read_aside(struct published *published, struct buffer *body);
+
 /*
  * Replaces both copies, and removes one that cannot be replaced, so that it hides nothing.  Fails
  * only if neither was written.  The caller holds the runner's lock.

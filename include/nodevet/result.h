@@ -22,6 +22,8 @@ struct track {
 	int64_t failures; /* how often it has begun to fail since it was last steady */
 	int64_t repairs;
 	int64_t repaired_ms;
+	int64_t stuck_pid; /* a worker that timed out while the state folder was full */
+	int64_t stuck_started_ms;
 };
 
 struct record {
@@ -38,10 +40,15 @@ struct result {
 	struct published published;
 	struct record *records;
 	size_t count;
+	struct record *dormant; /* latched faults of checks that have left the config: not shown */
+	size_t dormant_count;
 	struct strings owned; /* what result_keep has copied */
 };
 
 struct record *result_add(struct result *result, const char *id);
+struct record *result_add_dormant(struct result *result, const char *id);
+void result_swap_records(struct result *left, struct result *right);
+void record_free(struct record *record);
 
 /* A copy that lasts as long as the result, for a field of its head. */
 const char *result_keep(struct result *result, const char *text);
@@ -62,6 +69,10 @@ char *record_describe(const struct record *record, enum audience audience);
 void result_load(struct result *result);
 bool result_load_own(struct result *result);
 int result_publish(const struct result *result, struct error *error);
+
+/* As published_set_aside and published_read_aside. */
+int result_set_aside(const struct result *result, struct error *error);
+bool result_load_aside(struct result *result);
 
 /* The records as a result's body, and back.  Parsing changes the text. */
 void result_write_body(const struct result *result, struct buffer *body);

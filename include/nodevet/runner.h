@@ -8,6 +8,8 @@
 /* Records of the runner's own, which no kind of check stands behind. */
 #define CONFIG_RECORD "config"
 #define CRON_RECORD "cron"
+#define STATE_RECORD "state"
+#define USUAL_CONFIG_RECORD "usual-config"
 
 struct run_request {
 	struct config_request config;
@@ -48,7 +50,14 @@ int runner_republish(struct error *error);
 /* Has the gate bring the scheduler in line, if there is one and a need.  Adds what it said. */
 int runner_sync(const struct head *head, struct buffer *said, struct error *error);
 
+/* As result_load, but with the troubles that are noted now, which may be newer than the result. */
+void runner_load_status(struct result *result);
+
+/* The id for "mount /home", which is how a reason spells it.  For the caller to free. */
+char *check_id_from_typed(const char *typed);
+
 /* Whether what an admin typed means this check: its id, its kind, or a pattern for its id. */
 bool check_id_matches(const char *typed, const char *id);
+bool check_can_be_silenced(const char *id);
 
 #endif

@@ -17,11 +17,18 @@ int store_read(const char *name, struct pairs *entries, struct error *error);
 /* The same, but cheap enough for every run: it goes to the disk only once in a boot. */
 int store_read_cached(const char *name, struct pairs *entries, struct error *error);
 
+/* The same, but it never goes to the disk.  False if this boot has no copy yet. */
+bool store_read_copy(const char *name, struct pairs *entries);
+
 /* Replaces them atomically; with none, forgets the name.  Writers of one name must take turns. */
 int store_write(const char *name, const struct pairs *entries, struct error *error);
 
-/* The same, but it returns this, with the error and errno, if they last only for this boot. */
-#define STORE_NOT_ON_DISK 1
+enum {
+	STORE_DISK_IS_READ_ONLY = 1, /* which is a node's design, and no trouble */
+	STORE_DISK_FAILED,
+};
+
+/* The same, but it returns one of those, with the error, if they last only for this boot. */
 int store_write_to_disk(const char *name, const struct pairs *entries, struct error *error);
 
 /* Start from {NAME}, and free the entries. */
@@ -29,8 +36,7 @@ struct stored {
 	const char *name;
 	struct pairs entries; /* after a failure, those last seen in this boot */
 	bool is_known;        /* false if there are none of those either */
-	bool is_unsaved;      /* the disk still refuses them; errno was `error_number` */
-	int error_number;
+	bool is_unsaved;      /* the disk failed to take them, and still does */
 	enum disk_outcome outcome;
 	struct error error;
 };

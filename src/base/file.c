@@ -190,6 +190,20 @@ bool file_is_trusted(const struct stat *status)
 	       !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
+bool file_is_public(const char *path)
+{
+	char *real = realpath(path, NULL);
+	struct stat status;
+	bool is_public = real && stat(real, &status) == 0 && status.st_mode & S_IROTH;
+
+	for (char *slash; is_public && (slash = strrchr(real, '/')) > real;) {
+		*slash = '\0';
+		is_public = stat(real, &status) == 0 && status.st_mode & S_IXOTH;
+	}
+	free(real);
+	return is_public;
+}
+
 int file_lock(const char *path, int64_t wait_ms)
 {
 	/* Private, since whoever can read the file can hold it against us. */

@@ -111,10 +111,9 @@ static bool read_unsaved(struct stored *stored)
 
 	if (has_one_folder() || access(path_in_state(&path, stored->name), F_OK) < 0)
 		return false;
-	stored->is_known = stored->is_unsaved =
-		read_trusted(path.text, &text) &&
-		(entries_parse(stored->name, &text, &stored->entries) == 0 ||
-		 is_empty_in_version_1(stored->name, &text));
+	stored->is_known = read_trusted(path.text, &text) &&
+			   (entries_parse(stored->name, &text, &stored->entries) == 0 ||
+			    is_empty_in_version_1(stored->name, &text));
 	if (!stored->is_known)
 		note_damage(stored, path.text);
 	buffer_free(&text);
@@ -135,30 +134,37 @@ static void take_file(struct stored *stored, struct disk_file *file)
 	buffer_free(&file->contents);
 }
 
-static int read_one(const char *name, bool cached, struct pairs *entries, struct error *error)
+int store_read(const char *name, struct pairs *entries, struct error *error)
 {
 	struct stored stored = {name};
 	struct disk_file file = {name};
 
-	if (!read_unsaved(&stored) &&
-	    !(stored.is_known = cached && read_copy(name, &stored.entries))) {
+	if (!read_unsaved(&stored)) {
 		disk_read(&file, 1, DISK_WAIT_MS);
 		take_file(&stored, &file);
-		if (cached && stored.is_known)
-			create_copy(name, &stored.entries);
 	}
 	*entries = stored.entries;
 	return stored.is_known ? 0 : error_set(error, "%s", stored.error.text);
 }
 
-int store_read(const char *name, struct pairs *entries, struct error *error)
+bool store_read_copy(const char *name, struct pairs *entries)
 {
-	return read_one(name, false, entries, error);
+	struct stored stored = {name};
+
+	if (!read_unsaved(&stored))
+		return read_copy(name, entries);
+	*entries = stored.entries;
+	return stored.is_known;
 }
 
 int store_read_cached(const char *name, struct pairs *entries, struct error *error)
 {
-	return read_one(name, true, entries, error);
+	if (store_read_copy(name, entries))
+		return 0;
+	if (store_read(name, entries, error) < 0)
+		return -1;
+	create_copy(name, entries);
+	return 0;
 }
 
 int store_write_to_disk(const char *name, const struct pairs *entries, struct error *error)
@@ -175,12 +181,10 @@ int store_write_to_disk(const char *name, const struct pairs *entries, struct er
 		if (!has_one_folder())
 			unlink(unsaved.text);
 	} else {
-		int disk_errno = errno;
-		bool kept = !has_one_folder() && paths_prepare_state(&ignored) == 0 &&
-			    file_replace(unsaved.text, &text, 0600, FILE_VOLATILE) == 0;
-
-		status = kept ? STORE_NOT_ON_DISK : -1;
-		errno = disk_errno;
+		status = errno == EROFS ? STORE_DISK_IS_READ_ONLY : STORE_DISK_FAILED;
+		if (has_one_folder() || paths_prepare_state(&ignored) < 0 ||
+		    file_replace(unsaved.text, &text, 0600, FILE_VOLATILE) < 0)
+			status = -1;
 	}
 	buffer_free(&text);
 	return status;
@@ -193,10 +197,11 @@ int store_write(const char *name, const struct pairs *entries, struct error *err
 
 static void save_again(struct stored *stored)
 {
-	if (!stored->is_unsaved)
+	if (!stored->is_known)
 		return;
-	stored->is_unsaved = store_write_to_disk(stored->name, &stored->entries, &stored->error);
-	stored->error_number = errno;
+
+	int status = store_write_to_disk(stored->name, &stored->entries, &stored->error);
+	stored->is_unsaved = status != 0 && status != STORE_DISK_IS_READ_ONLY;
 }
 
 /* Brings the copy up to date, or falls back on it. */

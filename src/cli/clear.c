@@ -1,18 +1,17 @@
 /* nodevet clear */
+#include <stdlib.h>
+
 #include "cli.h"
 #include "nodevet/journal.h"
 #include "nodevet/runner.h"
 
-static int run(const struct invocation *call, struct error *error)
+static int clear(const struct invocation *call, const char *id, struct error *error)
 {
-	struct run_request request = {
-		.config = call->config,
-		.clear = call->arguments.count ? call->arguments.items[0] : "*",
-	};
+	const struct run_request request = {.config = call->config, .clear = id};
 	struct published published;
 	struct result result = {0};
 
-	if (cli_require_check(request.clear, error) < 0)
+	if (cli_require_check(id, error) < 0)
 		return -1;
 
 	cli_note_if_personal();
@@ -20,7 +19,7 @@ static int run(const struct invocation *call, struct error *error)
 	int status = runner_run_again(request, &published.head, &result, error);
 	if (status == 0) {
 		journal_event(LOG_NOTICE, "%s: cleared",
-			      call->arguments.count ? request.clear : "every check");
+			      call->arguments.count ? id : "every check");
 		report_print(stdout, call->format, &result, true);
 		status = cli_sync(&result.published.head, error);
 	}
@@ -28,10 +27,20 @@ static int run(const struct invocation *call, struct error *error)
 	return status;
 }
 
+static int run(const struct invocation *call, struct error *error)
+{
+	char *id = call->arguments.count ? cli_id(call) : xstrdup("*");
+	int status = clear(call, id, error);
+
+	free(id);
+	return status;
+}
+
 const struct command clear_command = {
 	.name = "clear",
 	.arguments = "[ID]",
 	.help = "forget a latched fault or a record of flapping, and check again",
-	.max_arguments = 1,
+	.max_arguments = 2,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

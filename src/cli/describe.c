@@ -157,5 +157,6 @@ const struct command describe_command = {
 	.arguments = "[KIND]",
 	.help = "list the kinds of check, or the options of one",
 	.max_arguments = 1,
+	.takes = TAKES_FORMAT,
 	.run = run,
 };

@@ -46,5 +46,6 @@ static int run(const struct invocation *call, struct error *error)
 const struct command doctor_command = {
 	.name = "doctor",
 	.help = "check the wiring: cron, the scheduler's settings, the node's name, permissions",
+	.takes = TAKES_CONFIG | TAKES_NODE | TAKES_FORMAT,
 	.run = run,
 };

@@ -14,11 +14,6 @@
 int cli_fleet_run(fleet_work *work, const struct invocation *call, struct error *error)
 {
 	struct census census = {0};
-
-	/* Passing over this slip would act on every node. */
-	if (call->config.node)
-		return error_set(error, "--node is not for the fleet; did you mean --nodes?");
-
 	struct config *config = config_load(&call->config, error);
 	int status = config ? work(call, config, &census, error) : -1;
 	census_free(&census);

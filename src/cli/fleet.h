@@ -7,7 +7,8 @@
 
 #define NODES_FLAG \
 	{ \
-		"nodes", "HOSTLIST", "these nodes, and not all of the scheduler's" \
+		"nodes", "HOSTLIST", "these nodes, and not all of the scheduler's", \
+			.repeats = true \
 	}
 
 /* A fleet subcommand's work, given the config and an empty census, which are freed after it. */

@@ -56,6 +56,9 @@ static int get_map(const struct invocation *call, const struct config *config,
 	const struct fleet_settings settings = fleet_settings(config);
 
 	if (pairs_get(&call->flags, "cached")) {
+		if (pairs_get(&call->flags, "nodes"))
+			return error_set(error,
+					 "--cached asks no node, so it does not go with --nodes");
 		if (cables_load(cables, error) < 0)
 			return -1;
 		return cables->count ? 0 : error_set(error, "no map has been gathered yet");
@@ -106,5 +109,6 @@ const struct command fleet_cable_command = {
 			{0},
 		},
 	.max_arguments = ANY_NUMBER,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

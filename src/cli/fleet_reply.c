@@ -23,8 +23,9 @@ static int run(const struct invocation *call, struct error *error)
 	struct result result = {0};
 	struct buffer line = {0};
 
-	(void)error;
-	result_load(&result);
+	if ((call->config.path || call->config.node) && !pairs_get(&call->flags, "rescue"))
+		return error_set(error, "--config and --node go with --rescue");
+	runner_load_status(&result);
 
 	/* An ordinary user's run cannot see all that root's does. */
 	if (result.published.head.verdict == VERDICT_NONE && pairs_get(&call->flags, "rescue") &&
@@ -49,5 +50,6 @@ const struct command fleet_reply_command = {
 			 "with no verdict, run the checks first; used by fleet sync"},
 			{0},
 		},
+	.takes = TAKES_CONFIG | TAKES_NODE,
 	.run = run,
 };

@@ -42,5 +42,6 @@ const struct command fleet_status_command = {
 	.name = "fleet status",
 	.help = "show many nodes at once, grouped by fault",
 	.flags = (const struct flag[]){NODES_FLAG, {0}},
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

@@ -108,5 +108,6 @@ const struct command fleet_sync_command = {
 			{"dry-run", NULL, "only say what would change"},
 			{0},
 		},
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

@@ -3,9 +3,13 @@
 
 #include "cli.h"
 
-static void print_flags(FILE *out, const struct flag *flags)
+/* With a command, only those that it takes. */
+static void print_flags(FILE *out, const struct flag *flags, const struct command *command)
 {
 	for (; flags && flags->name; flags++) {
+		if (command && !command_takes(command, flags))
+			continue;
+
 		char *form = xformat("--%s %s", flags->name, flags->value ? flags->value : "");
 
 		fprintf(out, "  %-20s %s\n", form, flags->help);
@@ -21,7 +25,7 @@ void help_print_overview(FILE *out)
 	for (const struct command *const *command = commands; *command; command++)
 		fprintf(out, "  %-20s %s\n", (*command)->name, (*command)->help);
 	fputs("\nOptions:\n", out);
-	print_flags(out, common_flags);
+	print_flags(out, common_flags, NULL);
 	fputs("\nExit status: 0 ok, 1 warning, 2 failed, 3 no verdict or a wrong call.\n", out);
 }
 
@@ -30,6 +34,6 @@ void help_print_command(FILE *out, const struct command *command)
 	fprintf(out, "Usage: nodevet %s [OPTION...]%s%s\n  %s\n\nOptions:\n", command->name,
 		command->arguments ? " " : "", command->arguments ? command->arguments : "",
 		command->help);
-	print_flags(out, command->flags);
-	print_flags(out, common_flags);
+	print_flags(out, command->flags, command);
+	print_flags(out, common_flags, command);
 }

@@ -50,5 +50,6 @@ static int run(const struct invocation *call, struct error *error)
 const struct command history_command = {
 	.name = "history",
 	.help = "show when each check changed state, and what was done about it",
+	.takes = TAKES_FORMAT,
 	.run = run,
 };

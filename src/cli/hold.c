@@ -16,9 +16,10 @@ static int begin_hold(const struct invocation *call, struct error *error)
 
 	if (status == 0)
 		status = sync_set_flag(SYNC_HOLD_ENDED, false, error);
-	if (status == 0 && (status = hold_write(text, error)) == 0) {
+	if (status == 0 && (status = hold_begin(text, error)) >= 0) {
 		journal_event(LOG_NOTICE, "held: %s", text);
-		puts("held until nodevet release");
+		puts(status ? "held, but this node will forget that if it reboots"
+			    : "held until nodevet release");
 	}
 	free(words);
 	return status;
@@ -27,13 +28,15 @@ static int begin_hold(const struct invocation *call, struct error *error)
 /* Even with no hold here: after a diskless reboot only the scheduler still knows of it. */
 static int end_hold(const struct invocation *call, struct error *error)
 {
+	int status = hold_end(error);
+
 	(void)call;
-	if (hold_write(NULL, error) < 0 || sync_set_flag(SYNC_HOLD_RELEASED, true, error) < 0 ||
+	if (status < 0 || sync_set_flag(SYNC_HOLD_RELEASED, true, error) < 0 ||
 	    sync_set_flag(SYNC_HOLD_ENDED, true, error) < 0)
 		return -1;
 	journal_event(LOG_NOTICE, "hold ended");
 	puts("not held any more");
-	return 0;
+	return status;
 }
 
 static int hold(const struct invocation *call, struct error *error)
@@ -57,6 +60,6 @@ const struct command hold_command = {
 
 const struct command release_command = {
 	.name = "release",
-	.help = "end a hold; the node returns if it is healthy",
+	.help = "end a hold and check again; the node returns once every check has passed",
 	.run = release,
 };

@@ -10,9 +10,7 @@ static int run(const struct invocation *call, struct error *error)
 	struct draft draft = {0};
 	int status = 0;
 
-	if (call->config.node || call->config.path)
-		return error_set(error, "init describes the node that it runs on, on standard "
-					"output, so it takes neither --node nor -c");
+	(void)call;
 	draft_comment(&draft, "%s as `nodevet init` found it, taken as known good.",
 		      host_short_name());
 	draft_comment(&draft, "`nodevet describe KIND` explains a section and its options.");

@@ -17,13 +17,20 @@ const struct command *const commands[] = {
 };
 
 const struct flag common_flags[] = {
-	{"config", "FILE", "the config, also as -c; by default /etc/nodevet/nodevet.conf"},
-	{"node", "NAME", "the node whose part of the config applies"},
-	{"format", "FORMAT", "table or json; check and status also have prometheus and nagios"},
+	{"config", "FILE", "the config, also as -c; by default /etc/nodevet/nodevet.conf",
+	 .needs = TAKES_CONFIG},
+	{"node", "NAME", "the node whose part of the config applies", .needs = TAKES_NODE},
+	{"format", "FORMAT", "table or json; check and status also have prometheus and nagios",
+	 .needs = TAKES_FORMAT},
 	{"help", NULL, "show this"},
 	{"version", NULL, "show the version"},
 	{0},
 };
+
+bool command_takes(const struct command *command, const struct flag *common_flag)
+{
+	return (command->takes & common_flag->needs) == common_flag->needs;
+}
 
 void cli_complain(const char *text)
 {
@@ -59,6 +66,8 @@ static int take_flag(char ***words, const struct command *command, struct pairs 
 	if (flag->value ? !equals && !**words : equals != NULL)
 		return error_set(error, "--%s %s value", flag->name,
 				 flag->value ? "needs a" : "takes no");
+	if (flag->value && !flag->repeats && pairs_get(flags, flag->name))
+		return error_set(error, "--%s is given twice", flag->name);
 	pairs_add(flags, flag->name, equals ? equals + 1 : flag->value ? *(*words)++ : "");
 	return 0;
 }
@@ -114,6 +123,24 @@ static int parse(char **words, const struct command **command, struct invocation
 	return 0;
 }
 
+/* Passing over --node would act on another node than the one that was meant. */
+static int refuse_unused_flags(const struct command *command, const struct pairs *flags,
+			       struct error *error)
+{
+	for (const struct flag *flag = common_flags; flag->name; flag++) {
+		const char *hint = "";
+
+		if (command_takes(command, flag) || !pairs_get(flags, flag->name))
+			continue;
+		if (flag->needs == TAKES_NODE && find_flag(command->flags, "--nodes"))
+			hint = "; did you mean --nodes?";
+		else if (flag->needs == TAKES_NODE && !(command->takes & TAKES_CONFIG))
+			hint = "; run it on the node that you mean";
+		return error_set(error, "%s does not take --%s%s", command->name, flag->name, hint);
+	}
+	return 0;
+}
+
 static int dispatch(const struct command *command, struct invocation *call, struct error *error)
 {
 	const char *format = pairs_get(&call->flags, "format");
@@ -133,6 +160,8 @@ static int dispatch(const struct command *command, struct invocation *call, stru
 		return error_set(error, "usage: nodevet %s %s", command->name,
 				 command->arguments ? command->arguments : "(with no arguments)");
 
+	if (refuse_unused_flags(command, &call->flags, error) < 0)
+		return -1;
 	call->config.path = pairs_get(&call->flags, "config");
 	call->config.node = pairs_get(&call->flags, "node");
 	if (call->config.node && !hostlist_is_name(call->config.node))

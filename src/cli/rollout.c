@@ -11,10 +11,6 @@ int cli_rollout_run(rollout_work *work, int64_t wait_ms, const struct invocation
 	int status = -1;
 	int lock = -1;
 
-	if (call->config.node)
-		return error_set(error,
-				 "--node is not for a rollout, whose section names its nodes");
-
 	/* The name is checked before a lock is named after it. */
 	struct config *config = config_load(&call->config, error);
 	if (config && rollout_find(config, name, &step.rollout, error) == 0 &&

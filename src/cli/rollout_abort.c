@@ -58,6 +58,7 @@ const struct command rollout_abort_command = {
 	.help = "stop a paced upgrade, and give back the nodes not yet acted on",
 	.min_arguments = 1,
 	.max_arguments = 1,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run_abort,
 };
 
@@ -72,5 +73,6 @@ const struct command rollout_resume_command = {
 		},
 	.min_arguments = 1,
 	.max_arguments = 1,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run_resume,
 };

@@ -238,8 +238,9 @@ static int work(const struct invocation *call, const struct config *config, stru
 	bool cancels = pairs_get(&call->flags, "cancel");
 	int lock = -1;
 
-	if (cancels && pairs_get(&call->flags, "start"))
-		return error_set(error, "--cancel does not go with --start");
+	if (cancels && (pairs_get(&call->flags, "start") || pairs_get(&call->flags, "duration") ||
+			pairs_get(&call->flags, "waves")))
+		return error_set(error, "--cancel does not go with --start, --duration or --waves");
 	if (rollout_find(config, call->arguments.items[0], &errand.rollout, error) < 0 ||
 	    reservations_supported(&errand.scheduler, error) < 0 ||
 	    (!errand.dry_run &&
@@ -270,8 +271,8 @@ const struct command rollout_reserve_command = {
 	.help = "book a maintenance window for each wave, which step then follows",
 	.flags =
 		(const struct flag[]){
-			{"start", "TIME",
-			 "of the first window, as in 'sat 02:00'; may be repeated"},
+			{"start", "TIME", "of the first window, as in 'sat 02:00'; may be repeated",
+			 .repeats = true},
 			{"duration", "D", "of each wave's window; they follow one another"},
 			{"waves", "N",
 			 "at most this many from each start; by default all, or with several "
@@ -282,5 +283,6 @@ const struct command rollout_reserve_command = {
 		},
 	.min_arguments = 1,
 	.max_arguments = 1,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

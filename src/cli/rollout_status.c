@@ -104,6 +104,7 @@ const struct command rollout_status_command = {
 	.help = "show where a paced upgrade stands",
 	.min_arguments = 1,
 	.max_arguments = 1,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run_status,
 };
 
@@ -113,5 +114,6 @@ const struct command rollout_plan_command = {
 	.help = "show what a paced upgrade would do, and change nothing",
 	.min_arguments = 1,
 	.max_arguments = 1,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run_plan,
 };

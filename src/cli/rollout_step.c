@@ -134,5 +134,6 @@ const struct command rollout_step_command = {
 		},
 	.min_arguments = 1,
 	.max_arguments = 1,
+	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

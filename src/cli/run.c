@@ -7,6 +7,7 @@
 #include "nodevet/judge.h"
 #include "nodevet/placement.h"
 #include "nodevet/runner.h"
+#include "nodevet/trouble.h"
 
 #define BOOT_RETRY_MS (2 * SECOND_MS)
 
@@ -17,6 +18,16 @@ static bool checks_pass(const struct result *result)
 		if (judge_keeps_node_out(&result->records[i]))
 			return false;
 	return true;
+}
+
+static void write_metrics(const struct result *result, const char *path)
+{
+	struct error error;
+	bool failed = path && report_write_metrics(result, path, &error) < 0;
+
+	trouble_set(TROUBLE_METRICS, failed ? error.text : NULL);
+	if (failed)
+		journal_log(LOG_WARNING, "%s", error.text);
 }
 
 /* In order of urgency.  The last may hang, so it comes with no lock of the runner's held. */
@@ -35,11 +46,9 @@ static void pass_on(const struct result *result, const struct config *config,
 		return;
 	if (section_has(config->top, "on_change"))
 		runner_announce(head, section_text(config->top, "on_change"));
-	if (!request->rescue)
+	if (!request->rescue && !head->trial_since_ms)
 		placement_publish(result, request->all);
-	if (section_has(config->top, "metrics_file") &&
-	    report_write_metrics(result, section_text(config->top, "metrics_file"), &error) < 0)
-		journal_log(LOG_WARNING, "%s", error.text);
+	write_metrics(result, section_text(config->top, "metrics_file"));
 }
 
 static int run(const struct invocation *call, struct error *error)
@@ -83,5 +92,6 @@ const struct command run_command = {
 			{"rescue", NULL, "used by the gate when cron has published nothing"},
 			{0},
 		},
+	.takes = TAKES_CONFIG | TAKES_NODE,
 	.run = run,
 };

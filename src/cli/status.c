@@ -1,5 +1,6 @@
 /* nodevet status */
 #include "cli.h"
+#include "nodevet/runner.h"
 #include "nodevet/sync.h"
 
 static int run(const struct invocation *call, struct error *error)
@@ -8,7 +9,7 @@ static int run(const struct invocation *call, struct error *error)
 	struct head *head = &result.published.head;
 
 	(void)error;
-	result_load(&result);
+	runner_load_status(&result);
 	if (!head->node)
 		head->node = sync_node_name(head);
 	report_print(stdout, call->format, &result, false);
@@ -22,5 +23,6 @@ const struct command status_command = {
 	.name = "status",
 	.help = "print the published result, with its age",
 	.prints_result = true,
+	.takes = TAKES_FORMAT,
 	.run = run,
 };

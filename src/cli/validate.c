@@ -113,5 +113,6 @@ static int run(const struct invocation *call, struct error *error)
 const struct command validate_command = {
 	.name = "validate",
 	.help = "check the config, and list what applies to this node",
+	.takes = TAKES_CONFIG | TAKES_NODE | TAKES_FORMAT,
 	.run = run,
 };

@@ -15,69 +15,85 @@
 #include "private.h"
 
 #define STORE_NAME "last-good-config"
+#define MOUNT_ENTRY "on the mount"
 #define READING_MS (5 * SECOND_MS)
 
-static void recall(const char *main_path, struct pairs *files)
+static void last_good_free(struct last_good *last_good)
 {
-	struct pairs stored = {0};
-	struct error error;
-
-	if (store_read(STORE_NAME, &stored, &error) < 0)
-		journal_log(LOG_WARNING, "%s", error.text);
-	else if (stored.count && strcmp(stored.items[0].value, main_path) == 0)
-		for (size_t i = 1; i < stored.count; i++)
-			pairs_add(files, stored.items[i].name, stored.items[i].value);
-	pairs_free(&stored);
+	pairs_free(&last_good->files);
+	strings_free(&last_good->mounts);
 }
 
-static void keep(const char *main_path, const struct pairs *files)
+/* Replaces `last_good`, and frees the entries. */
+static void take_entries(const char *main_path, struct pairs *entries, struct last_good *last_good)
 {
-	struct pairs stored = {0};
-	struct error error;
+	bool is_this_config = entries->count && strcmp(entries->items[0].value, main_path) == 0;
 
-	pairs_add(&stored, "main", main_path);
-	for (size_t i = 0; i < files->count; i++)
-		pairs_add(&stored, files->items[i].name, files->items[i].value);
-	if (store_write(STORE_NAME, &stored, &error) < 0)
-		journal_log(LOG_WARNING, "cannot keep the config: %s", error.text);
-	pairs_free(&stored);
-}
+	last_good_free(last_good);
+	for (size_t i = 1; is_this_config && i < entries->count; i++) {
+		const struct pair *entry = &entries->items[i];
 
-static bool are_same(const struct pairs *left, const struct pairs *right)
-{
-	for (size_t i = 0; left->count == right->count && i < left->count; i++)
-		if (strcmp(left->items[i].name, right->items[i].name) != 0 ||
-		    strcmp(left->items[i].value, right->items[i].value) != 0)
-			return false;
-	return left->count == right->count;
-}
-
-static bool is_blank(const char *text)
-{
-	return !text[strspn(text, " \t\r\n")];
-}
-
-/* What is left may well parse, but would silently drop checks.  Removing from conf.d is meant. */
-static int refuse_losses(const char *main_path, const struct pairs *files,
-			 const struct pairs *last_good, struct error *error)
-{
-	for (size_t i = 0; i < last_good->count; i++) {
-		const struct pair *before = &last_good->items[i];
-		const char *now = pairs_get(files, before->name);
-
-		if (!now && (!files->count || strcmp(before->name, main_path) == 0))
-			return error_set(error, "%s is gone", before->name);
-		if (now && is_blank(now) && !is_blank(before->value))
-			return error_set(error, "%s has been emptied", before->name);
+		if (strcmp(entry->name, MOUNT_ENTRY) == 0)
+			strings_add(&last_good->mounts, entry->value);
+		else
+			pairs_add(&last_good->files, entry->name, entry->value);
 	}
-	return 0;
+	pairs_free(entries);
 }
 
-static struct config *parse_with_checks(struct pairs *files, const char *node, struct error *error)
+/* From the disk itself, where an admin may have removed it.  If that fails, from this boot's copy.
+ */
+static void recall(const char *main_path, bool may_write, struct last_good *last_good)
 {
-	struct config *config = config_parse_or_default(files, node, error);
+	struct stored stored = {STORE_NAME};
 
-	if (!config || config_require_checks(config, error) == 0)
+	if (may_write)
+		store_refresh(&stored, 1);
+	else if (store_read(STORE_NAME, &stored.entries, &stored.error) < 0)
+		store_read_copy(STORE_NAME, &stored.entries);
+	if (may_write && stored.outcome > DISK_ABSENT)
+		journal_log(LOG_WARNING, "%s", stored.error.text);
+	take_entries(main_path, &stored.entries, last_good);
+}
+
+static void keep(const char *main_path, const struct pairs *files,
+		 const struct last_good *last_good)
+{
+	struct strings mounts = {0};
+	struct pairs entries = {0};
+	struct error error;
+
+	config_find_mounts(files, &mounts);
+	pairs_add(&entries, "main", main_path);
+	for (size_t i = 0; i < files->count; i++)
+		pairs_add(&entries, files->items[i].name, files->items[i].value);
+	for (size_t i = 0; i < mounts.count; i++)
+		pairs_add(&entries, MOUNT_ENTRY, mounts.items[i]);
+	if ((!pairs_are_equal(files, &last_good->files) ||
+	     mounts.count != last_good->mounts.count) &&
+	    store_write(STORE_NAME, &entries, &error) < 0)
+		journal_log(LOG_WARNING, "cannot keep the config: %s", error.text);
+	pairs_free(&entries);
+	strings_free(&mounts);
+}
+
+/* Takes the files. */
+static struct config *parse_with_checks(struct pairs *files, const char *node,
+					struct config_fault *fault)
+{
+	struct strings paths = {0};
+
+	for (size_t i = 0; i < files->count; i++)
+		strings_add(&paths, files->items[i].name);
+	struct config *config = config_parse_or_default(files, node, &fault->error);
+
+	/* The parser's message may quote a value, such as a command line with a password in it. */
+	for (size_t i = 0; !config && i < paths.count && !*fault->summary.text; i++)
+		if (!file_is_public(paths.items[i]))
+			error_set(&fault->summary, "%s is not valid; nodevet validate says why",
+				  paths.items[0]);
+	strings_free(&paths);
+	if (!config || config_require_checks(config, &fault->error) == 0)
 		return config;
 	config_destroy(config);
 	return NULL;
@@ -97,33 +113,49 @@ static int lock_reading(const char *main_path, int *lock, struct error *error)
 	return 0;
 }
 
-enum config_source config_in_force(const struct config_request *request, bool remember,
-				   struct config **config, struct error *error)
+/* As in nearly every run, which can then leave the disk alone. */
+static bool is_as_in_last_run(const char *main_path, const struct pairs *files,
+			      struct last_good *last_good)
+{
+	struct pairs entries = {0};
+
+	if (!store_read_copy(STORE_NAME, &entries))
+		return false;
+	take_entries(main_path, &entries, last_good);
+	return pairs_are_equal(files, &last_good->files);
+}
+
+enum config_source config_in_force(const struct config_request *request, enum config_use use,
+				   struct config **config, struct config_fault *fault)
 {
 	const char *main_path = config_main_path(request);
-	enum config_source source = CONFIG_CURRENT;
-	struct pairs last_good = {0};
+	struct last_good last_good = {0};
 	struct pairs files = {0};
-	struct error ignored;
 	int lock = -1;
 
 	*config = NULL;
-	recall(main_path, &last_good);
-	if ((!remember || lock_reading(main_path, &lock, error) == 0) &&
-	    config_read_files(request, &files, error) == 0 &&
-	    refuse_losses(main_path, &files, &last_good, error) == 0)
-		*config = parse_with_checks(&files, request->node, error);
+	*fault = (struct config_fault){0};
+	bool was_read =
+		(use == CONFIG_TO_LOOK || lock_reading(main_path, &lock, &fault->error) == 0) &&
+		config_read_files(request, &files, &fault->error) == 0;
+	bool is_unchanged = was_read && is_as_in_last_run(main_path, &files, &last_good);
 
-	if (!*config) {
-		if (last_good.count)
-			*config = parse_with_checks(&last_good, request->node, &ignored);
-		source = *config ? CONFIG_LAST_GOOD : CONFIG_UNUSABLE;
-	} else if (remember && !(*config)->built_in && !are_same(&(*config)->files, &last_good)) {
-		keep(main_path, &(*config)->files);
-	}
+	if (!is_unchanged)
+		recall(main_path, lock >= 0, &last_good);
+	if (was_read && config_refuse_losses(main_path, &files, &last_good, &fault->error) == 0)
+		*config = parse_with_checks(&files, request->node, fault);
+	if (*config && use == CONFIG_TO_KEEP && !is_unchanged && !(*config)->built_in)
+		keep(main_path, &(*config)->files, &last_good);
+
+	enum config_source source = *config ? CONFIG_CURRENT : CONFIG_LAST_GOOD;
+	if (!*config && last_good.files.count)
+		*config = parse_with_checks(&last_good.files, request->node,
+					    &(struct config_fault){0});
+	if (!*fault->summary.text)
+		fault->summary = fault->error;
 	if (lock >= 0)
 		close(lock);
 	pairs_free(&files);
-	pairs_free(&last_good);
-	return source;
+	last_good_free(&last_good);
+	return *config ? source : CONFIG_UNUSABLE;
 }

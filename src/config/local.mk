@@ -1,6 +1,7 @@
 libnodevet_a_SOURCES += src/config/config.c
 libnodevet_a_SOURCES += src/config/files.c
 libnodevet_a_SOURCES += src/config/last_good.c
+libnodevet_a_SOURCES += src/config/losses.c
 libnodevet_a_SOURCES += src/config/normalise.c
 libnodevet_a_SOURCES += src/config/private.h
 libnodevet_a_SOURCES += src/config/schema.c

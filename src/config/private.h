@@ -14,6 +14,18 @@ const char *config_main_path(const struct config_request *request);
 int config_read_files(const struct config_request *request, struct pairs *files,
 		      struct error *error);
 
+struct last_good {
+	struct pairs files;
+	struct strings mounts; /* that held them, bar the root */
+};
+
+/* Appends the mounts that hold the files. */
+void config_find_mounts(const struct pairs *files, struct strings *mounts);
+
+/* Fails if files of the last good config seem to be lost, and not removed on purpose. */
+int config_refuse_losses(const char *main_path, const struct pairs *files,
+			 const struct last_good *last_good, struct error *error);
+
 /* As config_parse, but with no files it gives the built-in default. */
 struct config *config_parse_or_default(struct pairs *files, const char *node, struct error *error);
 

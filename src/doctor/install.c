@@ -29,14 +29,15 @@ static void note_config(struct doctor *doctor, enum config_source source, const 
 void examine_config(struct doctor *doctor, struct config_request request)
 {
 	const struct head *last = &doctor->last.published.head;
-	struct error error;
+	struct config_fault fault;
 
 	/* What matters is the config that cron uses. */
 	if (!config_named_path(&request))
 		request.path = last->config;
 	if (!request.node)
 		request.node = last->node;
-	note_config(doctor, config_in_force(&request, false, &doctor->config, &error), &error);
+	note_config(doctor, config_in_force(&request, CONFIG_TO_LOOK, &doctor->config, &fault),
+		    &fault.error);
 
 	doctor->settings = doctor->config ? config_scheduler(doctor->config) : last->scheduler;
 	doctor->syncs = scheduler_find(doctor->settings.type);
@@ -69,7 +70,7 @@ static void examine_hold(struct doctor *doctor)
 	char *stored;
 
 	if (hold_read(&stored, &error) < 0) {
-		doctor_note(doctor, "hold", STATUS_FAIL, "%s, which counts as a hold", error.text);
+		doctor_note(doctor, "hold", STATUS_FAIL, "%s, so the node may be held", error.text);
 		doctor_mend(doctor, "nodevet release");
 	} else if (stored || doctor->last.published.head.hold) {
 		doctor_note(doctor, "hold", STATUS_WARN, "the node is held: %s",

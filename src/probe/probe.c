@@ -1,14 +1,20 @@
 /* How a kind of check says what it found.  Text is cut here, so no check can flood a result. */
 #include "nodevet/probe.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "nodevet/clock.h"
 
 #define SUMMARY_LIMIT 400
 #define DETAIL_LIMIT 2000
+
+/* A command that failed with fewer than this many pids free may have failed for want of one. */
+#define SPARE_PIDS 8
 
 static void add_cut(struct buffer *buffer, const char *text, size_t limit)
 {
@@ -67,9 +73,9 @@ void probe_latch(struct probe *probe, const char *format, ...)
 
 void probe_settling(struct probe *probe, const char *summary)
 {
-	if (!probe->finding.settling)
+	if (!probe->finding.excused)
 		probe_unknown(probe, "%s", summary);
-	probe->finding.settling = true;
+	probe->finding.excused = true;
 }
 
 void probe_about_to_touch(const struct probe *probe, const char *what)
@@ -159,20 +165,62 @@ const char *probe_recall_unless_cleared(const struct probe *probe, const char *k
 	return probe->cleared ? NULL : probe_recall(probe, key);
 }
 
+/* Children that have ended keep their pids until they are reaped, and so show how many are free. */
+static bool are_pids_short(void)
+{
+	pid_t children[SPARE_PIDS];
+	size_t count = 0;
+
+	for (; count < COUNT_OF(children) && (children[count] = fork()) >= 0; count++)
+		if (children[count] == 0)
+			_exit(0);
+	for (size_t i = 0; i < count; i++)
+		waitpid(children[i], NULL, 0);
+	return count < COUNT_OF(children);
+}
+
+/* A shortage may be over by now, or may have met a program that needs more than we try. */
+static bool says_it_cannot_fork(const struct child_result *result)
+{
+	static const char *const complaints[] = {
+		": Cannot fork",                            /* dash */
+		": fork: retry: ",                          /* bash */
+		": fork: Resource temporarily unavailable", /* bash */
+		": can't fork",                             /* busybox */
+	};
+
+	for (size_t i = 0; i < COUNT_OF(complaints); i++)
+		if (strstr(buffer_text(&result->errors), complaints[i]))
+			return true;
+	return false;
+}
+
+static bool failed_for_want_of_pids(const struct child_result *result)
+{
+	return result->exit_code &&
+	       (says_it_cannot_fork(result) || (!result->timed_out && are_pids_short()));
+}
+
 int probe_run_request(struct probe *probe, struct child_request request,
 		      struct child_result *result)
 {
 	struct error error;
 
 	request.timeout_ms = probe->deadline_ms - clock_now_ms();
-	if (child_run(&request, result, &error) == 0)
-		return 0;
+	int status = child_run(&request, result, &error);
+	bool could_not_start = status < 0 && !result->timed_out;
+
+	if (could_not_start ? errno == EAGAIN || errno == ENOMEM || errno == ENFILE
+			    : failed_for_want_of_pids(result)) {
+		probe_settling(probe, "cannot run: the node is short of pids or memory");
+		return -1;
+	}
 	probe->finding.timed_out = result->timed_out;
 	if (result->timed_out)
 		probe_fail(probe, "timed out");
-	else
+	else if (could_not_start)
 		probe_unknown(probe, "%s", error.text);
-	return -1;
+	return status;
 }
 
 int probe_run(struct probe *probe, const char *const *argv, struct child_result *result)

@@ -3,6 +3,7 @@
  * or node_exporter drops the whole file, so samples are gathered by name before they are written.
  */
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,9 @@
 #include "nodevet/paths.h"
 #include "nodevet/report.h"
 #include "nodevet/text.h"
+
+/* Long enough for a run that overlaps with this one to write the file. */
+#define LOCK_WAIT_MS 200
 
 struct metric {
 	char *name;
@@ -155,13 +159,15 @@ int report_write_metrics(const struct result *result, const char *path, struct e
 	struct path lock_path;
 
 	/* If the file's mount hangs, this keeps later runs from joining the one that is stuck. */
-	int lock = file_lock(path_in_state(&lock_path, "metrics.lock"), 0);
+	int lock = file_lock(path_in_state(&lock_path, "metrics.lock"), LOCK_WAIT_MS);
 	int status = lock;
 	if (lock >= 0) {
 		report_prometheus(result, &text);
 		status = file_replace(path, &text, 0644, FILE_VOLATILE);
 	}
-	if (status < 0)
+	if (lock < 0 && errno == EWOULDBLOCK)
+		error_set(error, "%s is not responding", path);
+	else if (status < 0)
 		error_set(error, "cannot write %s: %m", path);
 	if (lock >= 0)
 		close(lock);

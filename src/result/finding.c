@@ -70,7 +70,7 @@ static void write_pairs(struct buffer *out, const char *key, const struct pairs 
 void finding_write(const struct finding *finding, struct buffer *out)
 {
 	buffer_format(out, "found %s %" PRId64 " %d %d %d\n", status_name(finding->status),
-		      finding->duration_us, finding->timed_out, finding->latch, finding->settling);
+		      finding->duration_us, finding->timed_out, finding->latch, finding->excused);
 	write_line(out, "summary", buffer_text(&finding->summary), NULL);
 	if (finding->detail.length)
 		write_line(out, "detail", finding->detail.data, NULL);
@@ -91,7 +91,7 @@ static int read_found(struct finding *finding, char *value)
 	finding->duration_us = strtoll(value, &value, 10);
 	finding->timed_out = strtol(value, &value, 10);
 	finding->latch = strtol(value, &value, 10);
-	finding->settling = strtol(value, &value, 10);
+	finding->excused = strtol(value, &value, 10);
 	return *value ? -1 : 0;
 }
 

@@ -22,6 +22,8 @@ static const struct field {
 	{"reason", false, offsetof(struct head, reason)},
 	{"hold", false, offsetof(struct head, hold)},
 	{"node", false, offsetof(struct head, node)},
+	{"node_was_given", true, offsetof(struct head, node_was_given)},
+	{"trial_since_ms", true, offsetof(struct head, trial_since_ms)},
 	{"config", false, offsetof(struct head, config)},
 	{"built_in", true, offsetof(struct head, built_in)},
 	{"boot", false, offsetof(struct head, boot)},

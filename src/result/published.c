@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/disk.h"
 #include "nodevet/file.h"
 #include "nodevet/paths.h"
 #include "nodevet/text.h"
@@ -14,10 +15,13 @@
 enum copy {
 	COPY_FIRST,
 	COPY_SECOND,
+	COPY_ASIDE,
 	COPY_SYSTEM_FIRST, /* an ordinary user falls back on these two */
 	COPY_SYSTEM_SECOND,
-	COPY_WIRING, /* on disk and with no verdict: only how to reach the scheduler */
 };
+
+/* A head on disk, with no verdict: only how to reach the scheduler. */
+#define WIRING "wiring"
 
 /* From least to most telling.  From FROM_ANOTHER_BOOT on, the head was understood. */
 enum condition {
@@ -49,7 +53,7 @@ static const char *copy_path(struct path *path, enum copy copy)
 	case COPY_SYSTEM_SECOND:
 		return SYSTEM_STATE_DIR "/result";
 	default:
-		return path_in_keep(path, "wiring");
+		return path_in_state(path, "result.aside");
 	}
 }
 
@@ -100,6 +104,17 @@ static enum condition read_copy(enum copy copy, struct published *published, str
 	return condition;
 }
 
+static bool read_wiring(struct published *published)
+{
+	struct disk_file file = {WIRING};
+	struct body_seal seal;
+
+	disk_read(&file, 1, DISK_WAIT_MS);
+	text_copy(published->text, sizeof(published->text), buffer_text(&file.contents));
+	buffer_free(&file.contents);
+	return head_parse(published->text, strlen(published->text), &published->head, &seal) == 0;
+}
+
 /* Keeps only what is still true of a result that is no verdict: how this node is set up. */
 static void void_verdict(struct published *published, enum copy copy, enum condition condition,
 			 bool from_disk_too)
@@ -108,13 +123,13 @@ static void void_verdict(struct published *published, enum copy copy, enum condi
 	bool understood = condition >= FROM_ANOTHER_BOOT &&
 			  read_copy(copy, published, NULL) >= FROM_ANOTHER_BOOT;
 
-	if (!understood &&
-	    !(from_disk_too && read_copy(COPY_WIRING, published, NULL) >= FROM_ANOTHER_BOOT))
+	if (!understood && !(from_disk_too && read_wiring(published)))
 		*head = (struct head){0};
 	*head = (struct head){
 		.verdict = VERDICT_NONE,
 		.reason = no_verdict_reasons[condition],
 		.node = condition == STALE ? head->node : NULL,
+		.node_was_given = condition == STALE && head->node_was_given,
 		.published_ms = condition == STALE ? head->published_ms : 0,
 		.published_wall_ms = condition == STALE ? head->published_wall_ms : 0,
 		.config = head->config,
@@ -175,12 +190,22 @@ void published_glance(struct published *published)
 	read_latest(false, published, NULL);
 }
 
+/* The second copy is written first, so it is never the older. */
+static const enum copy own_copies[] = {COPY_SECOND, COPY_FIRST};
+
 bool published_read_own(struct published *published, struct buffer *body)
 {
-	/* The second copy is written first, so it is never the older. */
-	static const enum copy order[] = {COPY_SECOND, COPY_FIRST};
+	return read_best(own_copies, COUNT_OF(own_copies), STALE, true, published, body);
+}
 
-	return read_best(order, COUNT_OF(order), STALE, true, published, body);
+void published_glance_own(struct published *published)
+{
+	read_best(own_copies, COUNT_OF(own_copies), STALE, false, published, NULL);
+}
+
+bool published_read_aside(struct published *published, struct buffer *body)
+{
+	return read_best((const enum copy[]){COPY_ASIDE}, 1, STALE, false, published, body);
 }
 
 static int replace_copy(enum copy copy, const struct buffer *contents, struct error *error)
@@ -195,22 +220,47 @@ static int replace_copy(enum copy copy, const struct buffer *contents, struct er
 	return -1;
 }
 
-/* Lets the gate drain a node whose runner cannot start after a reboot.  Written on change only. */
+static bool is_on_disk(const struct buffer *wiring)
+{
+	struct disk_file file = {WIRING};
+	struct error ignored;
+
+	disk_read(&file, 1, DISK_WAIT_MS);
+	bool same = strcmp(buffer_text(&file.contents), wiring->data) == 0;
+	buffer_free(&file.contents);
+	return same || disk_write(WIRING, wiring, 0644, &ignored) == 0 || errno == EROFS;
+}
+
+/*
+ * Lets the gate drain a node whose runner cannot start after a reboot.  A copy in the state folder
+ * says that the disk is up to date, or can never be.
+ */
 static void keep_wiring(const struct head *head)
 {
 	const struct head wiring = {VERDICT_NONE, .config = head->config,
 				    .scheduler = head->scheduler};
 	struct buffer wanted = {0};
-	struct buffer found = {0};
+	struct buffer seen = {0};
 	struct error ignored;
 	struct path path;
 
 	head_write(&wiring, &(struct buffer){0}, &wanted, &ignored);
-	file_read(copy_path(&path, COPY_WIRING), HEAD_SIZE_LIMIT, &found);
-	if (strcmp(buffer_text(&found), wanted.data) != 0 && paths_prepare_keep(&ignored) == 0)
+	file_read(path_in_state(&path, WIRING ".seen"), HEAD_SIZE_LIMIT, &seen);
+	if (strcmp(buffer_text(&seen), wanted.data) != 0 && is_on_disk(&wanted))
 		file_replace(path.text, &wanted, 0644, FILE_VOLATILE);
 	buffer_free(&wanted);
-	buffer_free(&found);
+	buffer_free(&seen);
+}
+
+int published_set_aside(const struct head *head, const struct buffer *body, struct error *error)
+{
+	struct buffer contents = {0};
+	int status = head_write(head, body, &contents, error);
+
+	if (status == 0)
+		status = replace_copy(COPY_ASIDE, &contents, error);
+	buffer_free(&contents);
+	return status;
 }
 
 int published_write(const struct head *head, const struct buffer *body, struct error *error)

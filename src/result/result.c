@@ -19,6 +19,22 @@ struct record *result_add(struct result *result, const char *id)
 	return record;
 }
 
+struct record *result_add_dormant(struct result *result, const char *id)
+{
+	struct record *record = ARRAY_APPEND(result->dormant, result->dormant_count);
+
+	record->id = xstrdup(id);
+	return record;
+}
+
+void result_swap_records(struct result *left, struct result *right)
+{
+	SWAP(struct record *, left->records, right->records);
+	SWAP(size_t, left->count, right->count);
+	SWAP(struct record *, left->dormant, right->dormant);
+	SWAP(size_t, left->dormant_count, right->dormant_count);
+}
+
 const char *result_keep(struct result *result, const char *text)
 {
 	if (!text)
@@ -27,16 +43,23 @@ const char *result_keep(struct result *result, const char *text)
 	return result->owned.items[result->owned.count - 1];
 }
 
+void record_free(struct record *record)
+{
+	free(record->id);
+	buffer_free(&record->note);
+	finding_free(&record->finding);
+}
+
 void result_free(struct result *result)
 {
-	for (size_t i = 0; i < result->count; i++) {
-		free(result->records[i].id);
-		buffer_free(&result->records[i].note);
-		finding_free(&result->records[i].finding);
-	}
+	for (size_t i = 0; i < result->count; i++)
+		record_free(&result->records[i]);
+	for (size_t i = 0; i < result->dormant_count; i++)
+		record_free(&result->dormant[i]);
 	free(result->records);
-	result->records = NULL;
-	result->count = 0;
+	free(result->dormant);
+	result->records = result->dormant = NULL;
+	result->count = result->dormant_count = 0;
 	strings_free(&result->owned);
 	result->published.head = (struct head){.verdict = VERDICT_NONE};
 }
@@ -68,11 +91,11 @@ char *record_describe(const struct record *record, enum audience audience)
 	return line;
 }
 
-static void write_record(const struct record *record, struct buffer *body)
+static void write_record(const char *key, const struct record *record, struct buffer *body)
 {
 	int64_t numbers[TRACK_NUMBERS];
 
-	buffer_add_text(body, "\ncheck ");
+	buffer_format(body, "\n%s ", key);
 	text_add_escaped(body, record->id);
 	buffer_format(body, "\nstatus %s%s\n", status_name(record->status),
 		      record->silenced ? " silenced" : "");
@@ -97,7 +120,9 @@ static void write_record(const struct record *record, struct buffer *body)
 void result_write_body(const struct result *result, struct buffer *body)
 {
 	for (size_t i = 0; i < result->count; i++)
-		write_record(&result->records[i], body);
+		write_record("check", &result->records[i], body);
+	for (size_t i = 0; i < result->dormant_count; i++)
+		write_record("dormant", &result->dormant[i], body);
 }
 
 static int parse_record_line(struct record *record, const char *key, char *value)
@@ -133,6 +158,8 @@ int result_parse_body(struct result *result, char *body)
 			continue;
 		if (line && strcmp(key, "check") == 0)
 			record = result_add(result, text_unescape(line));
+		else if (line && strcmp(key, "dormant") == 0)
+			record = result_add_dormant(result, text_unescape(line));
 		else if (!line || !record || parse_record_line(record, key, line) < 0)
 			return -1;
 	}
@@ -178,4 +205,21 @@ int result_publish(const struct result *result, struct error *error)
 	int status = published_write(&result->published.head, &body, error);
 	buffer_free(&body);
 	return status;
+}
+
+int result_set_aside(const struct result *result, struct error *error)
+{
+	struct buffer body = {0};
+
+	result_write_body(result, &body);
+	int status = published_set_aside(&result->published.head, &body, error);
+	buffer_free(&body);
+	return status;
+}
+
+bool result_load_aside(struct result *result)
+{
+	struct buffer body = {0};
+
+	return published_read_aside(&result->published, &body) && take_body(result, &body);
 }

@@ -42,7 +42,9 @@ static void run_checks(const struct check *checks, struct result *result)
 	for (size_t i = 0; i < result->count; i++) {
 		struct finding finding = {0};
 
-		if (stragglers && straggler_collect(&checks[i], true, &finding) == STRAGGLER_STUCK)
+		if (straggler_look_in_record(&checks[i], &result->records[i], &finding) ||
+		    (stragglers &&
+		     straggler_collect(&checks[i], true, &finding) == STRAGGLER_STUCK))
 			judge_at_once(&result->records[i], &checks[i], &finding);
 		else
 			tasks[count++] = (struct task){&checks[i], &result->records[i].finding};

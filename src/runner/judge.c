@@ -20,17 +20,11 @@ bool judge_is_due(const struct record *record, const struct check *check, const 
 {
 	const struct track *track = &record->track;
 
-	return !check->every_ms || !track->ran_ms || track->fingerprint != fingerprint(check) ||
+	return !check->every_ms || !track->ran_ms || record->finding.excused ||
+	       track->fingerprint != fingerprint(check) ||
 	       clock_period(now_ms, check->every_ms, node) !=
 		       clock_period(track->ran_ms, check->every_ms, node);
 }
-
-#define SWAP(type, left, right) \
-	do { \
-		type swapped = (left); \
-		(left) = (right); \
-		(right) = swapped; \
-	} while (0)
 
 /* A run that saw nothing has forgotten nothing. */
 static void inherit_memory(const struct finding *old, struct finding *new)
@@ -94,10 +88,10 @@ static void on_unknown_run(struct record *record, const struct check *check,
 	struct track *track = &record->track;
 
 	/* With no earlier state to hold, holding would be passing by accident. */
-	if (!track->ran_ms && !finding->settling)
+	if (!track->ran_ms && !finding->excused)
 		track->unknown_runs = UNKNOWN_RUNS_LIMIT - check->kind->reads_drivers;
 	track->good_runs = 0;
-	if (!finding->settling && ++track->unknown_runs > UNKNOWN_RUNS_LIMIT) {
+	if (!finding->excused && ++track->unknown_runs > UNKNOWN_RUNS_LIMIT) {
 		begin_failing(track, now_ms);
 	} else if (track->failing) {
 		buffer_format(&record->note, "now cannot tell: %s", buffer_text(&finding->summary));
@@ -186,7 +180,31 @@ void judge_forget(struct record *record)
 	SWAP(struct pairs, record->finding.memory, blank.memory);
 	replace_finding(record, &blank);
 	buffer_free(&record->note);
-	record->track = (struct track){0};
+	record->track = (struct track){.stuck_pid = record->track.stuck_pid,
+				       .stuck_started_ms = record->track.stuck_started_ms};
+}
+
+void judge_require_new_pass(struct record *record, bool was_held)
+{
+	struct finding *finding = &record->finding;
+	struct track *track = &record->track;
+
+	track->fingerprint = 0;
+	if (track->failing || track->warn_only)
+		return;
+	buffer_free(&finding->summary);
+	buffer_free(&finding->detail);
+	buffer_add_text(&finding->summary, "has not passed since the hold");
+	finding->status = was_held ? STATUS_FAIL : STATUS_UNKNOWN;
+	track->failing = was_held;
+
+	/* It had no fault to recover from, so the next good run is enough. */
+	track->good_runs = was_held ? INT64_MAX / 2 : 0;
+}
+
+int64_t judge_pause_ms(int64_t attempts)
+{
+	return MIN(MINUTE_MS << MIN(MAX(attempts, 0), 6), HOUR_MS);
 }
 
 bool judge_wants_repair(struct record *record, int64_t repair_timeout_ms, int64_t now_ms)
@@ -197,12 +215,9 @@ bool judge_wants_repair(struct record *record, int64_t repair_timeout_ms, int64_
 		return false;
 
 	/* Never shorter than the repair may take, so that two are never under way. */
-	if (track->repairs) {
-		int64_t pause_ms = MIN(MINUTE_MS << MIN(track->repairs, 6), HOUR_MS);
-
-		if (now_ms - track->repaired_ms < MAX(pause_ms, repair_timeout_ms))
-			return false;
-	}
+	if (track->repairs &&
+	    now_ms - track->repaired_ms < MAX(judge_pause_ms(track->repairs), repair_timeout_ms))
+		return false;
 	track->repairs++;
 	track->repaired_ms = now_ms;
 	return true;

@@ -1,6 +1,8 @@
 libnodevet_a_SOURCES += src/runner/answer.c
 libnodevet_a_SOURCES += src/runner/answer.h
+libnodevet_a_SOURCES += src/runner/due.c
 libnodevet_a_SOURCES += src/runner/hooks.c
+libnodevet_a_SOURCES += src/runner/ids.c
 libnodevet_a_SOURCES += src/runner/inspect.c
 libnodevet_a_SOURCES += src/runner/judge.c
 libnodevet_a_SOURCES += src/runner/labels.c
@@ -12,6 +14,8 @@ libnodevet_a_SOURCES += src/runner/run.c
 libnodevet_a_SOURCES += src/runner/stragglers.c
 libnodevet_a_SOURCES += src/runner/stragglers.h
 libnodevet_a_SOURCES += src/runner/survey.c
+libnodevet_a_SOURCES += src/runner/trial.c
+libnodevet_a_SOURCES += src/runner/trial.h
 libnodevet_a_SOURCES += src/runner/verdict.c
 libnodevet_a_SOURCES += src/runner/workers.c
 libnodevet_a_SOURCES += src/runner/workers.h

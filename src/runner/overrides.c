@@ -7,13 +7,17 @@
 #include <sys/param.h>
 
 #include "nodevet/clock.h"
-#include "nodevet/store.h"
+#include "nodevet/sync.h"
 #include "nodevet/units.h"
+
+#define HOLD "hold"
+#define SILENCES "silences"
+#define HOLD_JUST_ENDED "hold-just-ended"
 
 int hold_read(char **text, struct error *error)
 {
 	struct pairs entries = {0};
-	int status = store_read("hold", &entries, error);
+	int status = store_read(HOLD, &entries, error);
 	const char *stored = pairs_get(&entries, "text");
 
 	*text = stored ? xstrdup(stored) : NULL;
@@ -21,15 +25,33 @@ int hold_read(char **text, struct error *error)
 	return status;
 }
 
-int hold_write(const char *text, struct error *error)
+int hold_begin(const char *text, struct error *error)
 {
 	struct pairs entries = {0};
 
-	if (text)
-		pairs_add(&entries, "text", text);
-	int status = store_write("hold", &entries, error);
+	pairs_add(&entries, "text", text);
+	int status = store_write_to_disk(HOLD, &entries, error);
 	pairs_free(&entries);
 	return status;
+}
+
+int hold_end(struct error *error)
+{
+	if (sync_set_flag(HOLD_JUST_ENDED, true, error) < 0)
+		return -1;
+	return store_write_to_disk(HOLD, &(struct pairs){0}, error);
+}
+
+bool hold_has_just_ended(void)
+{
+	return sync_has_flag(HOLD_JUST_ENDED);
+}
+
+void hold_end_done(void)
+{
+	struct error ignored;
+
+	sync_set_flag(HOLD_JUST_ENDED, false, &ignored);
 }
 
 /*
@@ -50,9 +72,11 @@ static int64_t time_left_ms(char *stored)
 int silences_read(struct pairs *silences, struct error *error)
 {
 	struct pairs stored = {0};
-	int status = store_read("silences", &stored, error);
+	int status = store_read(SILENCES, &stored, error);
 
-	for (size_t i = 0; status == 0 && i < stored.count; i++) {
+	if (status < 0 && store_read_copy(SILENCES, &stored))
+		status = 0;
+	for (size_t i = 0; i < stored.count; i++) {
 		int64_t left_ms = time_left_ms(stored.items[i].value);
 
 		if (left_ms > 0)
@@ -62,27 +86,108 @@ int silences_read(struct pairs *silences, struct error *error)
 	return status;
 }
 
-int silence_write(const char *id, int64_t duration_ms, struct error *error)
+/* Stores `kept` and every silence in force that is not in it or in `ended`.  Frees `kept`. */
+static int change_silences(struct pairs *kept, const struct strings *ended, struct error *error)
 {
-	struct pairs stored = {0};
-	struct pairs kept = {0};
-	int status = store_read("silences", &stored, error);
+	struct stored stored = {SILENCES};
 
-	for (size_t i = 0; i < stored.count; i++)
-		if (strcmp(stored.items[i].name, id) != 0 &&
-		    time_left_ms(stored.items[i].value) > 0)
-			pairs_add(&kept, stored.items[i].name, stored.items[i].value);
-	if (duration_ms) {
-		char *value = xformat("%" PRId64 " %" PRId64 " %" PRId64 " %s", duration_ms,
-				      clock_now_ms() + duration_ms, clock_wall_ms() + duration_ms,
-				      clock_boot_id());
+	store_refresh(&stored, 1);
+	for (size_t i = 0; i < stored.entries.count; i++) {
+		const struct pair *silence = &stored.entries.items[i];
 
-		pairs_add(&kept, id, value);
-		free(value);
+		if (!pairs_get(kept, silence->name) && !strings_contain(ended, silence->name) &&
+		    time_left_ms(silence->value) > 0)
+			pairs_add(kept, silence->name, silence->value);
 	}
-	if (status == 0)
-		status = store_write("silences", &kept, error);
-	pairs_free(&stored);
-	pairs_free(&kept);
+
+	int status = stored.is_known ? store_write_to_disk(SILENCES, kept, error)
+				     : error_set(error, "%s", stored.error.text);
+	pairs_free(&stored.entries);
+	pairs_free(kept);
 	return status;
+}
+
+int silence_begin(const char *id, int64_t duration_ms, struct error *error)
+{
+	struct pairs silence = {0};
+	char *value = xformat("%" PRId64 " %" PRId64 " %" PRId64 " %s", duration_ms,
+			      clock_now_ms() + duration_ms, clock_wall_ms() + duration_ms,
+			      clock_boot_id());
+
+	pairs_add(&silence, id, value);
+	free(value);
+	return change_silences(&silence, &(struct strings){0}, error);
+}
+
+int silences_end(const struct strings *ids, struct error *error)
+{
+	return change_silences(&(struct pairs){0}, ids, error);
+}
+
+static void note_trouble(struct overrides *overrides, enum status status, const char *text,
+			 const char *consequence)
+{
+	if (status > overrides->trouble) {
+		overrides->trouble = status;
+		error_set(&overrides->error, "%s%s", text, consequence);
+	}
+}
+
+static void note_state_of_file(struct overrides *overrides, const struct stored *stored)
+{
+	if (stored->is_unsaved)
+		note_trouble(overrides, STATUS_WARN, stored->error.text,
+			     "; a reboot would undo the last change to it");
+	else if (stored->outcome > DISK_ABSENT)
+		note_trouble(overrides, STATUS_WARN, stored->error.text, "");
+}
+
+static const char *choose_hold(struct overrides *overrides, const struct stored *stored,
+			       const char *last_hold)
+{
+	const char *text = pairs_get(&stored->entries, "text");
+	struct error ignored;
+
+	if (text)
+		return text;
+	if (last_hold && !hold_has_just_ended()) {
+		if (stored->outcome == DISK_ABSENT)
+			hold_begin(last_hold, &ignored);
+		return last_hold;
+	}
+
+	/* A hold that cannot be read is still a hold. */
+	if (stored->outcome == DISK_UNSOUND || stored->entries.count)
+		return *stored->error.text ? stored->error.text : "the stored hold has no text";
+
+	/* A disk that only hangs is our own trouble: the node is neither drained nor released. */
+	if (!stored->is_known)
+		note_trouble(overrides,
+			     stored->outcome == DISK_FAILED ? STATUS_FAIL : STATUS_UNKNOWN,
+			     stored->error.text, "; the node may be held");
+	return NULL;
+}
+
+void overrides_read(struct overrides *overrides, const char *last_hold)
+{
+	struct stored files[] = {{HOLD}, {SILENCES}};
+	const struct pairs *silences = &files[1].entries;
+
+	store_refresh(files, COUNT_OF(files));
+
+	const char *hold = choose_hold(overrides, &files[0], last_hold);
+	overrides->hold = hold ? xstrdup(hold) : NULL;
+	for (size_t i = 0; i < silences->count; i++)
+		if (time_left_ms(silences->items[i].value) > 0)
+			strings_add(&overrides->silenced, silences->items[i].name);
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		note_state_of_file(overrides, &files[i]);
+		pairs_free(&files[i].entries);
+	}
+}
+
+void overrides_free(struct overrides *overrides)
+{
+	free(overrides->hold);
+	strings_free(&overrides->silenced);
 }

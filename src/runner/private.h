@@ -4,27 +4,46 @@
 
 #include "nodevet/runner.h"
 
-/* Gives `result` a record for each of the checks, in order, moving over those of `previous`. */
+struct run {
+	const struct run_request *request;
+	struct config *config; /* NULL if there is no usable one */
+	struct result previous;
+	struct result *result; /* its first records are the config's checks, in order */
+	int64_t checks_began_ms;
+	bool follows_hold; /* `nodevet release` came since the last run */
+};
+
+/* Runs the checks that are due, and folds what they find into the run's records. */
+void run_due_checks(const struct run *run);
+
+/*
+ * Gives `result` a record for each of the checks, in order, moving over those of `previous`.  The
+ * latched fault of a check that has left the config becomes dormant, in case the check returns.
+ */
 void records_carry_over(struct result *result, const struct check *checks, size_t count,
 			struct result *previous);
 
 /* Moves over every check's record, so that no latch or cursor is lost while no config is usable. */
 void records_keep_all(struct result *result, struct result *previous);
 
-/* Adds one of the runner's own records. */
-void records_add_own(struct result *result, struct result *previous, const char *id,
-		     enum status status, const char *summary);
+/* Adds or replaces one of the runner's own records.  `previous` may be `result` itself. */
+struct record *records_add_own(struct result *result, const struct result *previous, const char *id,
+			       enum status status, const char *summary);
+void records_remove(struct result *result, const char *id);
+
+/* Has a warning for each trouble that is noted now, and for no other. */
+void records_show_troubles(struct result *result, const struct result *previous);
 
 /* Adds the record of labels, if the config chooses any.  The first records are its checks. */
 void labels_add_record(struct result *result, const struct config *config);
 
-/* Applies the holds and silences, and judges the node. */
-void publish_prepare(struct result *result);
+/*
+ * Applies the holds, silences and troubles, and judges the node.  Returns the status that each
+ * record showed before, for the caller to free.
+ */
+enum status *publish_prepare(struct result *result, const struct result *previous);
 
-/* Each record's shown status, for the caller to free. */
-enum status *publish_snapshot(const struct result *result);
-
-/* Publishes, and then logs each status that differs from the snapshot. */
+/* Publishes, and then logs each status that differs from the one before. */
 int publish_and_log(struct result *result, const enum status *before, struct error *error);
 
 /* Starts the check's repair in a detached process. */

@@ -10,6 +10,7 @@
 #include "nodevet/overrides.h"
 #include "nodevet/paths.h"
 #include "nodevet/sync.h"
+#include "nodevet/trouble.h"
 #include "private.h"
 
 /* Longer than any run waits for its workers. */
@@ -28,36 +29,54 @@ int runner_lock(struct error *error)
 	return lock < 0 ? error_set(error, "cannot lock %s: %m", path.text) : lock;
 }
 
-static void apply_silences(struct result *result)
+static void apply_silences(struct result *result, const struct strings *silenced)
 {
-	struct pairs silences = {0};
-	struct error error;
-
-	if (silences_read(&silences, &error) < 0)
-		journal_log(LOG_WARNING, "%s", error.text);
 	for (size_t i = 0; i < result->count; i++) {
 		struct record *record = &result->records[i];
 
-		/* With no usable config nothing is checked, and no silence may pass that. */
 		record->silenced = false;
-		for (size_t j = 0; j < silences.count && strcmp(record->id, CONFIG_RECORD) != 0;
-		     j++)
-			record->silenced |= check_id_matches(silences.items[j].name, record->id);
+		for (size_t j = 0; j < silenced->count && check_can_be_silenced(record->id); j++)
+			record->silenced |= check_id_matches(silenced->items[j], record->id);
 	}
-	pairs_free(&silences);
 }
 
-void publish_prepare(struct result *result)
+/* With no usable config nothing is checked, and with no readable hold nothing may be released. */
+bool check_can_be_silenced(const char *id)
 {
-	struct error error;
-	char *hold;
+	return strcmp(id, CONFIG_RECORD) != 0 && strcmp(id, STATE_RECORD) != 0;
+}
 
-	apply_silences(result);
+enum status *publish_prepare(struct result *result, const struct result *previous)
+{
+	struct overrides overrides = {0};
 
-	/* A hold that cannot be read is still a hold. */
-	bool unreadable = hold_read(&hold, &error) < 0;
-	judge_node(result, unreadable ? error.text : hold);
-	free(hold);
+	overrides_read(&overrides, previous->published.head.hold);
+	if (overrides.trouble > STATUS_OK)
+		records_add_own(result, previous, STATE_RECORD, overrides.trouble,
+				overrides.error.text);
+	else
+		records_remove(result, STATE_RECORD);
+	records_show_troubles(result, previous);
+
+	enum status *before = xcalloc(result->count, sizeof(*before));
+	for (size_t i = 0; i < result->count; i++)
+		before[i] = result->records[i].status;
+	apply_silences(result, &overrides.silenced);
+	judge_node(result, overrides.hold);
+	overrides_free(&overrides);
+	return before;
+}
+
+void runner_load_status(struct result *result)
+{
+	const struct head *head = &result->published.head;
+
+	result_load(result);
+	if (head->verdict == VERDICT_NONE || paths_are_personal())
+		return;
+
+	records_show_troubles(result, result);
+	judge_node(result, head->hold);
 }
 
 static void log_change(const struct record *record, enum status before)
@@ -83,24 +102,18 @@ int publish_and_log(struct result *result, const enum status *before, struct err
 	return 0;
 }
 
-enum status *publish_snapshot(const struct result *result)
-{
-	enum status *statuses = xcalloc(result->count, sizeof(*statuses));
-
-	for (size_t i = 0; i < result->count; i++)
-		statuses[i] = result->records[i].status;
-	return statuses;
-}
-
 int runner_republish(struct error *error)
 {
 	struct result result = {0};
 	int status = 0;
 
+	/* A hold that has just ended stays in the result until the checks have run again. */
 	if (result_load_own(&result)) {
-		enum status *before = publish_snapshot(&result);
+		const char *hold = hold_has_just_ended() ? result.published.head.hold : NULL;
+		enum status *before = publish_prepare(&result, &result);
 
-		publish_prepare(&result);
+		if (hold && !result.published.head.hold)
+			judge_node(&result, hold);
 		status = publish_and_log(&result, before, error);
 		free(before);
 	}
@@ -124,6 +137,10 @@ int runner_sync(const struct head *head, struct buffer *said, struct error *erro
 		.timeout_ms = SYNC_MS, .inherit_environment = true};
 	int status = child_run_checked(&request, &answer, error);
 	buffer_add_text(said, buffer_text(&answer.output));
+
+	/* A gate that ran to its end has noted its own failure. */
+	if (status < 0 && answer.exit_code != VERDICT_NONE)
+		trouble_set(TROUBLE_SYNC, error->text);
 	child_result_free(&answer);
 	return status;
 }

@@ -1,8 +1,8 @@
-/* Matching records to checks, and to what an admin types. */
+/* Carrying records from one result to the next. */
 #include <string.h>
 
 #include "nodevet/index.h"
-#include "nodevet/pattern.h"
+#include "nodevet/trouble.h"
 #include "private.h"
 
 /* Leaves the old record with nothing but its id. */
@@ -15,6 +15,13 @@ static void move_record(struct record *to, struct record *from)
 	to->id = id;
 }
 
+static void keep_latches(struct result *result, struct record *records, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (records[i].finding.latch)
+			move_record(result_add_dormant(result, records[i].id), &records[i]);
+}
+
 void records_carry_over(struct result *result, const struct check *checks, size_t count,
 			struct result *previous)
 {
@@ -22,6 +29,8 @@ void records_carry_over(struct result *result, const struct check *checks, size_
 
 	for (size_t i = 0; i < previous->count; i++)
 		index_add(&old, previous->records[i].id, &previous->records[i]);
+	for (size_t i = 0; i < previous->dormant_count; i++)
+		index_add(&old, previous->dormant[i].id, &previous->dormant[i]);
 	for (size_t i = 0; i < count; i++) {
 		struct record *record = result_add(result, checks[i].id);
 		struct record *before = index_find(&old, checks[i].id);
@@ -31,6 +40,22 @@ void records_carry_over(struct result *result, const struct check *checks, size_
 		record->track.warn_only = checks[i].warn_only;
 	}
 	index_free(&old);
+	keep_latches(result, previous->records, previous->count);
+	keep_latches(result, previous->dormant, previous->dormant_count);
+}
+
+static bool is_own(const char *id)
+{
+	static const char *const ids[] = {CONFIG_RECORD, CRON_RECORD, STATE_RECORD,
+					  USUAL_CONFIG_RECORD};
+
+	for (size_t i = 0; i < COUNT_OF(ids); i++)
+		if (strcmp(id, ids[i]) == 0)
+			return true;
+	for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
+		if (strcmp(id, trouble_id(trouble)) == 0)
+			return true;
+	return false;
 }
 
 void records_keep_all(struct result *result, struct result *previous)
@@ -38,32 +63,60 @@ void records_keep_all(struct result *result, struct result *previous)
 	for (size_t i = 0; i < previous->count; i++) {
 		struct record *old = &previous->records[i];
 
-		if (strcmp(old->id, CONFIG_RECORD) != 0 && strcmp(old->id, CRON_RECORD) != 0)
+		if (!is_own(old->id))
 			move_record(result_add(result, old->id), old);
 	}
+	keep_latches(result, previous->dormant, previous->dormant_count);
 }
 
-void records_add_own(struct result *result, struct result *previous, const char *id,
-		     enum status status, const char *summary)
+/* From the end, where the runner's own records are. */
+static struct record *find(const struct result *result, const char *id)
 {
-	struct record *record = result_add(result, id);
+	for (size_t i = result->count; i-- > 0;)
+		if (strcmp(result->records[i].id, id) == 0)
+			return &result->records[i];
+	return NULL;
+}
 
-	for (size_t i = 0; i < previous->count; i++)
-		if (strcmp(previous->records[i].id, id) == 0)
-			record->status = previous->records[i].status;
+struct record *records_add_own(struct result *result, const struct result *previous, const char *id,
+			       enum status status, const char *summary)
+{
+	const struct record *before = find(previous, id);
+	enum status shown = before ? before->status : STATUS_SKIP;
+
+	records_remove(result, id);
+
+	struct record *record = result_add(result, id);
+	record->status = shown;
 	record->finding.status = status;
 	record->track.failing = status == STATUS_FAIL;
 	buffer_add_text(&record->finding.summary, summary);
+	return record;
 }
 
-bool check_id_matches(const char *typed, const char *id)
+void records_remove(struct result *result, const char *id)
 {
-	size_t kind_length = strcspn(id, ":");
-	struct error ignored;
+	struct record *record = find(result, id);
 
-	if (strncasecmp(typed, id, kind_length) == 0 &&
-	    (!typed[kind_length] || strcmp(typed + kind_length, id + kind_length) == 0))
-		return true;
-	return !pattern_is_literal(typed) && pattern_validate(typed, &ignored) == 0 &&
-	       pattern_test(typed, id);
+	if (!record)
+		return;
+	record_free(record);
+
+	struct record *last = &result->records[--result->count];
+	memmove(record, record + 1, (size_t)(last - record) * sizeof(*record));
+	*last = (struct record){0};
+}
+
+void records_show_troubles(struct result *result, const struct result *previous)
+{
+	for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
+		struct buffer cause = {0};
+
+		if (trouble_read(trouble, &cause))
+			records_add_own(result, previous, trouble_id(trouble), STATUS_WARN,
+					trouble_summary(trouble))
+				->finding.quote = cause;
+		else
+			records_remove(result, trouble_id(trouble));
+	}
 }

@@ -7,114 +7,33 @@
 #include "nodevet/cpus.h"
 #include "nodevet/host.h"
 #include "nodevet/judge.h"
+#include "nodevet/overrides.h"
 #include "nodevet/paths.h"
-#include "private.h"
-#include "stragglers.h"
-#include "workers.h"
+#include "nodevet/trouble.h"
+#include "trial.h"
 
-/* No run waits longer than this for a check. */
-#define FOREGROUND_LIMIT_MS (30 * SECOND_MS)
 #define DEFAULT_MAX_AGE_MS (5 * MINUTE_MS)
 
-struct run {
-	const struct run_request *request;
-	struct config *config; /* NULL if there is no usable one */
-	struct result previous;
-	struct result *result; /* its first records are the config's checks, in order */
-	int64_t checks_began_ms;
-};
-
-static bool is_slow(const struct config *config, const struct check *check)
+static void add_own_records(struct run *run, enum config_source source,
+			    const struct config_fault *fault)
 {
-	return check->timeout_ms > FOREGROUND_LIMIT_MS ||
-	       (check->every_ms && check->timeout_ms > section_duration(config->top, "timeout"));
-}
+	struct result *result = run->result;
 
-static void judge(const struct run *run, size_t number, struct finding *finding)
-{
-	struct record *record = &run->result->records[number];
-	struct check check = run->config->checks[number];
-
-	/* What comes up late at boot has not been flapping, and has nothing to live down. */
-	if (run->request->booting) {
-		check.recover_after = 1;
-		record->track.failures = 0;
-	}
-	judge_finding(record, &check, finding, clock_now_ms());
-}
-
-static bool is_due(const struct run *run, size_t number)
-{
-	const struct record *record = &run->result->records[number];
-
-	return run->request->all || (run->request->booting && record->track.failing) ||
-	       judge_is_due(record, &run->config->checks[number], run->config->node,
-			    clock_now_ms());
-}
-
-/* Takes what an earlier run's worker has to say, and tells whether the check may start now. */
-static bool collect_straggler(const struct run *run, size_t number)
-{
-	struct finding finding = {0};
-	enum straggler state = straggler_collect(&run->config->checks[number], false, &finding);
-
-	/* An answer counts even if none is due: `run --all` asked for it. */
-	if (state == STRAGGLER_ANSWERED || (state == STRAGGLER_STUCK && is_due(run, number)))
-		judge(run, number, &finding);
-	finding_free(&finding);
-	return state == STRAGGLER_NONE || state == STRAGGLER_ANSWERED;
-}
-
-static void run_due_checks(const struct run *run)
-{
-	const struct config *config = run->config;
-	struct task *tasks = xcalloc(config->check_count, sizeof(*tasks));
-	bool stragglers = stragglers_exist();
-	size_t count = 0;
-
-	for (size_t i = 0; i < config->check_count; i++) {
-		struct record *record = &run->result->records[i];
-		bool cleared =
-			run->request->clear && check_id_matches(run->request->clear, record->id);
-
-		if (cleared)
-			judge_forget(record);
-		if ((!stragglers || collect_straggler(run, i)) && is_due(run, i))
-			tasks[count++] =
-				(struct task){&config->checks[i], &record->finding,
-					      is_slow(config, &config->checks[i]), cleared};
-	}
-	workers_run(tasks, count, false);
-	for (size_t i = 0; i < count; i++)
-		if (tasks[i].answered)
-			judge(run, (size_t)(tasks[i].check - config->checks), &tasks[i].finding);
-	free(tasks);
-
-	for (size_t i = 0; i < config->check_count; i++) {
-		struct finding *finding = &run->result->records[i].finding;
-
-		if (!finding->summary.data) {
-			finding->status = STATUS_UNKNOWN;
-			buffer_add_text(&finding->summary, "its first run has not finished");
-		}
-	}
-}
-
-static void add_own_records(struct run *run, enum config_source source, const struct error *fault)
-{
 	if (run->config)
-		labels_add_record(run->result, run->config);
-	if (source == CONFIG_UNUSABLE)
-		records_add_own(run->result, &run->previous, CONFIG_RECORD, STATUS_FAIL,
-				fault->text);
-	if (source == CONFIG_LAST_GOOD) {
-		records_add_own(run->result, &run->previous, CONFIG_RECORD, STATUS_WARN,
-				fault->text);
-		buffer_add_text(&run->result->records[run->result->count - 1].note,
-				"the last good config stays in force");
+		labels_add_record(result, run->config);
+	if (source != CONFIG_CURRENT) {
+		struct record *record = records_add_own(
+			result, &run->previous, CONFIG_RECORD,
+			source == CONFIG_UNUSABLE ? STATUS_FAIL : STATUS_WARN, fault->summary.text);
+
+		if (strcmp(fault->summary.text, fault->error.text) != 0)
+			buffer_add_text(&record->finding.quote, fault->error.text);
+		if (source == CONFIG_LAST_GOOD)
+			buffer_add_text(&record->note, "the last good config stays in force");
 	}
+	trial_add_record(result, &run->previous);
 	if (run->request->rescue)
-		records_add_own(run->result, &run->previous, CRON_RECORD, STATUS_WARN,
+		records_add_own(result, &run->previous, CRON_RECORD, STATUS_WARN,
 				"is not running nodevet; the gate had to");
 }
 
@@ -142,29 +61,32 @@ static const char *keep_config_path(struct result *result, const char *path)
 	return kept;
 }
 
-static void fill_head(const struct run *run, int64_t started_us)
+/* All but the times and the verdict. */
+static int begin_head(struct run *run, const char *config_path, struct error *error)
 {
 	const struct config *config = run->config;
 	struct result *result = run->result;
-	const char *asked_node = run->request->config.node;
+	struct head *head = &result->published.head;
+	const char *node = config ? config->node : run->request->config.node;
 
-	result->published.head = (struct head){
+	*head = (struct head){
 		.built_in = config && config->built_in,
-		.node = result_keep(result, config ? config->node : asked_node),
-		.config = keep_config_path(result, config_named_path(&run->request->config)),
+		.node = node ? node : host_short_name(),
+		.node_was_given = run->request->config.node != NULL,
+		.config = config_path,
 		.boot = clock_boot_id(),
-		.published_ms = clock_now_ms(),
-		.published_wall_ms = clock_wall_ms(),
 		.max_age_ms =
 			config ? section_duration(config->top, "max_age") : DEFAULT_MAX_AGE_MS,
-		.duration_us = clock_now_us() - started_us,
-	};
-	if (!result->published.head.node)
-		result->published.head.node = host_short_name();
 
-	/* With no config, the way to the scheduler is still the one last known. */
-	keep_scheduler(result,
-		       config ? config_scheduler(config) : run->previous.published.head.scheduler);
+		/* With no config, the way to the scheduler is still the one last known. */
+		.scheduler =
+			config ? config_scheduler(config) : run->previous.published.head.scheduler,
+	};
+	int status = trial_begin_or_end(head, &run->previous, error);
+	head->node = result_keep(result, head->node);
+	head->config = result_keep(result, head->config);
+	keep_scheduler(result, head->scheduler);
+	return status;
 }
 
 /* A repair is counted in the result before it starts, so that a crash cannot repeat it. */
@@ -172,9 +94,8 @@ static int conclude(const struct run *run, struct error *error)
 {
 	size_t count = run->config ? run->config->check_count : 0;
 	bool *repairs = xcalloc(count, sizeof(*repairs));
-	enum status *before = publish_snapshot(run->result);
+	enum status *before = publish_prepare(run->result, &run->previous);
 
-	publish_prepare(run->result);
 	for (size_t i = 0; i < count; i++) {
 		const struct section *options = run->config->checks[i].options;
 
@@ -195,11 +116,53 @@ static int conclude(const struct run *run, struct error *error)
 	return status;
 }
 
+/* `nodevet clear` also reaches what no check of the config stands behind. */
+static void clear_the_rest(const struct run *run)
+{
+	const char *id = run->request->clear;
+
+	for (size_t i = 0; i < run->previous.dormant_count; i++)
+		if (check_id_matches(id, run->previous.dormant[i].id))
+			judge_forget(&run->previous.dormant[i]);
+	for (enum trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++)
+		if (check_id_matches(id, trouble_id(trouble)))
+			trouble_set(trouble, NULL);
+}
+
+static int check_and_publish(struct run *run, enum config_source source,
+			     const struct config_fault *fault, int64_t started_us,
+			     struct error *error)
+{
+	struct result *result = run->result;
+	struct head *head = &result->published.head;
+
+	run->checks_began_ms = clock_now_ms();
+	run->follows_hold = hold_has_just_ended();
+	if (run->request->clear)
+		clear_the_rest(run);
+	if (run->config) {
+		records_carry_over(result, run->config->checks, run->config->check_count,
+				   &run->previous);
+		run_due_checks(run);
+	}
+	add_own_records(run, source, fault);
+	if (!run->config)
+		records_keep_all(result, &run->previous);
+	head->published_ms = clock_now_ms();
+	head->published_wall_ms = clock_wall_ms();
+	head->duration_us = clock_now_us() - started_us;
+
+	int status = conclude(run, error);
+	if (status == 0 && run->follows_hold && run->config && !head->trial_since_ms)
+		hold_end_done();
+	return status;
+}
+
 int runner_run(const struct run_request *request, struct result *result, struct config **config,
 	       struct error *error)
 {
 	struct run run = {.request = request, .result = result};
-	struct error config_fault;
+	struct config_fault fault;
 	int64_t started_us = clock_now_us();
 
 	*config = NULL;
@@ -207,27 +170,22 @@ int runner_run(const struct run_request *request, struct result *result, struct 
 		return -1;
 
 	/* Before the lock, so that a run that hangs on its config holds up no other. */
-	enum config_source source =
-		config_in_force(&request->config, true, &run.config, &config_fault);
+	const char *path = keep_config_path(result, config_named_path(&request->config));
+	published_glance_own(&run.previous.published);
+	enum config_use use = trial_is_of_path(path, &run.previous.published.head) ? CONFIG_TO_TRY
+										   : CONFIG_TO_KEEP;
+	enum config_source source = config_in_force(&request->config, use, &run.config, &fault);
 	*config = run.config;
 	if (run.config)
 		cpus_confine(section_list(run.config->top, "cpus"));
+
 	int lock = runner_lock(error);
 	if (lock < 0)
 		return -1;
-	run.checks_began_ms = clock_now_ms();
 	result_load_own(&run.previous);
-	if (run.config) {
-		records_carry_over(result, run.config->checks, run.config->check_count,
-				   &run.previous);
-		run_due_checks(&run);
-	}
-	add_own_records(&run, source, &config_fault);
-	if (!run.config)
-		records_keep_all(result, &run.previous);
-	fill_head(&run, started_us);
-
-	int status = conclude(&run, error);
+	int status = begin_head(&run, path, error);
+	if (status == 0)
+		status = check_and_publish(&run, source, &fault, started_us, error);
 	close(lock);
 	result_free(&run.previous);
 	return status;

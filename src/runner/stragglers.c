@@ -50,6 +50,7 @@ static int write_header(const struct check *check, const struct worker *worker)
 		    worker->pid, worker->started_ms, worker->deadline_ms, worker->owes_answer,
 		    section_fingerprint(check->options)) < 0) {
 		close(fd);
+		unlink(path.text);
 		return -1;
 	}
 	return fd;
@@ -63,21 +64,22 @@ static struct worker identify(pid_t pid, int64_t deadline_ms, bool owes_answer)
 	return (struct worker){pid, process.started_ms, deadline_ms, owes_answer};
 }
 
-static void note(const struct check *check, struct worker worker, const struct finding *time_out)
+static int note(const struct check *check, struct worker worker, const struct finding *time_out)
 {
 	worker.owes_answer = false;
 	int fd = write_header(check, &worker);
 	if (fd < 0)
-		return;
+		return -1;
 	if (time_out)
 		answer_write(fd, 0, time_out);
 	close(fd);
+	return 0;
 }
 
-void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms,
-		    const struct finding *time_out)
+int straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms,
+		   const struct finding *time_out)
 {
-	note(check, identify(worker, deadline_ms, false), time_out);
+	return note(check, identify(worker, deadline_ms, false), time_out);
 }
 
 int straggler_enlist(const struct check *check, int64_t deadline_ms)
@@ -105,10 +107,14 @@ bool stragglers_exist(void)
 	return exist;
 }
 
-static bool parse_header(char *text, struct worker *worker)
+static bool read_header(const struct check *check, struct worker *worker)
 {
-	char *cursor = (char *)text_after(text, HEADER);
+	struct path path;
+	char header[256];
 
+	file_read_value(header, sizeof(header), "%s", file_of(&path, check));
+
+	char *cursor = (char *)text_after(header, HEADER);
 	if (!cursor || !(cursor = (char *)text_after(cursor, clock_boot_id())))
 		return false;
 	worker->pid = (pid_t)strtol(cursor, &cursor, 10);
@@ -160,24 +166,43 @@ static bool read_last_answer(const struct check *check, struct finding *finding)
 	return answered;
 }
 
+enum fate {
+	WORKER_ALIVE,
+	WORKER_ENDED,
+	WORKER_PID_REUSED, /* so nothing of its session is left either */
+};
+
+static enum fate fate_of(const struct worker *worker)
+{
+	struct process leader;
+
+	if (process_read(worker->pid, &leader) < 0)
+		return WORKER_ENDED;
+	if (leader.started_ms != worker->started_ms)
+		return WORKER_PID_REUSED;
+	return leader.state == 'Z' ? WORKER_ENDED : WORKER_ALIVE;
+}
+
+static bool is_still_stuck(const struct worker *worker, enum fate fate)
+{
+	return fate == WORKER_ALIVE || (fate == WORKER_ENDED && left_something_stuck(worker));
+}
+
 static enum straggler find_state(const struct check *check, const struct worker *worker,
 				 struct finding *finding)
 {
-	struct process leader;
-	bool exists = process_read(worker->pid, &leader) == 0;
-	bool reused = exists && leader.started_ms != worker->started_ms;
-	bool alive = exists && !reused && leader.state != 'Z';
+	enum fate fate = fate_of(worker);
 
 	/* Read only now, so that a worker that was seen dead has written all that it will. */
 	bool answered = read_last_answer(check, finding);
 
 	if (answered && !finding->timed_out)
 		return STRAGGLER_ANSWERED;
-	if (alive && clock_now_ms() < worker->deadline_ms + WORKER_GRACE_MS)
+	if (fate == WORKER_ALIVE && clock_now_ms() < worker->deadline_ms + WORKER_GRACE_MS)
 		return STRAGGLER_BUSY;
 	if (!answered)
 		answer_time_out(check, finding);
-	if (alive || (!reused && left_something_stuck(worker)))
+	if (is_still_stuck(worker, fate))
 		return STRAGGLER_STUCK;
 	return worker->owes_answer ? STRAGGLER_ANSWERED : STRAGGLER_NONE;
 }
@@ -187,11 +212,10 @@ enum straggler straggler_collect(const struct check *check, bool read_only, stru
 	enum straggler state = STRAGGLER_NONE;
 	struct worker worker;
 	struct path path;
-	char header[256];
 
-	if (file_read_value(header, sizeof(header), "%s", file_of(&path, check)) < 0)
+	if (access(file_of(&path, check), F_OK) < 0)
 		return STRAGGLER_NONE;
-	if (parse_header(header, &worker))
+	if (read_header(check, &worker))
 		state = find_state(check, &worker, finding);
 	if (state == STRAGGLER_ANSWERED &&
 	    worker.fingerprint != section_fingerprint(check->options))
@@ -206,4 +230,37 @@ enum straggler straggler_collect(const struct check *check, bool read_only, stru
 	else if (worker.owes_answer)
 		note(check, worker, finding); /* this time-out is its answer */
 	return state;
+}
+
+/* The worker writes on into the file that this replaces. */
+void straggler_discard_answer(const struct check *check)
+{
+	struct worker worker;
+
+	if (read_header(check, &worker) && worker.owes_answer)
+		note(check, worker, NULL);
+}
+
+void straggler_note_in_record(struct record *record, pid_t worker)
+{
+	record->track.stuck_pid = worker;
+	record->track.stuck_started_ms = identify(worker, 0, false).started_ms;
+}
+
+enum straggler straggler_look_in_record(const struct check *check, struct record *record,
+					struct finding *finding)
+{
+	struct track *track = &record->track;
+	const struct worker worker = {(pid_t)track->stuck_pid, track->stuck_started_ms};
+
+	if (!worker.pid || !is_still_stuck(&worker, fate_of(&worker))) {
+		track->stuck_pid = track->stuck_started_ms = 0;
+		return STRAGGLER_NONE;
+	}
+	answer_time_out(check, finding);
+	if (record->finding.timed_out) {
+		buffer_free(&finding->summary);
+		buffer_add_text(&finding->summary, buffer_text(&record->finding.summary));
+	}
+	return STRAGGLER_STUCK;
 }

@@ -6,13 +6,14 @@
 #define NODEVET_STRAGGLERS_H
 
 #include "nodevet/check.h"
+#include "nodevet/result.h"
 
 /* A worker gets this long past a check's timeout, to report a command's time-out itself. */
 #define WORKER_GRACE_MS 300
 
 /* Notes a worker of this run that is taking long, with its time-out once it has had one. */
-void straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms,
-		    const struct finding *time_out);
+int straggler_note(const struct check *check, pid_t worker, int64_t deadline_ms,
+		   const struct finding *time_out);
 
 /* Called by a background worker: notes it, and gives the descriptor to append its answer to. */
 int straggler_enlist(const struct check *check, int64_t deadline_ms);
@@ -31,5 +32,13 @@ enum straggler {
 /* Unless `read_only`, forgets a worker that has ended. */
 enum straggler straggler_collect(const struct check *check, bool read_only,
 				 struct finding *finding);
+
+/* Has a worker that is under way, or has ended, count as giving no answer. */
+void straggler_discard_answer(const struct check *check);
+
+/* Where the state folder is full, the check's record notes a worker that has timed out. */
+void straggler_note_in_record(struct record *record, pid_t worker);
+enum straggler straggler_look_in_record(const struct check *check, struct record *record,
+					struct finding *finding);
 
 #endif

@@ -22,15 +22,20 @@ bool judge_keeps_node_out(const struct record *record)
 	return record->finding.status >= STATUS_UNKNOWN && !is_muted(record);
 }
 
-/* One line of ASCII within the limit, and without commas, which would split Torque's status. */
-static const char *keep_as_reason(struct result *result, const char *text, const char *suffix)
+char *reason_spell(const char *text)
 {
 	char *line = text_printable(text, CHARSET_ASCII);
-	size_t room = REASON_LIMIT - strlen(suffix);
-	bool cut = strlen(line) > room;
 
 	for (char *comma = line; (comma = strchr(comma, ','));)
 		*comma = ';';
+	return line;
+}
+
+static const char *keep_as_reason(struct result *result, const char *text, const char *suffix)
+{
+	char *line = reason_spell(text);
+	size_t room = REASON_LIMIT - strlen(suffix);
+	bool cut = strlen(line) > room;
 	char *reason = xformat("%.*s%s%s", (int)(cut ? room - strlen("...") : room),
 			       text_trim(line), cut ? "..." : "", suffix);
 	const char *kept = result_keep(result, reason);

@@ -24,7 +24,12 @@
 #define LINGER_MS 100
 #define BACKGROUND_WAIT_MS SECOND_MS /* a slow check that turns out quick still makes this run */
 #define CLAIM_WAIT_MS (30 * SECOND_MS)
+#define FORK_WAIT_MS (2 * SECOND_MS)
 #define EXIT_NOT_ENLISTED 75
+
+/* Quick checks that would together take longer than this get more workers, up to the limit. */
+#define BACKLOG_MS (10 * SECOND_MS)
+#define BACKLOG_WORKER_LIMIT 32
 
 /* Shared with the workers. */
 struct slot {
@@ -43,6 +48,10 @@ struct pool {
 	int64_t started_ms;
 	pid_t *workers; /* those in the foreground that are neither reaped nor given up on */
 	size_t worker_count;
+	size_t wanted_workers;
+	int64_t paced_ms; /* when the pace was last taken */
+	size_t unclaimed_then;
+	int64_t unstaffed_ms; /* since when not even one worker could be started; or 0 */
 };
 
 static void give_up(struct pool *pool, size_t number, const char *summary, const char *detail)
@@ -54,6 +63,13 @@ static void give_up(struct pool *pool, size_t number, const char *summary, const
 	buffer_add_text(&task->finding.detail, detail);
 	task->answered = true;
 	pool->slots[number].done = true;
+}
+
+/* For nodevet's own trouble, which is not held against the node. */
+static void excuse(struct pool *pool, size_t number, const char *summary, const char *detail)
+{
+	give_up(pool, number, summary, detail);
+	pool->tasks[number].finding.excused = true;
 }
 
 static bool claim(struct slot *slot, pid_t self)
@@ -97,7 +113,7 @@ static void start_in_background(struct pool *pool, size_t number)
 	}
 	pool->slots[number].owner = pid;
 	if (pid < 0)
-		give_up(pool, number, "cannot start a worker", strerror(errno));
+		excuse(pool, number, "cannot start a worker", strerror(errno));
 }
 
 static void start_workers(struct pool *pool, size_t count)
@@ -108,7 +124,7 @@ static void start_workers(struct pool *pool, size_t count)
 		if (pid == 0)
 			work(pool);
 		if (pid > 0)
-			pool->workers[pool->worker_count++] = pid;
+			*ARRAY_APPEND(pool->workers, pool->worker_count) = pid;
 	}
 }
 
@@ -133,8 +149,8 @@ static void reap(struct pool *pool)
 			if (task->background && status == 0) {
 				pool->slots[i].done = true;
 			} else if (task->background && status == W_EXITCODE(EXIT_NOT_ENLISTED, 0)) {
-				give_up(pool, i, "cannot write in the state folder; is /run full?",
-					"");
+				excuse(pool, i, "cannot write in the state folder; is /run full?",
+				       "");
 			} else if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
 				answer_time_out(task->check, &task->finding);
 				pool->slots[i].done = task->answered = true;
@@ -174,10 +190,51 @@ static bool watch(struct pool *pool, size_t number, int64_t now_ms)
 	return false;
 }
 
+/* Once a second, doubles the workers wanted if the present pace leaves too long a backlog. */
+static void take_pace(struct pool *pool, size_t unclaimed, int64_t now_ms)
+{
+	int64_t elapsed_ms = now_ms - pool->paced_ms;
+
+	if (elapsed_ms < SECOND_MS)
+		return;
+	int64_t claimed = (int64_t)(pool->unclaimed_then - unclaimed);
+	if ((int64_t)unclaimed * elapsed_ms > claimed * BACKLOG_MS)
+		pool->wanted_workers = MIN(2 * pool->wanted_workers, BACKLOG_WORKER_LIMIT);
+	pool->paced_ms = now_ms;
+	pool->unclaimed_then = unclaimed;
+}
+
+static void add_workers(struct pool *pool, size_t unclaimed, size_t lingering, int64_t now_ms)
+{
+	size_t moving = pool->worker_count - MIN(lingering, pool->worker_count);
+
+	take_pace(pool, unclaimed, now_ms);
+
+	/* Doubling, so that any number of hung checks cost about one time-out. */
+	size_t missing = moving ? 0 : lingering;
+	if (moving + missing < pool->wanted_workers)
+		missing = pool->wanted_workers - moving;
+	start_workers(pool, MIN(unclaimed, missing));
+	if (pool->worker_count)
+		pool->unstaffed_ms = 0;
+	else if (!pool->unstaffed_ms)
+		pool->unstaffed_ms = now_ms;
+}
+
+/* Why a task that no worker has taken is to be left for the next run; or NULL. */
+static const char *cause_to_leave(const struct pool *pool, int64_t now_ms)
+{
+	if (pool->unstaffed_ms && now_ms > pool->unstaffed_ms + FORK_WAIT_MS)
+		return "cannot start a worker";
+	return now_ms > pool->started_ms + CLAIM_WAIT_MS ? "this run had no time left for it"
+							 : NULL;
+}
+
 /* One look at the board.  False once there is nothing left to wait for. */
 static bool supervise(struct pool *pool)
 {
 	int64_t now_ms = clock_now_ms();
+	const char *cause = cause_to_leave(pool, now_ms);
 	size_t unclaimed = 0;
 	size_t lingering = 0;
 	bool waiting = false;
@@ -193,16 +250,14 @@ static bool supervise(struct pool *pool)
 		}
 		if (slot->owner)
 			lingering += watch(pool, i, now_ms);
-		else if (now_ms > pool->started_ms + CLAIM_WAIT_MS && claim(slot, -1))
-			give_up(pool, i, "cannot start a worker", "");
+		else if (cause && claim(slot, -1))
+			excuse(pool, i, cause, "");
 		else
 			unclaimed++;
 		waiting |= !slot->done;
 	}
-
-	/* Doubling, so that any number of hung checks cost about one time-out. */
-	if (unclaimed && lingering >= pool->worker_count)
-		start_workers(pool, MIN(unclaimed, MAX(lingering, 1)));
+	if (unclaimed)
+		add_workers(pool, unclaimed, lingering, now_ms);
 	return waiting;
 }
 
@@ -244,11 +299,13 @@ static void conclude(struct pool *pool, size_t number)
 		give_up(pool, number, "the check's answer was lost", "");
 	if (pool->read_only)
 		return;
-	if (task->finding.timed_out && !task->background)
-		straggler_note(task->check, slot->owner, slot->started_ms + task->check->timeout_ms,
-			       &task->finding);
-	else if (!task->finding.timed_out && slot->noted)
+	if (task->finding.timed_out && !task->background) {
+		if (straggler_note(task->check, slot->owner,
+				   slot->started_ms + task->check->timeout_ms, &task->finding) < 0)
+			task->unnoted_worker = slot->owner;
+	} else if (!task->finding.timed_out && slot->noted) {
 		straggler_forget(task->check);
+	}
 }
 
 static void run_pool(struct pool *pool)
@@ -277,6 +334,7 @@ void workers_run(struct task *tasks, size_t count, bool read_only)
 	if (!count)
 		return;
 
+	int64_t now_ms = clock_now_ms();
 	size_t board_size = count * sizeof(struct slot);
 	struct pool pool = {
 		.tasks = tasks,
@@ -285,8 +343,10 @@ void workers_run(struct task *tasks, size_t count, bool read_only)
 		.count = count,
 		.read_only = read_only,
 		.answers = memfd_create("nodevet-answers", MFD_CLOEXEC),
-		.started_ms = clock_now_ms(),
-		.workers = xcalloc(2 * count, sizeof(pid_t)),
+		.started_ms = now_ms,
+		.wanted_workers = 1,
+		.paced_ms = now_ms,
+		.unclaimed_then = count,
 	};
 
 	/* Out of memory: as for any allocation, the old result stays. */

@@ -15,6 +15,7 @@ struct task {
 
 	bool answered; /* always, unless it is in the background */
 	struct finding finding;
+	pid_t unnoted_worker; /* it timed out, and the state folder had no room for a note of it */
 };
 
 /* Returns by the longest foreground timeout.  With `read_only` it leaves no file behind. */

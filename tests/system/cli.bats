@@ -5,7 +5,7 @@ load lib/common
 
 three_checks() {
 	config 'command good { run = "echo fine" }' \
-		'command meh { run = "echo so-so; exit 1" }' \
+		'command meh { run = "echo WARNING so-so; exit 1" }' \
 		'command bad { run = "echo broken, badly; exit 2" }'
 }
 
@@ -14,7 +14,7 @@ three_checks() {
 	run nodevet check --node n042
 	assert_status 2
 	assert_equal "${lines[0]}" 'ok    command:good   fine'
-	assert_output_has 'warn  command:meh    so-so' 'FAIL  command:bad    broken, badly'
+	assert_output_has 'warn  command:meh    WARNING so-so' 'FAIL  command:bad    broken, badly'
 	assert_output_matches 'n042 is unhealthy: 1 failed, 1 warning, 1 ok, in [0-9]'
 	run -0 nodevet check command:good
 	run -1 nodevet check command:good 'command:m*'
@@ -50,7 +50,7 @@ three_checks() {
 }
 
 @test "the gate is silent for a healthy node, warnings included" {
-	config 'command meh { run = "exit 1" }'
+	config 'command meh { run = "echo WARNING; exit 1" }'
 	nodevet run
 	run -1 nodevet status
 	run -0 nodevet-gate
@@ -159,6 +159,39 @@ three_checks() {
 	run -3 nodevet-gate --dry-run
 	run -3 nodevet-gate --sync
 	assert_output_has 'no scheduler'
+}
+
+@test "an option that a command would ignore is an error, and nothing is done" {
+	config 'cpu {}'
+	nodevet run
+	while read -r -a words; do
+		run -3 nodevet "${words[@]}"
+		assert_output_matches 'does not take|given twice|go with|is for the list'
+	done <<-EOF
+		hold --node other fan
+		--node other hold fan
+		hold -c nodevet.conf fan
+		hold --format json fan
+		release --node other
+		silence cpu --for 1h --node other
+		silence cpu --for 1h --for 2h
+		silence cpu --for 1h --format json
+		clear --node other
+		status --node other
+		status -c nodevet.conf
+		history --node other
+		describe -c nodevet.conf
+		run --format json
+		check -c nodevet.conf -c other.conf
+		init --format json
+		import-nhc --node other /dev/null
+		fleet reply --node other
+		fleet cable --cached --nodes n1
+	EOF
+	run -0 nodevet history
+	assert_output_has 'nothing has changed'
+	run -0 nodevet hold --help
+	refute_output_has --node
 }
 
 @test "both programs have --help and --version" {

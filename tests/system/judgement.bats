@@ -164,6 +164,46 @@ lines_in() {
 	run -2 nodevet-gate
 }
 
+@test "--for 0 ends each silence that the id covers, or says why it cannot" {
+	config 'file /no/a {}' 'file /no/b {}' 'cpu {}'
+	nodevet run
+	run -3 nodevet silence file --for 0
+	assert_output_has 'file is not silenced'
+
+	nodevet silence file:/no/a --for 1h
+	nodevet silence 'file:*/b' --for 1h
+	nodevet silence cpu --for 1h
+	nodevet-gate
+	nodevet silence FILE --for 0
+	run -0 nodevet silence
+	assert_output_matches '^cpu is silenced[^/]*$'
+
+	nodevet silence file --for 1h
+	run -3 nodevet silence file:/no/a --for 0
+	assert_output_has 'the silence of file covers other checks too'
+	nodevet-gate
+}
+
+@test "an id is taken as a reason spells it" {
+	config 'file "/no/a,é" {}' 'file /no/b {}'
+	nodevet run
+	run -2 nodevet-gate
+	assert_output_has 'file /no/a;\xc3\xa9: '
+	nodevet silence 'file /no/a;\xc3\xa9:' --for 1h
+	nodevet silence file /no/b --for 1h
+	nodevet-gate
+	nodevet silence file:/no/b --for 0
+	run -2 nodevet-gate
+
+	nodevet clear file /no/b
+	for id in 'file /no/b' 'file */b'; do
+		run -2 nodevet check "$id" --format json
+		assert_equal "$(json '.checks[].id')" file:/no/b
+	done
+	run -2 nodevet check file /no/b --format json
+	assert_equal "$(json '.checks[].id')" file:/no/b
+}
+
 @test "a silence makes a stale result no younger" {
 	switchable
 	play 0
@@ -192,7 +232,7 @@ lines_in() {
 
 @test "a hold from a later version is still a hold, and is not overwritten" {
 	config 'cpu {}'
-	write_file state/hold 'nodevet-hold 2' 'something new'
+	write_file state/hold 'nodevet-hold 3' 'something new'
 	nodevet run
 	run -2 nodevet-gate
 	assert_output_has 'another version'

@@ -120,3 +120,16 @@ start_gmond() {
 	assert_output_has 'nodevet_sensors_temperature_celsius{check="sensors",item="coretemp-isa-0000/Package id 0"} 61.5'
 	promtool check metrics <<<"$output"
 }
+
+@test "an on_change that fails is tried again after a pause, until it succeeds" {
+	config 'file /no/such/file {}' \
+		"on_change = 'echo \$NODEVET_PREVIOUS_VERDICT \$NODEVET_VERDICT >>$T/told; test -e $T/works'"
+	nodevet run
+	wait_until grep 'on_change failed' state/history
+	later 60 nodevet run
+	touch works
+	later 130 nodevet run
+	wait_until grep 'on_change ran' state/history
+	later 9000 nodevet run
+	assert_equal "$(<told)" $'ok fail\nok fail'
+}

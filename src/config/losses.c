@@ -1,0 +1,99 @@
+/*
+ * Telling files that were lost from files that an admin removed.  What is left after a loss may
+ * well parse, but would silently drop checks, and their faults with them.
+ */
+#include <libgen.h>
+#include <libmount.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "private.h"
+
+static struct libmnt_table *read_mount_table(void)
+{
+	return mnt_new_table_from_file("/proc/self/mountinfo");
+}
+
+/* With the type, since an automounter's trigger stays at the place of the mount that has gone. */
+static char *describe_mount(struct libmnt_fs *mount)
+{
+	return xformat("%s (%s)", mnt_fs_get_target(mount), mnt_fs_get_fstype(mount));
+}
+
+void config_find_mounts(const struct pairs *files, struct strings *mounts)
+{
+	struct libmnt_table *table = read_mount_table();
+
+	for (size_t i = 0; table && i < files->count; i++) {
+		char *path = realpath(files->items[i].name, NULL);
+		struct libmnt_fs *mount =
+			path ? mnt_table_find_mountpoint(table, path, MNT_ITER_BACKWARD) : NULL;
+		char *described = mount ? describe_mount(mount) : NULL;
+
+		if (mount && strcmp(mnt_fs_get_target(mount), "/") != 0 &&
+		    !strings_contain(mounts, described))
+			strings_add(mounts, described);
+		free(described);
+		free(path);
+	}
+	mnt_unref_table(table);
+}
+
+static int refuse_lost_mounts(const struct strings *mounts, struct error *error)
+{
+	struct libmnt_table *table = mounts->count ? read_mount_table() : NULL;
+	struct libmnt_iter *iterator = mnt_new_iter(MNT_ITER_FORWARD);
+	struct strings present = {0};
+	struct libmnt_fs *mount;
+	int status = 0;
+
+	while (table && mnt_table_next_fs(table, iterator, &mount) == 0)
+		*ARRAY_APPEND(present.items, present.count) = describe_mount(mount);
+	for (size_t i = 0; status == 0 && i < mounts->count; i++)
+		if (!strings_contain(&present, mounts->items[i]))
+			status = error_set(error, "%s held part of the config, and is not mounted",
+					   mounts->items[i]);
+	strings_free(&present);
+	mnt_free_iter(iterator);
+	mnt_unref_table(table);
+	return status;
+}
+
+static int refuse_lost_folder(const char *file, struct error *error)
+{
+	char *copy = xstrdup(file);
+	const char *folder = dirname(copy);
+	int status =
+		access(folder, F_OK) == 0
+			? 0
+			: error_set(error, "%s is gone; to drop its files, leave it empty", folder);
+
+	free(copy);
+	return status;
+}
+
+static bool is_blank(const char *text)
+{
+	return !text[strspn(text, " \t\r\n")];
+}
+
+int config_refuse_losses(const char *main_path, const struct pairs *files,
+			 const struct last_good *last_good, struct error *error)
+{
+	bool changed = false;
+
+	for (size_t i = 0; i < last_good->files.count; i++) {
+		const struct pair *before = &last_good->files.items[i];
+		const char *now = pairs_get(files, before->name);
+
+		if (!now && (!files->count || strcmp(before->name, main_path) == 0))
+			return error_set(error, "%s is gone", before->name);
+		if (!now && refuse_lost_folder(before->name, error) < 0)
+			return -1;
+		if (now && is_blank(now) && !is_blank(before->value))
+			return error_set(error, "%s has been emptied", before->name);
+		changed |= !now || strcmp(now, before->value) != 0;
+	}
+	return changed ? refuse_lost_mounts(&last_good->mounts, error) : 0;
+}

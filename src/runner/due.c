@@ -1,0 +1,123 @@
+/* Choosing the checks that are due, running them, and judging what they find. */
+#include <stdlib.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/judge.h"
+#include "private.h"
+#include "stragglers.h"
+#include "workers.h"
+
+/* No run waits longer than this for a check. */
+#define FOREGROUND_LIMIT_MS (30 * SECOND_MS)
+
+static bool is_slow(const struct config *config, const struct check *check)
+{
+	return check->timeout_ms > FOREGROUND_LIMIT_MS ||
+	       (check->every_ms && check->timeout_ms > section_duration(config->top, "timeout"));
+}
+
+static void judge(const struct run *run, size_t number, struct finding *finding)
+{
+	struct record *record = &run->result->records[number];
+	struct check check = run->config->checks[number];
+
+	/* What comes up late at boot has not been flapping, and has nothing to live down. */
+	if (run->request->booting) {
+		check.recover_after = 1;
+		record->track.failures = 0;
+	}
+	judge_finding(record, &check, finding, clock_now_ms());
+}
+
+static bool is_due(const struct run *run, size_t number)
+{
+	const struct record *record = &run->result->records[number];
+
+	return run->request->all || (run->request->booting && record->track.failing) ||
+	       judge_is_due(record, &run->config->checks[number], run->config->node,
+			    clock_now_ms());
+}
+
+/* Takes what an earlier run's worker has to say, and tells whether the check may start now. */
+static bool collect_straggler(const struct run *run, size_t number, bool any_noted)
+{
+	struct record *record = &run->result->records[number];
+	const struct check *check = &run->config->checks[number];
+	struct finding finding = {0};
+	enum straggler state = straggler_look_in_record(check, record, &finding);
+
+	if (state == STRAGGLER_NONE && any_noted)
+		state = straggler_collect(check, false, &finding);
+
+	/* An answer counts even if none is due: `run --all` asked for it. */
+	if (state == STRAGGLER_ANSWERED || (state == STRAGGLER_STUCK && is_due(run, number)))
+		judge(run, number, &finding);
+	finding_free(&finding);
+	return state == STRAGGLER_NONE || state == STRAGGLER_ANSWERED;
+}
+
+/* If the last run had no time for some checks, this one starts with them. */
+static size_t first_in_turn(const struct run *run)
+{
+	const struct record *records = run->result->records;
+
+	for (size_t i = 1; i < run->config->check_count; i++)
+		if (records[i].finding.excused && !records[i - 1].finding.excused)
+			return i;
+	return 0;
+}
+
+static size_t choose_tasks(const struct run *run, struct task *tasks)
+{
+	const struct config *config = run->config;
+	bool any_noted = stragglers_exist();
+	size_t first = first_in_turn(run);
+	size_t count = 0;
+
+	for (size_t turn = 0; turn < config->check_count; turn++) {
+		size_t i = (first + turn) % config->check_count;
+		struct record *record = &run->result->records[i];
+		bool cleared =
+			run->request->clear && check_id_matches(run->request->clear, record->id);
+
+		if (cleared)
+			judge_forget(record);
+		if (run->follows_hold) {
+			judge_require_new_pass(record, run->previous.published.head.hold);
+			straggler_discard_answer(&config->checks[i]);
+		}
+		if (collect_straggler(run, i, any_noted) && is_due(run, i))
+			tasks[count++] =
+				(struct task){&config->checks[i], &record->finding,
+					      is_slow(config, &config->checks[i]), cleared};
+	}
+	return count;
+}
+
+void run_due_checks(const struct run *run)
+{
+	const struct config *config = run->config;
+	struct task *tasks = xcalloc(config->check_count, sizeof(*tasks));
+	size_t count = choose_tasks(run, tasks);
+
+	workers_run(tasks, count, false);
+	for (size_t i = 0; i < count; i++) {
+		size_t number = (size_t)(tasks[i].check - config->checks);
+
+		if (tasks[i].answered)
+			judge(run, number, &tasks[i].finding);
+		if (tasks[i].unnoted_worker)
+			straggler_note_in_record(&run->result->records[number],
+						 tasks[i].unnoted_worker);
+	}
+	free(tasks);
+
+	for (size_t i = 0; i < config->check_count; i++) {
+		struct finding *finding = &run->result->records[i].finding;
+
+		if (!finding->summary.data) {
+			finding->status = STATUS_UNKNOWN;
+			buffer_add_text(&finding->summary, "its first run has not finished");
+		}
+	}
+}

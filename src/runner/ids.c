@@ -1,0 +1,58 @@
+/* Matching a check's id to what an admin types. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/judge.h"
+#include "nodevet/pattern.h"
+#include "nodevet/runner.h"
+#include "nodevet/text.h"
+
+#define KIND_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-"
+
+char *check_id_from_typed(const char *typed)
+{
+	char *copy = xstrdup(typed);
+	char *kind = text_trim(copy);
+	size_t length = strspn(kind, KIND_LETTERS);
+	char *id = kind[length] == ' '
+			   ? xformat("%.*s:%s", (int)length, kind, text_trim(kind + length))
+			   : xstrdup(kind);
+
+	free(copy);
+	return id;
+}
+
+/* A reason puts a colon after the title, and spells commas and what is not ASCII in other ways. */
+static bool is_title_as_in_reason(const char *typed, const char *title)
+{
+	char *spelt = reason_spell(title);
+	const char *rest = text_after(typed, spelt);
+	bool same = rest && (!*rest || strcmp(rest, ":") == 0);
+
+	free(spelt);
+	return same;
+}
+
+static bool names_check(const char *wanted, const char *id)
+{
+	size_t kind_length = strcspn(id, ":");
+
+	if (strncasecmp(wanted, id, kind_length) != 0)
+		return false;
+
+	const char *rest = wanted + kind_length;
+	return !*rest || strcmp(rest, ":") == 0 || strcmp(rest, id + kind_length) == 0 ||
+	       is_title_as_in_reason(rest, id + kind_length);
+}
+
+bool check_id_matches(const char *typed, const char *id)
+{
+	char *wanted = check_id_from_typed(typed);
+	struct error ignored;
+	bool matches = names_check(wanted, id) ||
+		       (!pattern_is_literal(wanted) && pattern_validate(wanted, &ignored) == 0 &&
+			pattern_test(wanted, id));
+
+	free(wanted);
+	return matches;
+}

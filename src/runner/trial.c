@@ -1,0 +1,79 @@
+/* Runs with another config than the usual one. */
+#include "trial.h"
+
+#include <string.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/judge.h"
+#include "nodevet/paths.h"
+
+static bool has_usual_config(const struct head *last)
+{
+	if (last->trial_since_ms)
+		return clock_now_ms() - last->trial_since_ms <= last->max_age_ms;
+	return last->verdict != VERDICT_NONE && !last->built_in;
+}
+
+static bool is_same_path(const char *left, const char *right)
+{
+	return strcmp(left ? left : SYSTEM_CONFIG, right ? right : SYSTEM_CONFIG) == 0;
+}
+
+/* A host name that changes by itself, as it may while a node boots, is nobody's trial. */
+static bool is_same_setup(const struct head *head, const struct head *last)
+{
+	return is_same_path(head->config, last->config) &&
+	       (!(head->node_was_given || last->node_was_given) || !last->node ||
+		strcmp(head->node, last->node) == 0);
+}
+
+bool trial_is_of_path(const char *config_path, const struct head *last)
+{
+	return has_usual_config(last) && !is_same_path(config_path, last->config);
+}
+
+static void bring_back(struct result *previous)
+{
+	struct result aside = {0};
+
+	if (result_load_aside(&aside))
+		result_swap_records(previous, &aside);
+	result_free(&aside);
+}
+
+int trial_begin_or_end(struct head *head, struct result *previous, struct error *error)
+{
+	const struct head *last = &previous->published.head;
+
+	if (is_same_setup(head, last)) {
+		if (last->trial_since_ms)
+			bring_back(previous);
+		return 0;
+	}
+	if (!has_usual_config(last))
+		return 0;
+	head->trial_since_ms = last->trial_since_ms ? last->trial_since_ms : clock_now_ms();
+	head->config = last->config;
+	head->node = last->node;
+	head->node_was_given = last->node_was_given;
+	head->max_age_ms = last->max_age_ms;
+	head->scheduler = last->scheduler;
+	return last->trial_since_ms ? 0 : result_set_aside(previous, error);
+}
+
+void trial_add_record(struct result *result, struct result *previous)
+{
+	struct result aside = {0};
+	const struct head *usual = &aside.published.head;
+
+	if (!result->published.head.trial_since_ms)
+		return;
+	if (result_load_aside(&aside))
+		judge_node(&aside, NULL);
+	if (usual->verdict == VERDICT_FAIL)
+		records_add_own(result, previous, USUAL_CONFIG_RECORD, STATUS_FAIL, usual->reason);
+	else if (!usual->releases)
+		records_add_own(result, previous, USUAL_CONFIG_RECORD, STATUS_UNKNOWN,
+				"not all of its checks have passed");
+	result_free(&aside);
+}

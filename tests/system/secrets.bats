@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# What only root can read stays with root.
+
+load lib/common
+
+setup() {
+	common_setup
+	unset NODEVET_RESULT NODEVET_STATE_DIR
+	sandbox
+	install -D -t tools "$RIGS/bin/as-user" "$NODEVET_BUILD"/nodevet{,-gate}
+	PATH=$T/tools:$PATH
+}
+
+assert_only_root_sees_it() {
+	run inside as-user grep -rs SECRET /dev/shm /run/nodevet /var/lib/nodevet "$T/metrics"
+	assert_output ''
+	run inside sh -c 'nodevet-gate; nodevet status --format prometheus; nodevet status --format nagios
+		as-user nodevet status; as-user nodevet status --format json; as-user nodevet history'
+	refute_output_has SECRET
+	run inside nodevet history
+	assert_output_has SECRET
+}
+
+@test "a quoted line reaches root's status and history alone, and a user's still work" {
+	write_file sssd.conf 'ldap_default_authtok = SECRET'
+	chmod 600 sssd.conf
+	config "file $T/sssd.conf { contents = '!/^ldap_default_authtok/' }" "metrics_file = $T/metrics"
+	inside nodevet run
+	assert_only_root_sees_it
+	run -2 inside nodevet status
+	assert_output_has SECRET
+	run -2 inside as-user nodevet status
+	assert_output_has "file:$T/sssd.conf"
+	run -0 inside as-user nodevet history
+	assert_output_has "file:$T/sssd.conf: fail"
+	run -2 inside as-user nodevet-gate
+}
+
+@test "what a repair or on_change says when it fails is root's" {
+	config 'on_change = "echo SECRET >&2; exit 1"' \
+		'file /no/such/file { repair = "echo SECRET; exit 1" }'
+	inside nodevet run
+	wait_until inside grep 'repair failed' /run/nodevet/history
+	wait_until inside grep 'on_change failed' /run/nodevet/history
+	assert_only_root_sees_it
+}
+
+@test "an error quotes a config in public only if the config is public" {
+	config 'memory { total = SECRET }'
+	chmod 600 nodevet.conf
+	inside nodevet run
+	assert_only_root_sees_it
+	run -2 inside nodevet-gate
+	assert_output_has "$T/nodevet.conf is not valid"
+
+	chmod 644 nodevet.conf
+	inside nodevet run
+	run -2 inside nodevet-gate
+	assert_output_has SECRET
+}
+
+@test "the history that 0.1.0 left open to all is closed at the next event" {
+	inside mkdir /run/nodevet
+	inside sh -c 'printf "nodevet-history 1\n1 SECRET\n" | tee /run/nodevet/history >/run/nodevet/history.old'
+	config 'file /no/such/file {}'
+	inside nodevet run
+	assert_only_root_sees_it
+}
