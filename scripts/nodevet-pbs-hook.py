@@ -1,4 +1,4 @@
-"""The PBS hook for execjob_begin, execjob_end and exechost_startup.
+"""The PBS hook for execjob_begin, execjob_abort, execjob_end and exechost_startup.
 
 It asks nodevet-gate.  On an unhealthy host it offlines every vnode, and sends a starting job
 back to the queue.  It never onlines one.  nodevet-pbs-install puts it in place.
@@ -15,22 +15,40 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Dict, Iterator, List, Optional, Tuple
 SIGKILL = 9
+CLOCK_BOOTTIME = 7
 
 GATE = "/usr/bin/nodevet-gate"
 WAY_BACK = ""  # nodevet doctor reads what the installer was told
 STATE_DIR = os.environ.get("NODEVET_STATE_DIR", "/run/nodevet")
+RESULTS = (os.path.join(STATE_DIR, "result"),
+           os.environ.get("NODEVET_RESULT", "/dev/shm/nodevet.result"))
 DEADLINE_S = 2.0
-NO_VERDICT = "ERROR nodevet: no verdict"
+NO_VERDICT = "nodevet: no verdict"
+LAST_ATTEMPT = 21  # after which PBS holds a job
+LAST_SEARCH_S = 20.0  # within the hook's alarm of 30 s
+
+# A healthy result that has gone stale stands for this long, from when the hook first finds it so.
+GRACE_MS = 150000
+GRACE_FILE = os.path.join(STATE_DIR, "pbs-grace")
+STUCK_GATE_FILE = os.path.join(STATE_DIR, "pbs-stuck-gate")
+
+# The sync waits until the hook's own offline, which it may have to undo, has reached the server.
+RESCUE = '"$0" --rescue && echo healthy'
+RESCUE_AND_SYNC = RESCUE + '; exec >/dev/null; sleep 5; exec "$0" --sync'
 
 # These, and the files below, are shared with src/scheduler/, which undoes what this does.
-OUR_PREFIXES = ("nodevet:", "nodevet-hold:", "nodevet-rollout:")
-KEPT_MARK = " | was: "
+# comment.h there describes a comment, and include/nodevet/reason.h its marks.
+FAULT_PREFIX = "nodevet: "
+OUR_PREFIXES = (FAULT_PREFIX, "nodevet-hold: ", "nodevet-rollout: ")
+REMARK_START = " | was: "
+MARK_FORMAT = " [nv:%06x]"
 SERVER_PREFIX = "node down: "
 
 VNODES_FILE = os.path.join(STATE_DIR, "pbs-vnodes")
 VNODES_HEADER = "nodevet-pbs-vnodes 1"
 OFFLINED_FOLDER = os.path.join(STATE_DIR, "pbs-offlined")
 NO_COMMENT_FLAG = os.path.join(STATE_DIR, "offlined-without-comment")  # for `fleet sync`
+SETTLED_FOLDER = os.path.join(STATE_DIR, "settled")
 
 
 class Vnode:
@@ -46,11 +64,35 @@ def printable(text: str) -> str:
 
 
 def log(message: str) -> None:
-    with contextlib.suppress(SystemError):  # OpenPBS 23.06.06, built on Python 3.10 or later
-        pbs.logmsg(pbs.LOG_WARNING, "nodevet hook: " + printable(message))
+    line = "nodevet hook: " + printable(message)
+    try:
+        pbs.logmsg(pbs.LOG_WARNING, line)
+    except SystemError:  # OpenPBS 23.06.06, built on Python 3.10 or later
+        with contextlib.suppress(ImportError):
+            import syslog
+            syslog.syslog(syslog.LOG_DAEMON | syslog.LOG_WARNING, line)
 
 
-def run_until_deadline(work: "Callable[[int], None]") -> "Tuple[int, str, bool]":
+def read_text(path: str) -> str:
+    """Empty if it cannot be read."""
+    try:
+        with open(path) as file:
+            return file.read()
+    except (OSError, ValueError):
+        return ""
+
+
+def write_text(path: str, text: str) -> None:
+    """What the hook remembers only helps it, so a failure to write is no error."""
+    with contextlib.suppress(OSError):
+        os.makedirs(STATE_DIR, exist_ok=True)
+        with open(path + ".new", "w") as file:
+            file.write(text)
+        os.rename(path + ".new", path)
+
+
+def run_until_deadline(work: "Callable[[int], None]",
+                       seconds: float = DEADLINE_S) -> "Tuple[int, str, bool]":
     """Forks, and gives the child a pipe.  Returns its id, what it wrote, and whether it ended."""
     reader, writer = os.pipe()
     child = os.fork()
@@ -60,7 +102,7 @@ def run_until_deadline(work: "Callable[[int], None]") -> "Tuple[int, str, bool]"
         finally:
             os._exit(127)
     os.close(writer)
-    deadline = time.monotonic() + DEADLINE_S
+    deadline = time.monotonic() + seconds
     received, ended = b"", False
     while not ended and select.select([reader], [], [], max(deadline - time.monotonic(), 0))[0]:
         piece = os.read(reader, 65536)
@@ -69,30 +111,155 @@ def run_until_deadline(work: "Callable[[int], None]") -> "Tuple[int, str, bool]"
     return child, received.decode(errors="replace"), ended
 
 
-def call_gate(*options: str) -> "Optional[str]":
-    """Its line, which is empty for a healthy node.  None if it is slow: it is left to finish."""
-    def become_gate(writer: int) -> None:
+def run_detached(*argv: str) -> "Tuple[int, str, bool]":
+    """As run_until_deadline, for a program that the mom's killing of the hook must not reach."""
+    def become_program(writer: int) -> None:
         os.setsid()
         os.dup2(writer, 1)
-        os.execv(GATE, [GATE, *options])
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        os.closerange(3, 256)
+        os.execv(argv[0], argv)
 
-    gate, line, ended = run_until_deadline(become_gate)
+    return run_until_deadline(become_program)
+
+
+def reason_in(line: str) -> str:
+    words = line.partition("\n")[0][len("ERROR "):]
+    return printable(words).strip() if line.startswith("ERROR ") else ""
+
+
+def is_gate_stuck() -> bool:
+    """Whether one that was killed is still in a call to a hung filesystem."""
+    gate = read_text(STUCK_GATE_FILE)
+    return gate.isdigit() and read_text("/proc/%s/stat" % gate).rpartition(") ")[2][:1] == "D"
+
+
+def ask_gate() -> str:
+    """The reason to stay out of service, or "" for a healthy node."""
+    if is_gate_stuck():
+        raise TimeoutError(GATE + " is still hung")
+    gate, line, ended = run_detached(GATE)
     if not ended:
-        return None
-    if not line and os.waitpid(gate, 0)[1] != 0:
-        raise RuntimeError(GATE + " is missing, or failed without a reason")
-    return line
-
-
-def find_fault() -> "Optional[str]":
-    """The reason to stay out of service, or None."""
-    line = call_gate()
-    if line is None:
+        with contextlib.suppress(OSError):
+            os.killpg(gate, SIGKILL)
+        write_text(STUCK_GATE_FILE, str(gate))
         raise TimeoutError(GATE + " did not answer")
-    if line.startswith(NO_VERDICT):  # or cron dying on every node would empty the cluster
-        rescued = call_gate("--rescue")
-        line = line if rescued is None else rescued
-    return printable(line[len("ERROR "):]).strip() if line.startswith("ERROR ") else None
+    status = 0 if line else os.waitpid(gate, 0)[1]
+    if os.WIFEXITED(status) and os.WEXITSTATUS(status) == 127:
+        raise FileNotFoundError(GATE + " is missing, or cannot be run")
+    if status != 0:
+        raise ChildProcessError(GATE + " failed without a reason")
+    return reason_in(line)
+
+
+def rescue() -> "Optional[str]":
+    """Has the checks run, and answers as ask_gate.  None if they are slow: they finish alone."""
+    script = RESCUE if WAY_BACK == "server" else RESCUE_AND_SYNC
+    shell, line, ended = run_detached("/bin/sh", "-c", script, GATE)
+    if not (ended and line):
+        return None
+    with contextlib.suppress(OSError):
+        os.killpg(shell, SIGKILL)
+    return reason_in(line)
+
+
+def read_last_result() -> "Dict[str, str]":
+    """The head of the last result of this boot, however old, if only root can have written it."""
+    boot = read_text("/proc/sys/kernel/random/boot_id").strip()
+    for path in RESULTS:
+        with contextlib.suppress(OSError):
+            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                status = os.fstat(file.fileno())
+                if status.st_uid != 0 or status.st_mode & 0o022 or status.st_nlink > 1:
+                    continue
+                text = file.read(4096).decode(errors="replace").partition("\nbody ")[0]
+            lines = (line.partition(" ") for line in text.split("\n"))
+            head = {key: value.replace("\\\\", "\\") for key, _, value in lines}
+            if head.get("boot") == boot and head.get("max_age_ms", "").isdigit():
+                return head
+    return {}
+
+
+def is_healthy(result: "Dict[str, str]") -> bool:
+    return result.get("verdict") in ("ok", "warn")
+
+
+def now_ms() -> int:
+    return int(time.clock_gettime(CLOCK_BOOTTIME) * 1000)
+
+
+def is_in_grace() -> bool:
+    """Whether the node was healthy when last checked, and the checks may still be running."""
+    result = read_last_result()
+    if not is_healthy(result):
+        return False
+    published, _, since = read_text(GRACE_FILE).partition(" ")
+    if published == result["published_ms"] and since.isdigit():
+        return now_ms() - int(since) <= GRACE_MS
+    write_text(GRACE_FILE, "%s %d" % (result["published_ms"], now_ms()))
+    return True
+
+
+def answer_for_gate(error: OSError) -> str:
+    """As ask_gate, from the result itself.  Raises the error if nodevet is not in use here."""
+    result = read_last_result()
+    if not result:
+        raise error
+    log("reading the result without the gate: %s" % error)
+    if not is_healthy(result):
+        return FAULT_PREFIX + printable(result.get("reason", "unhealthy"))
+
+    # Removing nodevet from a node also leaves a healthy result that grows stale.
+    is_stale = now_ms() - int(result["published_ms"]) > int(result["max_age_ms"])
+    if is_stale and not isinstance(error, FileNotFoundError):
+        return NO_VERDICT + ": the result is stale and %s does not answer" % GATE
+    return ""
+
+
+def find_fault() -> str:
+    """The reason to stay out of service, or "" if there is none."""
+    try:
+        reason = ask_gate()
+        if reason.startswith(NO_VERDICT):  # or cron dying on every node would empty the cluster
+            rescued = rescue()
+            reason = reason if rescued is None else rescued
+    except OSError as error:
+        reason = answer_for_gate(error)
+    return "" if reason.startswith(NO_VERDICT) and is_in_grace() else reason
+
+
+def with_mark(text: str) -> str:
+    checksum = 0
+    for byte in text.encode():
+        if byte not in b" '\"&+":
+            checksum = (checksum * 131 + byte) % 16777213
+    return text + MARK_FORMAT % checksum
+
+
+def without_mark(text: str) -> "Optional[str]":
+    """None unless the text ends with a mark that fits it."""
+    words = text[:-len(MARK_FORMAT % 0)]
+    return words if with_mark(words) == text else None
+
+
+def remark_in(comment: str) -> "Optional[str]":
+    """The site's remark in a comment of ours, or "".  None if we did not write just that."""
+    words = without_mark(comment)
+    if words is None or not words.startswith(OUR_PREFIXES):
+        return None
+    parts = words.split(REMARK_START)
+    for count in range(1, len(parts)):
+        if without_mark(REMARK_START.join(parts[:count])) is not None:
+            return REMARK_START.join(parts[count:])
+    return ""
+
+
+def comment_for(reason: str, old: str) -> str:
+    """A site's remark on a working vnode is kept in our comment, and comes back at the release."""
+    remark = remark_in(old)
+    remark = "".join(chr(byte) if byte < 0x80 else "\\x%02x" % byte  # which every listing can show
+                     for byte in (old if remark is None else remark).encode())
+    return with_mark(with_mark(reason) + REMARK_START + remark) if remark else with_mark(reason)
 
 
 def short_name(host: str) -> str:
@@ -102,19 +269,12 @@ def short_name(host: str) -> str:
 def remember_vnodes(names: "List[str]") -> None:
     """Only the startup event lists idle ones, and asking the server costs it every node."""
     host = short_name(pbs.get_local_nodename())
-    with contextlib.suppress(OSError):
-        os.makedirs(STATE_DIR, exist_ok=True)
-        with open(VNODES_FILE + ".new", "w") as file:
-            file.write(VNODES_HEADER + "\n" + "".join("%s %s\n" % (host, name) for name in names))
-        os.rename(VNODES_FILE + ".new", VNODES_FILE)
+    write_text(VNODES_FILE,
+               VNODES_HEADER + "\n" + "".join("%s %s\n" % (host, name) for name in names))
 
 
 def remembered_vnodes() -> "List[str]":
-    try:
-        with open(VNODES_FILE) as file:
-            lines = file.read().splitlines()
-    except (OSError, ValueError):
-        return []
+    lines = read_text(VNODES_FILE).splitlines()
     return [line.partition(" ")[2] for line in lines[1:]] if lines[:1] == [VNODES_HEADER] else []
 
 
@@ -130,67 +290,100 @@ def remember_offlined(name: str) -> None:
             open(path, "a").close()
 
 
+def unsettle() -> None:
+    """Makes the node's next sync ask the server, as the gate does when it answers."""
+    with contextlib.suppress(OSError):
+        for name in os.listdir(SETTLED_FOLDER):
+            os.unlink(os.path.join(SETTLED_FOLDER, name))
+
+
 def is_anothers(name: str, vnode: Vnode) -> bool:
+    """A comment of 0.1.0's has no mark, and is left to the sync."""
     if not vnode.offline:
         return False
     if not vnode.comment:
         return not os.path.exists(mark_of(name)) or os.path.getsize(mark_of(name)) > 0
-    return not vnode.comment.startswith("nodevet:")
+    return not vnode.comment.startswith(FAULT_PREFIX) or remark_in(vnode.comment) is None
 
 
-def local_vnodes_of_job(job: "pbs.job") -> "List[str]":
-    """exec_host "a/0+b/0" and exec_vnode "(a[0]:ncpus=1+a[1]:ncpus=1)+(b:ncpus=1)" pair up."""
-    here = short_name(pbs.get_local_nodename()).lower()
-    chunks = str(job.exec_vnode).strip("()").split(")+(")
-    return [part.split(":")[0]
-            for host, chunk in zip(str(job.exec_host).split("+"), chunks)
-            if short_name(host.split("/")[0]).lower() == here
-            for part in chunk.split("+")]
+def chunks_of_job(job: "pbs.job", local: bool) -> "List[List[str]]":
+    """The vnodes of each of the job's chunks on this host, or else on the others.
+
+    exec_host2 "a:15002/0+b:15002/0" and exec_vnode "(a[0]:ncpus=1+a[1]:ncpus=1)+(b:ncpus=1)" pair
+    up.  A mom is not given exec_host.
+    """
+    here = {short_name(name).lower() for name in (pbs.get_local_nodename(), os.uname().nodename)}
+    hosts = str(getattr(job, "exec_host2", None) or job.exec_host).split("+")
+    chunks = []
+    for host, chunk in zip(hosts, str(job.exec_vnode).strip("()").split(")+(")):
+        vnodes = [part.split(":")[0] for part in chunk.split("+")]
+        names = (host.split("/")[0].split(":")[0], vnodes[0].split("[")[0])
+        if any(short_name(name).lower() in here for name in names) == local:
+            chunks.append(vnodes)
+    return chunks
 
 
-def ask_server(names: "List[str]", are_all: bool) -> "Iterator[pbs.vnode]":
+def ask_server(names: "List[str]", are_all: bool) -> "Iterator[Tuple[str, Optional[pbs.vnode]]]":
     """The named vnodes first, so that a search that runs out of time still yields those."""
     server = pbs.server()
-    known = [vnode for vnode in map(server.vnode, names) if vnode is not None]
-    yield from known
+    known = []
+    for name in names:
+        vnode = server.vnode(name)
+        known += [] if vnode is None else [vnode]
+        yield name, vnode
     if are_all or not known:
         return
     if (len(known) > 1 or not known[0].resources_available["ncpus"]
             or server.vnode(known[0].name + "[0]") is not None):
-        yield from (vnode for vnode in server.vnodes() if str(vnode.Mom) == str(known[0].Mom))
+        yield from ((vnode.name, vnode) for vnode in server.vnodes()
+                    if str(vnode.Mom) == str(known[0].Mom))
 
 
-def read_vnodes(names: "List[str]", are_all: bool) -> "Dict[str, Vnode]":
-    """What the server says in time.  Only a process of its own can be stopped in that call."""
+def read_vnodes(names: "List[str]", are_all: bool) -> "Dict[str, Optional[Vnode]]":
+    """What the server says in time, with None for a name that it does not have."""
     def write_vnodes(writer: int) -> None:
-        for vnode in ask_server(names, are_all):
-            line = "%s\t%d\t%s\n" % (vnode.name, int(vnode.state) & int(pbs.ND_OFFLINE),
-                                     printable(str(vnode.comment or "")))
-            os.write(writer, line.encode())
+        for name, vnode in ask_server(names, are_all):
+            fields = [name] if vnode is None else [
+                name, str(int(vnode.state) & int(pbs.ND_OFFLINE)),
+                printable(str(vnode.comment or ""))]
+            os.write(writer, ("\t".join(fields) + "\n").encode())
 
-    child, text, _ = run_until_deadline(write_vnodes)
+    try:  # only a process of its own can be stopped in a call to the server
+        child, text, _ = run_until_deadline(write_vnodes)
+    except OSError:
+        return {}
     os.kill(child, SIGKILL)
     records = (line.split("\t") for line in text.split("\n")[:-1])
-    return {name: Vnode(offline != "0", comment) for name, offline, comment in records}
+    return {name: Vnode(rest[0] != "0", rest[1]) if rest else None for name, *rest in records}
 
 
-def comment_for(reason: str, old: str) -> str:
-    """A site's remark on a working vnode rides along, and comes back at the release."""
-    if old.startswith(OUR_PREFIXES):
-        old = old.partition(KEPT_MARK)[2]
-    return reason + KEPT_MARK + old if old else reason
+def has_moms_vnode(names: "List[str]", found: "Dict[str, Optional[Vnode]]") -> bool:
+    """Whether the server has a vnode of the mom's name, as far as it or the other names tell."""
+    mom = pbs.get_local_nodename()
+    if mom in found:
+        return found[mom] is not None
+    return bool(names) and not any(name.lower().startswith(mom.lower() + ".") for name in names)
 
 
 def offline_host(event: "pbs.event", reason: str) -> None:
-    names = remembered_vnodes()
-    are_all = len(names) > 1  # the mom's start does not show those that another hook makes
-    names.append(pbs.get_local_nodename())
+    mom = pbs.get_local_nodename()
+    names = [name for name in remembered_vnodes() if name != mom]
+    are_all = bool(names)  # the mom's start does not show those that another hook makes
     at_startup = event.type == pbs.EXECHOST_STARTUP
-    names += event.vnode_list if at_startup else local_vnodes_of_job(event.job)
-    names = sorted(set(names))
-    found = read_vnodes(names, are_all)
-    for name in sorted(set(names) | set(found)):
+    declared = [name for name in event.vnode_list if name != mom] if at_startup else []
+    names += declared if at_startup else sum(chunks_of_job(event.job, local=True), [])
+    found = read_vnodes(sorted({mom, *names}), are_all)
+
+    # PBS adds a vnode of the mom's name at any change by a hook, and that ousts the real one.
+    if not has_moms_vnode(names, found):
+        log("%s; left to the sync, as the server may have no vnode called %s" % (reason, mom))
+        return
+    for name in sorted({mom, *names, *found}):
         old = found.get(name)
+        if old is None and name in found:
+            if name not in declared:  # an admin has deleted it, and a change would add it again
+                continue
+            old = Vnode(False, "")
         if old and is_anothers(name, old):
             continue
         if name not in event.vnode_list:
@@ -203,21 +396,55 @@ def offline_host(event: "pbs.event", reason: str) -> None:
     log(reason + ("" if found else "; no comment is set, since the server is silent"))
 
 
-def handle(event: "pbs.event") -> "Optional[str]":
-    """Returns the reason to turn a job away, once the host is sure to go offline."""
+def uncount_attempt(job: "pbs.job") -> None:
+    """A wide fault can make so many hosts refuse a job that PBS would hold it."""
+    job.run_count = max(int(job.run_count) - 1, 0)
+
+
+def has_begun(job: "pbs.job") -> bool:
+    """PBS also calls the hook when a job restarts from a checkpoint, and ends it if refused."""
+    return hasattr(job, "is_checkpointed") and bool(job.is_checkpointed())
+
+
+def was_refused_by_sister(job: "pbs.job") -> bool:
+    """Only the job's first host can change its count, and PBS does not tell it why one refused."""
+    def find_offline(writer: int) -> None:
+        server = pbs.server()
+        for vnode in map(server.vnode, names):
+            if vnode is not None and int(vnode.state) & int(pbs.ND_OFFLINE):
+                os.write(writer, b"offline")
+                return
+
+    names = {chunk[0] for chunk in chunks_of_job(job, local=False)}
+    if not job.in_ms_mom() or not names:
+        return False
+
+    # A wide job takes long to search, which is worth it only if the job would now be held.
+    is_last = int(job.run_count) >= LAST_ATTEMPT
+    child, answer, _ = run_until_deadline(find_offline, LAST_SEARCH_S if is_last else DEADLINE_S)
+    os.kill(child, SIGKILL)
+    return bool(answer)
+
+
+def handle(event: "pbs.event") -> str:
+    """Returns the reason to turn a job away, or "" to accept."""
+    if event.type not in (pbs.EXECHOST_STARTUP, pbs.EXECJOB_BEGIN, pbs.EXECJOB_END):  # an abort
+        if was_refused_by_sister(event.job):
+            uncount_attempt(event.job)
+        return ""
     if event.type == pbs.EXECHOST_STARTUP:
         remember_vnodes(list(event.vnode_list))
     reason = find_fault()
-    if reason is None:
+    if not reason:
         if event.type == pbs.EXECJOB_BEGIN:  # so the host is back in service
             with contextlib.suppress(OSError):
                 os.unlink(NO_COMMENT_FLAG)
-        return None
+        return ""
+    unsettle()
     offline_host(event, reason)
-    if event.type != pbs.EXECJOB_BEGIN:
-        return None
-    # PBS holds a job at its 21st attempt, and a wide fault can make that many hosts refuse it.
-    event.job.run_count = max(int(event.job.run_count) - 1, 0)
+    if event.type != pbs.EXECJOB_BEGIN or has_begun(event.job):
+        return ""
+    uncount_attempt(event.job)
     return reason
 
 
@@ -228,7 +455,7 @@ def main() -> None:
         refusal = handle(event)
     except Exception as error:  # PBS takes an exception for a reject, and holds the job in the end
         log("accepting in spite of %s: %s" % (type(error).__name__, error))
-        refusal = None
+        refusal = ""
     if refusal:
         event.reject(refusal)
     event.accept()

@@ -63,10 +63,16 @@ static bool examine_hook(struct doctor *doctor, const char *name, const char *ev
 		doctor_note(doctor, id, STATUS_FAIL, "this hook does not run at %s", events);
 		doctor_mend(doctor, INSTALL_AGAIN);
 	} else if (on_node && !program_is_runnable(gate)) {
-		doctor_note(doctor, id, STATUS_FAIL,
-			    "%s is not a program on this node, so the hook accepts every job",
-			    gate);
+		doctor_note(
+			doctor, id, STATUS_FAIL,
+			"%s is not a program on this node, so the hook cannot have the checks run",
+			gate);
 		doctor_mend(doctor, INSTALL_AGAIN ", with --gate %s", doctor->gate.text);
+	} else if (!*hook_constant(doctor, name, "MARK_FORMAT")) {
+		doctor_note(
+			doctor, id, STATUS_WARN,
+			"this hook is from 0.1.0, and overwrites what an admin adds to a comment");
+		doctor_mend(doctor, INSTALL_AGAIN);
 	} else {
 		doctor_note(doctor, id, STATUS_OK, "calls %s at %s", gate, events);
 	}

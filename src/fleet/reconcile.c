@@ -61,9 +61,12 @@ static bool is_change(enum action action)
 	return action == ACTION_DRAIN || is_release(action);
 }
 
-static bool is_anothers(const char *recorded)
+/* Release 0.1.0 also recorded a reason of ours to which an admin had added. */
+static bool is_anothers(const struct census *census, const char *recorded)
 {
-	return recorded && strcmp(recorded, ANOTHERS) == 0;
+	return recorded &&
+	       (strcmp(recorded, ANOTHERS) == 0 ||
+		!(reason_is_hold(recorded) || reason_is_ours(recorded, &census->settings)));
 }
 
 /* A node with no sound reply is neither drained nor released: the trouble may be the launcher's. */
@@ -82,7 +85,7 @@ static void decide_by_reply(struct plan *plan, const struct census *census,
 static bool was_forgotten(const struct census *census, const struct node_state *state,
 			  const char *recorded)
 {
-	if (!recorded || is_anothers(recorded) || !census->scheduler->forgets_at_restart)
+	if (!recorded || is_anothers(census, recorded) || !census->scheduler->forgets_at_restart)
 		return false;
 	if (!(state->flags & NODE_DRAIN) || !*state->reason ||
 	    text_ends_with(state->reason, COMMENT_LOST))
@@ -90,6 +93,18 @@ static bool was_forgotten(const struct census *census, const struct node_state *
 
 	/* Since the restart, the hook may have put a fault in the place of a hold. */
 	return reason_is_hold(recorded) && reason_is_ours(state->reason, &census->settings);
+}
+
+/* The recorded reason as a drain gives it: with a mark, and without what our reader appended. */
+static void copy_recorded_reason(char *reason, size_t size, const char *recorded)
+{
+	size_t length = (size_t)reason_words_length(recorded);
+
+	if (!recorded[length] && text_ends_with(recorded, SOME_VNODES))
+		length -= strlen(SOME_VNODES);
+	char *words = xstrndup(recorded, length);
+	reason_write(reason, size, "", words);
+	free(words);
 }
 
 /* Decides as if the server had remembered, and puts back what it lost if the node stays out. */
@@ -107,10 +122,11 @@ static void plan_forgotten(struct plan *plan, const struct census *census,
 	plan->claim = recorded;
 
 	if (!is_out && (is_well || is_release(plan->decision.action))) {
-		*plan = (struct plan){{ACTION_NONE, "it is back in service"}};
+		*plan = (struct plan){0};
+		decide_by_reply(plan, census, state, reply);
 	} else if (!is_change(plan->decision.action)) {
 		plan->health = (struct health){VERDICT_FAIL};
-		text_copy(plan->health.reason, sizeof(plan->health.reason), recorded);
+		copy_recorded_reason(plan->health.reason, sizeof(plan->health.reason), recorded);
 		text_copy(supposed.reason, sizeof(supposed.reason), REASON_PREFIX);
 		plan->decision = decide(&supposed, &plan->health, &census->settings);
 	}
@@ -132,7 +148,8 @@ static struct plan make_plan(const struct reconciling *work, const struct node_s
 		decide_by_reply(&plan, census, state, reply);
 		if (state_is_our_drain(state, &census->settings))
 			plan.claim = state->reason;
-		else if (state->flags & NODE_DRAIN && (*state->reason || is_anothers(recorded)))
+		else if (state->flags & NODE_DRAIN &&
+			 (*state->reason || reply || is_anothers(census, recorded)))
 			plan.claim = ANOTHERS;
 	}
 	return plan;
@@ -165,8 +182,9 @@ static void tell(const struct reconciling *work, const char *node, const struct 
 		 const char *failure)
 {
 	bool drains = plan->decision.action == ACTION_DRAIN;
-	const struct change change = {node, plan->decision.action,
-				      drains ? plan->health.reason : plan->decision.why, failure};
+	const char *text = drains ? plan->health.reason : plan->decision.why;
+	char *words = xstrndup(text, (size_t)reason_words_length(text));
+	const struct change change = {node, plan->decision.action, words, failure};
 
 	if (failure)
 		journal_log(LOG_ERR, "cannot %s %s: %s", drains ? "drain" : "release", node,
@@ -175,6 +193,7 @@ static void tell(const struct reconciling *work, const char *node, const struct 
 		journal_event(LOG_NOTICE, "%s %s: %s", drains ? "drained" : "released", node,
 			      change.text);
 	work->request->on_change(work->request->context, &change);
+	free(words);
 }
 
 static void reconcile_node(struct reconciling *work, const struct member *node, bool may_change)

@@ -1,3 +1,5 @@
+libcore_a_SOURCES += src/scheduler/comment.c
+libcore_a_SOURCES += src/scheduler/comment.h
 libcore_a_SOURCES += src/scheduler/decision.c
 libcore_a_SOURCES += src/scheduler/pbs.c
 libcore_a_SOURCES += src/scheduler/reason.c

@@ -2,6 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "comment.h"
+#include "nodevet/host.h"
+#include "nodevet/reason.h"
 #include "vnodes.h"
 
 static int read_one(const struct scheduler_settings *settings, const char *node,
@@ -20,6 +23,12 @@ static int read_node(const struct scheduler_settings *settings, const char *node
 	struct vnodes found;
 	int status = read_one(settings, node, &found, error);
 
+	/* The server may know this host by its full name alone. */
+	if (status < 0 && strstr(error->text, "Unknown node") &&
+	    strcmp(node, host_short_name()) == 0 && strcmp(node, host_full_name()) != 0) {
+		vnodes_free(&found);
+		status = read_one(settings, host_full_name(), &found, error);
+	}
 	if (status == 0)
 		vnodes_summarize(found.items, found.count, settings, state);
 	vnodes_free(&found);
@@ -40,8 +49,9 @@ static int list_nodes(const struct scheduler_settings *settings, struct node_sta
 
 /* pbsnodes exits 0 when it is refused, so only the state shows whether it worked. */
 static int mark(const struct scheduler_settings *settings, const char *node, bool offline,
-		const char *note, struct error *error)
+		const char *reason, const char *remark, struct error *error)
 {
+	char *note = offline ? comment_join(reason, remark) : xstrdup(remark);
 	const char *argv[] = {"pbsnodes", offline ? "-o" : "-c", "-N", note, node, NULL};
 	struct child_result answer;
 	struct vnodes after = {0};
@@ -50,11 +60,12 @@ static int mark(const struct scheduler_settings *settings, const char *node, boo
 	if (status == 0)
 		status = read_one(settings, node, &after, error);
 	if (status == 0 && ((bool)(after.items->flags & NODE_DRAIN) != offline ||
-			    (offline && strcmp(after.items->comment, note) != 0)))
+			    (offline && !reason_is(after.items->comment, reason))))
 		status = error_set(error, "pbsnodes changed nothing; is this host's root among the "
 					  "server's operators?");
 	vnodes_free(&after);
 	child_result_free(&answer);
+	free(note);
 	return status;
 }
 
@@ -63,11 +74,11 @@ static int change_node(const struct scheduler_settings *settings, const char *no
 {
 	struct vnodes before;
 	int status = read_one(settings, node, &before, error);
-	char *note = status == 0 ? vnodes_next_comment(&before, 0, action, reason, settings) : NULL;
+	const char *remark =
+		status == 0 ? vnodes_remark_to_keep(&before, 0, action, settings) : NULL;
 
-	if (note)
-		status = mark(settings, node, action == ACTION_DRAIN, note, error);
-	free(note);
+	if (remark)
+		status = mark(settings, node, action == ACTION_DRAIN, reason, remark, error);
 	vnodes_free(&before);
 	return status;
 }

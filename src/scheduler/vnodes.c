@@ -6,12 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nodevet/decision.h"
+#include "comment.h"
 #include "nodevet/hostlist.h"
+#include "nodevet/reason.h"
 #include "nodevet/text.h"
-
-/* A site's remark follows our reason while the vnode is offline.  The PBS hook does the same. */
-#define KEPT_MARK " | was: "
 
 /* Here down only means silent, or in Torque an ERROR line, and it clears by itself. */
 static const struct state_word state_words[] = {
@@ -35,16 +33,6 @@ static const struct state_word state_words[] = {
 	{"resv-exclusive", 0},
 	{"", 0},
 };
-
-/* Torque's server adds each ERROR line to the note. */
-static const char *without_errors(char *note)
-{
-	char *added = strstr(note, " - ERROR nodevet");
-
-	if (added)
-		*added = '\0';
-	return text_after(note, "ERROR nodevet") ? "" : note;
-}
 
 /* What PBS writes on a silent node, in full, since an admin's comment may well begin alike. */
 static bool is_servers_comment(const char *comment)
@@ -84,23 +72,55 @@ static void parse_attribute(struct vnode *vnode, char *line, bool *has_state)
 		vnode->host = value;
 	} else if (strcmp(key, "resources_available.ncpus") == 0) {
 		vnode->has_cpus = strcmp(value, "0") != 0;
+	} else if (strcmp(key, "in_multivnode_host") == 0) {
+		vnode->has_siblings = strcmp(value, "0") != 0;
 	} else if (strcmp(key, "comment") == 0) {
+		vnode->remark = comment_split(value);
 		vnode->comment = is_servers_comment(value) ? "" : value;
 	} else if (strcmp(key, "note") == 0) {
-		vnode->comment = without_errors(value);
+		comment_remove_errors(value);
+		vnode->remark = comment_split(value);
+		vnode->comment = value;
 	}
 }
 
-/* qmgr goes on after a comma on a new line, with a tab in place of any blanks. */
+/*
+ * qmgr goes on after a comma on a new line, with a tab in place of any blanks.  A line within a
+ * record that is not indented is the next line of a comment.
+ */
 static void unwrap(char *text)
 {
 	char *out = text;
 
-	for (; *text; text++) {
+	for (char last = '\n'; *text; last = *text++) {
 		bool wrapped = text[0] == '\n' && text[1] == '\t';
+		bool goes_on = text[0] == '\n' && last != '\n' && !strchr(" \n", text[1]);
 
-		*out++ = (char)(wrapped ? ' ' : *text);
+		*out++ = (char)(wrapped || goes_on ? ' ' : *text);
 		text += wrapped;
+	}
+	*out = '\0';
+}
+
+static bool is_shown_continuation(const char *text)
+{
+	return text[0] == '^' && (unsigned char)text[1] >= 0xc0;
+}
+
+/* Where char is signed, PBS's commands show each byte of UTF-8 as ^ and that byte plus 64. */
+static void restore_utf8(char *text)
+{
+	char *out = text;
+
+	while (*text) {
+		if (text[0] == '^' && text[1] && is_shown_continuation(text + 2)) {
+			do {
+				*out++ = (char)(text[1] - 64);
+				text += 2;
+			} while (is_shown_continuation(text));
+		} else {
+			*out++ = *text++;
+		}
 	}
 	*out = '\0';
 }
@@ -130,10 +150,11 @@ void vnodes_parse(char *text, struct vnodes *vnodes)
 	char *cursor = text;
 
 	*vnodes = (struct vnodes){.text = text};
+	restore_utf8(cursor);
 	unwrap(cursor);
 	for (char *line; (line = text_next_line(&cursor));) {
 		const char *name = text_after(line, "Node ") ? strchr(line, ' ') + 1 : line;
-		struct vnode vnode = {.name = name, .host = name, .comment = ""};
+		struct vnode vnode = {.name = name, .host = name, .comment = "", .remark = ""};
 		bool has_state = false;
 
 		if (!*line)
@@ -172,7 +193,7 @@ void vnodes_free(struct vnodes *vnodes)
 
 static bool is_guarded(const char *comment)
 {
-	return text_after(comment, HOLD_PREFIX) || text_after(comment, ROLLOUT_PREFIX);
+	return reason_is_hold(comment) || reason_is_rollout(comment);
 }
 
 /* Whether it is offline with a comment that some part of nodevet wrote, or that we adopt. */
@@ -215,11 +236,8 @@ void vnodes_summarize(const struct vnode *items, size_t count,
 	if (!(state->flags & NODE_DRAIN))
 		return;
 
-	/* A host that is only partly out never has the reason that we want, so it is drained anew.
-	 */
-	const char *kept = strstr(speaker->comment, KEPT_MARK);
-	size_t length = kept ? (size_t)(kept - speaker->comment) : strlen(speaker->comment);
-	snprintf(state->reason, sizeof(state->reason), "%.*s%s", (int)length, speaker->comment,
+	/* A host that is only partly out lacks the reason that we want, so it is drained anew. */
+	snprintf(state->reason, sizeof(state->reason), "%s%s", speaker->comment,
 		 all & NODE_DRAIN ? "" : SOME_VNODES);
 }
 
@@ -245,27 +263,15 @@ static bool is_offline_without_comment(const struct vnodes *host)
 	return true;
 }
 
-static const char *remark_of(const struct vnode *vnode, const struct scheduler_settings *settings)
-{
-	if (!is_guarded(vnode->comment) && !reason_is_ours(vnode->comment, settings))
-		return vnode->comment;
-
-	const char *kept = strstr(vnode->comment, KEPT_MARK);
-	return kept ? kept + strlen(KEPT_MARK) : "";
-}
-
-char *vnodes_next_comment(const struct vnodes *host, size_t index, enum action action,
-			  const char *reason, const struct scheduler_settings *settings)
+const char *vnodes_remark_to_keep(const struct vnodes *host, size_t index, enum action action,
+				  const struct scheduler_settings *settings)
 {
 	const struct vnode *vnode = &host->items[index];
-	const char *remark = remark_of(vnode, settings);
-	bool is_spared = vnode->flags & NODE_DRAIN ? !vnode_is_ours(vnode, settings) &&
-							     !is_offline_without_comment(host)
-						   : action != ACTION_DRAIN;
+	bool has_reason = is_guarded(vnode->comment) || reason_is_ours(vnode->comment, settings);
 
-	if (is_spared)
-		return NULL;
-	if (action != ACTION_DRAIN)
-		return xstrdup(remark);
-	return xformat("%s%s%s", reason, *remark ? KEPT_MARK : "", remark);
+	if (has_reason)
+		return vnode->remark;
+	if (vnode->flags & NODE_DRAIN)
+		return is_offline_without_comment(host) ? vnode->remark : NULL;
+	return action == ACTION_DRAIN ? vnode->comment : NULL;
 }

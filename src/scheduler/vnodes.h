@@ -10,9 +10,11 @@
 struct vnode {
 	const char *name;
 	const char *host;
-	const char *comment; /* less what the server wrote itself; "" for none */
+	const char *comment; /* less the remark, and what the server wrote itself; "" for none */
+	const char *remark;  /* the comment that it had before it went offline; "" for none */
 	unsigned flags;
 	bool has_cpus;
+	bool has_siblings; /* its host has other vnodes */
 };
 
 struct vnodes {
@@ -38,11 +40,8 @@ void vnodes_summarize(const struct vnode *items, size_t count,
 void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_settings *settings,
 		       struct node_states *states);
 
-/*
- * The comment that the action leaves on one of these vnodes, for the caller to free, or NULL if
- * the action must spare that vnode.
- */
-char *vnodes_next_comment(const struct vnodes *host, size_t index, enum action action,
-			  const char *reason, const struct scheduler_settings *settings);
+/* The site's remark that the action keeps on one of these vnodes, or NULL if it must spare it. */
+const char *vnodes_remark_to_keep(const struct vnodes *host, size_t index, enum action action,
+				  const struct scheduler_settings *settings);
 
 #endif

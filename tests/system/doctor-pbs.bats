@@ -75,8 +75,12 @@ torque_site() {
 	install_hooks pbs_mom server
 	sed -i 's|^GATE = .*|GATE = "/opt/nodevet-gate"|' "$HOOKS/nodevet_begin.PY"
 	rm "$HOOKS"/nodevet_end.*
-	finds pbs:nodevet_begin fail "accepts every job" "--gate $BIN/nodevet-gate"
+	finds pbs:nodevet_begin fail "is not a program" "--gate $BIN/nodevet-gate"
 	assert_check pbs:nodevet_end fail missing nodevet-pbs-install
+
+	install_hooks pbs_mom server
+	sed -i /^MARK_FORMAT/d "$HOOKS/nodevet_end.PY"
+	finds pbs:nodevet_end warn "from 0.1.0" nodevet-pbs-install
 
 	inside touch /etc/pbs.conf
 	run inside as-user "$BIN/nodevet" doctor --format json

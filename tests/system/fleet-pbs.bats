@@ -76,14 +76,14 @@ assert_sync() {
 
 @test "after a restart that loses the state, an unreachable node goes out again" {
 	start pbs openpbs-pbsnodes-av
-	pbs_set n1 offline comment 'nodevet: by the hook'
+	pbs_set n1 offline comment 'nodevet: cpu: by the hook'
 	touch "$T/nodes/n1/dead"
 	make_sick n2
 	assert_sync "drained n2: $OURS"
 	restart_server loses
 	make_well n2
-	assert_sync 'drained n1: nodevet: by the hook'
-	assert_vnode n1 offline 'nodevet: by the hook'
+	assert_sync 'drained n1: nodevet: cpu: by the hook'
+	assert_vnode n1 offline 'nodevet: cpu: by the hook'
 	assert_vnode n2 free
 }
 
@@ -98,7 +98,7 @@ assert_sync() {
 		assert_sync 'drained n1: nodevet-hold: new DIMM'
 	done
 	restart_server loses
-	pbs_set n1 offline comment 'nodevet: by the hook'
+	pbs_set n1 offline comment 'nodevet: cpu: by the hook'
 	assert_sync 'drained n1: nodevet-hold: new DIMM'
 	on-node n1 nodevet release
 	assert_sync 'released n1: it is healthy again'
@@ -121,6 +121,44 @@ assert_sync() {
 	make_well n2
 	assert_sync ''
 	assert_vnode 'n2[1]' offline
+}
+
+@test "what an admin adds to our comment stays, and a restart does not make the host ours again" {
+	start pbs openpbs-pbsnodes-av
+	pbs_set n1 free comment 'rack 4'
+	make_sick n1
+	nodevet fleet sync
+	pbs_append n1 comment ' ask Ann'
+	assert_sync ''
+	make_well n1
+	assert_sync ''
+	assert_vnode n1 offline "$OURS | was: rack 4 ask Ann"
+	restart_server keeps
+	assert_sync ''
+	assert_vnode n1 offline
+}
+
+@test "the record of 0.1.0 brings back its own drains, but none to which an admin had added" {
+	start pbs openpbs-pbsnodes-av
+	for vnode in n1 n2 'n2[0]' 'n2[1]'; do
+		pbs_set "$vnode" offline
+	done
+	write_file state/fleet-sync 'nodevet-fleet-sync 1' $'n1\t'"$OURS -- DO NOT RESUME" $'n2\t'"$OURS"
+	assert_sync 'released n2: it is healthy again'
+	assert_sync ''
+	assert_vnode n1 offline
+}
+
+@test "a host that was partly out gets its own reason back after a restart" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n2
+	nodevet fleet sync
+	touch "$T/nodes/n2/dead"
+	pbs_set 'n2[1]' free comment ''
+	run nodevet fleet sync
+	restart_server loses
+	run nodevet fleet sync
+	assert_vnode 'n2[1]' offline "$OURS"
 }
 
 @test "a record of another version stops the sync, and is kept" {

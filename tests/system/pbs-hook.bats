@@ -217,7 +217,222 @@ assert_host() {
 	assert_output "ERROR $REASON"
 }
 
-@test "a gate that is missing, crashes or hangs rejects nothing, nor does a bug" {
+# A healthy result that is stale, and checks that take longer than the hook waits.
+stale_with_slow_checks() {
+	config "recover_after = 1" "max_age = 5m" "file \"$T/alive\" {}" \
+		"command \"slow\" { run = \"test -e $T/quick || sleep 3\" timeout = 9s }" \
+		"scheduler { type = pbs node = n2 bin_dir = $SERVER/bin }"
+	touch quick
+	get_well
+	rm quick
+}
+
+# job_later SECONDS
+job_later() {
+	run later "$1" python3 "$RIGS/pbs/pbs.py" "$T/hook.py" n2 begin n2/0 '(n2[0]:ncpus=1)'
+}
+
+@test "with cron dead a healthy host takes jobs while slow checks run, and goes out if they fail" {
+	stale_with_slow_checks
+	sed -i 's/sleep 3/{ sleep 3; echo broken; exit 2; }/' "$NODEVET_CONFIG"
+	job_later 3600
+	assert_output accept
+	assert_host free
+	wait_until assert_host offline "nodevet: command slow: broken"
+}
+
+@test "a stale healthy result does not stand for ever" {
+	get_well
+	write_script "$T/gate" 'nodevet-gate --report'
+	use_gate "$T/gate"
+	for seconds in 3600 3700; do
+		job_later $seconds
+		assert_output accept
+	done
+	job_later 3800
+	assert_output_has reject "no verdict"
+}
+
+@test "a host that was never checked goes out while slow checks run, and comes back without cron" {
+	stale_with_slow_checks
+	rm "$NODEVET_RESULT" "$NODEVET_STATE_DIR/result"
+	job begin
+	assert_output_has reject "no verdict"
+	wait_until assert_host free
+}
+
+@test "a sick or held host refuses jobs although its gate is missing, crashes or hangs" {
+	use_gate "$T/gate"
+	for gate in '' 'kill -KILL $$' "echo \$\$ >$T/pid; exec sleep 60"; do
+		[[ ! $gate ]] || write_script "$T/gate" "$gate"
+		get_well
+		nodevet-gate --sync
+		job begin
+		assert_output accept
+		fall_sick
+		job begin
+		assert_output "reject, run_count 4: $REASON"
+		assert_host offline "$REASON"
+		not test -L "$NODEVET_STATE_DIR/settled/n2"
+	done
+	wait_until not grep -q sleep "/proc/$(<pid)/cmdline"
+	get_well
+	nodevet hold 'fan\2'
+	job begin
+	assert_output_has reject 'held: fan\2'
+}
+
+@test "without its gate the hook believes no result that a user could have written" {
+	use_gate "$T/gate"
+	fall_sick
+	chmod o+w "$NODEVET_RESULT"
+	chown nobody "$NODEVET_STATE_DIR/result"
+	job begin
+	assert_output accept
+}
+
+@test "a gate that keeps failing ends a stale result's grace, and one that was removed does not" {
+	use_gate "$T/gate"
+	get_well
+	for seconds in 3600 3800; do
+		job_later $seconds
+		assert_output accept
+	done
+	write_script "$T/gate" 'kill -KILL $$'
+	job_later 3600
+	assert_output accept
+	job_later 3800
+	assert_output_has reject "does not answer"
+}
+
+@test "a job that restarts from a checkpoint is not refused, since PBS would end it" {
+	fall_sick
+	job restart
+	assert_output accept
+	assert_host offline "$REASON"
+}
+
+@test "a refusal by another of the job's hosts is not counted, and any other failure is" {
+	local abort=(abort 'n1/0+n2/0' '(n1:ncpus=1)+(n2[0]:ncpus=1)')
+	hook n1 "${abort[@]}"
+	assert_output "accept, run_count 5"
+	fall_sick
+	job begin
+	hook n1 "${abort[@]}"
+	assert_output "accept, run_count 4"
+	hook n2 "${abort[@]}"
+	assert_output "accept, run_count 5"
+}
+
+@test "a host that PBS knows by its full name refuses jobs, and gets no second vnode" {
+	sed -i 's/^n1$/n1.cluster/' "$SERVER/nodes"
+	cp "$SERVER/nodes" expected
+	pbs_node pbs n1
+	fall_sick
+	for server in answers frozen; do
+		touch "$SERVER/$server"
+		hook n1 startup n1
+		hook n1 begin n1.cluster/0 '(n1.cluster:ncpus=1)'
+		assert_output "reject, run_count 4: $REASON"
+	done
+	rm "$SERVER/frozen"
+	diff expected "$SERVER/nodes"
+	nodevet-gate --sync
+	assert_vnode n1.cluster offline "$REASON"
+}
+
+@test "a vnode that an admin has deleted is not made again" {
+	get_well
+	hook n2 startup n2 'n2[0]' 'n2[1]' 'n2[2]'
+	fall_sick
+	job begin
+	assert_host offline "$REASON"
+	not grep -F 'n2[2]' "$SERVER/nodes"
+}
+
+@test "the hook and the sync write the same comment, and the hook leaves an addition to it" {
+	pbs_set n2 free comment "rack 4 | was: café"
+	fall_sick
+	job begin
+	cp "$SERVER/nodes" by_hook
+	job end
+	diff by_hook "$SERVER/nodes"
+	get_well
+	nodevet-gate --sync
+	fall_sick
+	nodevet-gate --sync
+	assert_equal "$(pbs_get n2 comment)" "$(sed -n 's/^ *comment = \(.*rack.*\)/\1/p' by_hook)"
+
+	pbs_append n2 comment " x"
+	pbs_append 'n2[0]' comment " x"
+	pbs_set 'n2[1]' offline comment "nodevet: cpu: written by 0.1.0 -- DO NOT RESUME"
+	cp "$SERVER/nodes" expected
+	job end
+	diff expected "$SERVER/nodes"
+}
+
+@test "a vnode with a remark that went out while the server was silent comes back" {
+	pbs_node pbs n1
+	pbs_set n1 free comment "rack 4, top"
+	get_well
+	nodevet-gate --sync
+	fall_sick
+	touch "$SERVER/frozen"
+	hook n1 begin n1/0 '(n1:ncpus=1)'
+	rm "$SERVER/frozen"
+	get_well
+	nodevet-gate --sync
+	assert_vnode n1 free "rack 4, top"
+
+	pbs_set n1 offline
+	nodevet-gate --sync
+	assert_vnode n1 offline "rack 4, top"
+}
+
+@test "fleet sync brings back such a vnode too" {
+	fleet_start n1
+	head_config "scheduler { type = pbs bin_dir = $SERVER/bin }"
+	pbs_set n1 free comment "rack 4"
+	nodevet fleet sync --nodes n1
+	make_sick n1
+	touch "$SERVER/frozen"
+	on-node n1 python3 "$RIGS/pbs/pbs.py" "$T/hook.py" n1 begin n1/0 '(n1:ncpus=1)'
+	rm "$SERVER/frozen"
+	make_well n1
+	nodevet fleet sync --nodes n1
+	assert_vnode n1 free "rack 4"
+}
+
+@test "a silent server does not make an admin's offline without a comment ours" {
+	fleet_start n1
+	node_checks n1 "scheduler { type = pbs node = n1 bin_dir = $SERVER/bin }"
+	head_config "scheduler { type = pbs bin_dir = $SERVER/bin }"
+	pbs_set n1 offline
+	make_sick n1
+	nodevet fleet sync --nodes n1
+	touch "$SERVER/frozen"
+	on-node n1 python3 "$RIGS/pbs/pbs.py" "$T/hook.py" n1 end n1/0 '(n1:ncpus=1)'
+	rm "$SERVER/frozen"
+	make_well n1
+	nodevet fleet sync --nodes n1
+	assert_vnode n1 offline
+}
+
+@test "an offline that the mom delivers after the node has recovered is still released" {
+	pbs_node pbs n1
+	fall_sick
+	touch "$SERVER/frozen"
+	hook n1 end n1/0 '(n1:ncpus=1)'
+	rm "$SERVER/frozen"
+	sed -i 's/state = offline/state = state-unknown,down/' "$SERVER/nodes"
+	touch alive
+	wait_until sh -c 'nodevet run && nodevet-gate --report'
+	sed -i 's/state = state-unknown,down/state = offline/' "$SERVER/nodes"
+	nodevet run
+	wait_until assert_vnode n1 free
+}
+
+@test "with no result, a gate that is missing, crashes or hangs rejects nothing, nor does a bug" {
 	use_gate "$T/gate"
 	for gate in '' 'kill -KILL $$' "while [ -e $T/gate ]; do sleep 1; done"; do
 		[[ ! $gate ]] || write_script "$T/gate" "exec 2>&- 3>&-" "$gate"
@@ -225,7 +440,7 @@ assert_host() {
 		assert_output accept
 	done
 	write_script "$T/gate" 'echo ERROR nodevet: x; exit 2'
-	sed -i 's/^KEPT_MARK = .*//' "$T/hook.py"
+	sed -i 's/^REMARK_START = .*//' "$T/hook.py"
 	pbs_set n2 free comment remark
 	job begin
 	assert_output accept
@@ -251,7 +466,7 @@ set hook audit order = 3
 set hook cleanup order = 999
 create hook nodevet_begin enabled = false
 import hook nodevet_begin application/x-python
-set hook nodevet_begin event = "execjob_begin", order = 1, alarm = 30, fail_action = none, enabled = true
+set hook nodevet_begin event = "execjob_begin,execjob_abort", order = 1, alarm = 30, fail_action = none, enabled = true
 create hook nodevet_end enabled = false
 import hook nodevet_end application/x-python
 set hook nodevet_end event = "execjob_end,exechost_startup", order = 1000, alarm = 30, fail_action = none, enabled = true'
@@ -292,6 +507,17 @@ set hook nodevet_end event = "execjob_end,exechost_startup", order = 1000, alarm
 	assert_status 0
 	assert_output_has "qmgr -c 'create hook nodevet_begin"
 	assert_equal "$changes" ""
+}
+
+@test "the installer warns of full host names where the server is the way back" {
+	sandbox
+	inside sh -c 'mkdir -p /etc/cron.d; echo "* * * * * root nodevet fleet sync" >/etc/cron.d/x'
+	install_hook --way-back server --dry-run
+	refute_output_has PBS_MOM_NODE_NAME
+	sed -i 's/^n1$/n1.cluster/' "$SERVER/nodes"
+	install_hook --way-back server --dry-run
+	assert_status 0
+	assert_output_has "such as n1.cluster" PBS_MOM_NODE_NAME
 }
 
 @test "the installer refuses a gate's path that is not plain" {

@@ -78,11 +78,71 @@ sync_when() {
 	pbs_set n1 free comment "R&D, café"
 	get_well
 	nodevet hold "lent to R&D"
-	assert_vnode n1 offline 'nodevet-hold: lent to R+D | was: R+D, caf\xc3\xa9'
+	assert_vnode n1 offline 'nodevet-hold: lent to R+D | was: R\x26D, caf\xc3\xa9'
 	run nodevet-gate --sync
 	assert_output "left n1 alone: it is already drained"
 	nodevet release
-	assert_vnode n1 free 'R+D, caf\xc3\xa9'
+	assert_vnode n1 free "R&D, café"
+}
+
+@test "such a remark stays spelt out where pbsnodes would online an admin's vnode too" {
+	pbs_set n2 free comment "R&D's \"café\""
+	pbs_set 'n2[1]' offline comment "admin: dimm"
+	for _ in 1 2; do
+		sync_when fall_sick
+		sync_when get_well
+		assert_vnode n2 free "R\x26D's \x22caf\xc3\xa9\x22"
+		assert_vnode 'n2[1]' offline "admin: dimm"
+	done
+}
+
+@test "what an admin adds to our comment stays, and so does the vnode, also after a diskless reboot" {
+	pbs_node pbs n1
+	for remark in "" "rack 4"; do
+		for words in " -- DO NOT RESUME" " x" " | was: x"; do
+			pbs_set n1 free comment "$remark"
+			sync_when fall_sick
+			pbs_append n1 comment "$words"
+			cp "$SERVER/nodes" expected
+			rm -r "$NODEVET_STATE_DIR" "$NODEVET_RESULT"
+			sync_when fall_sick
+			sync_when get_well
+			diff expected "$SERVER/nodes"
+		done
+	done
+}
+
+@test "an addition on one vnode keeps that vnode out, and the others come back" {
+	sync_when fall_sick
+	pbs_append 'n2[0]' comment " ask Ann"
+	sync_when get_well
+	assert_vnode n2 free
+	assert_vnode 'n2[0]' offline "$REASON ask Ann"
+	assert_vnode 'n2[1]' free
+}
+
+@test "what 0.1.0 wrote is released with its remark, unless an admin has added to it" {
+	pbs_node pbs n1
+	pbs_set n1 offline comment "$REASON | was: rack 4, top"
+	sync_when get_well
+	assert_vnode n1 free "rack 4, top"
+	pbs_set n1 offline comment "$REASON | was: rack 4 -- DO NOT RESUME"
+	sync_when fall_sick
+	sync_when get_well
+	assert_vnode n1 offline "$REASON | was: rack 4 -- DO NOT RESUME"
+}
+
+@test "a fault's own words may hold the text that starts a remark" {
+	config "recover_after = 1" "command \"x\" { run = \"test -e $T/alive || { echo 'a | was: b'; exit 2; }\" }" \
+		"scheduler { type = pbs node = n1 bin_dir = $SERVER/bin }"
+	for remark in "" "c | was: d"; do
+		pbs_set n1 free comment "$remark"
+		sync_when fall_sick
+		run nodevet-gate --sync
+		assert_output "left n1 alone: it is already drained"
+		sync_when get_well
+		assert_vnode n1 free "$remark"
+	done
 }
 
 @test "the server's own comment on a silent node is not kept" {

@@ -74,11 +74,42 @@ setup() {
 	pbs_server torque-pbsnodes-ours
 	sed -i "s|/tmp/alive|$T/alive|g" "$SERVER/nodes"
 	fall_sick
+	nodevet-gate --sync # which marks the note, as that is from 0.1.0
+	pbs_append n1 note " - ERROR $REASON"
 	run nodevet-gate --sync
 	assert_output "left n1 alone: it is already drained"
 	get_well
 	nodevet-gate --sync
 	assert_vnode n1 down "rack 4, top"
+}
+
+@test "what an admin adds before or after the server's ERROR keeps the node out, and is not lost" {
+	for words in " x - ERROR $REASON" " - ERROR $REASON x" " - ERROR nodevet: cpu: 1 -- DO NOT RESUME"; do
+		pbs_set n1 free note "rack 4"
+		fall_sick
+		nodevet-gate --sync
+		pbs_append n1 note "$words"
+		for turn in fall_sick get_well; do
+			$turn
+			nodevet-gate --sync
+			assert_vnode n1 offline "$REASON | was: rack 4$words"
+		done
+	done
+}
+
+@test "the ERROR lines of other faults and of a hold do not keep the node out" {
+	get_well
+	nodevet hold "ticket 7, do not use"
+	pbs_append n1 note " - ERROR nodevet: cpu: 1 (+2 more) - ERROR nodevet: held: ticket 7; do not use"
+	nodevet release
+	assert_vnode n1 free
+}
+
+@test "a server that knows the node by its full name is asked for that" {
+	sed -i 's/^n1$/n1.cluster/' "$SERVER/nodes"
+	fall_sick
+	unshare --uts sh -c 'hostname n1.cluster && nodevet-gate --sync'
+	assert_vnode n1.cluster offline "$REASON"
 }
 
 @test "a remark on a working node is kept" {

@@ -1,6 +1,7 @@
 /* How a listing of vnodes becomes one state for each host. */
 #include <stdlib.h>
 
+#include "../../src/scheduler/comment.h"
 #include "../../src/scheduler/vnodes.h"
 #include "unit.h"
 
@@ -59,15 +60,71 @@ TEST(anothers_vnode_leaves_the_host_in_service)
 TEST(a_host_partly_out_says_so)
 {
 	assert_host(VNODE("a", "a", "free") "\n" VNODE(
-			    "a[0]", "a", "offline") "     comment = nodevet: x | was: y\n",
-		    NODE_DRAIN, "nodevet: x (some vnodes)");
+			    "a[0]", "a", "offline") "     comment = nodevet: cpu: x | was: y\n",
+		    NODE_DRAIN, "nodevet: cpu: x (some vnodes)");
 }
 
 TEST(a_hold_speaks_before_a_fault)
 {
-	assert_host(VNODE("a", "a", "offline") "     comment = nodevet: x\n\n" VNODE(
+	assert_host(VNODE("a", "a", "offline") "     comment = nodevet: cpu: x\n\n" VNODE(
 			    "a[0]", "a", "offline") "     comment = nodevet-hold: y\n",
 		    NODE_DRAIN, "nodevet-hold: y");
+}
+
+#define OURS "nodevet: mount /home: not mounted [nv:6beae1]"
+
+TEST(the_second_line_of_a_comment_is_part_of_it)
+{
+	assert_host(VNODE("a", "a", "offline") "     comment = " OURS "\nask Ann\n", NODE_DRAIN,
+		    OURS " ask Ann");
+}
+
+/* As OpenPBS 23.06.06 on x86-64 printed "caf\u00e9 \u0283 ^2". */
+TEST(utf8_is_restored_even_where_pbs_shows_a_newline)
+{
+	assert_host(VNODE("a", "a", "offline") "     comment = caf^\003^\351 ^\n^\303 ^2\n",
+		    NODE_DRAIN, "caf\xc3\xa9 \xca\x83 ^2");
+}
+
+TEST(a_comment_splits_as_it_was_joined)
+{
+	const char *remarks[] = {"", "rack 4", "a | was: b", (OURS " ask Ann"),
+				 "x - ERROR nodevet: cpu: y"};
+
+	for (size_t i = 0; i < COUNT_OF(remarks); i++) {
+		char *comment = comment_join(OURS, remarks[i]);
+
+		comment_remove_errors(comment);
+		assert_string_equal(comment_split(comment), remarks[i]);
+		assert_string_equal(comment, OURS);
+		free(comment);
+	}
+}
+
+TEST(an_old_comment_of_ours_is_no_remark)
+{
+	char *comment = comment_join(OURS, "nodevet: cpu: x | was: rack 4");
+
+	assert_string_equal(comment_split(comment), "rack 4");
+	free(comment);
+}
+
+TEST(only_the_gates_lines_are_removed_from_a_note)
+{
+	static const char *const notes[][2] = {
+		{"ERROR " OURS " - ERROR nodevet: cpu: x", ""},
+		{"rack 4 - ERROR " OURS " ask Ann - ERROR " OURS, "rack 4 ask Ann"},
+		{"rack 4 - ERROR 7 on the panel", "rack 4 - ERROR 7 on the panel"},
+		{OURS " - ERROR nodevet: mount /home: not mounted (+1 more)", OURS},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(notes); i++) {
+		char *note = xstrdup(notes[i][0]);
+
+		comment_remove_errors(note);
+		assert_string_equal(note, notes[i][1]);
+		free(note);
+	}
 }
 
 TEST(scattered_vnodes_make_one_host_and_a_bad_record_costs_only_itself)
@@ -95,6 +152,11 @@ int main(void)
 		cmocka_unit_test(anothers_vnode_leaves_the_host_in_service),
 		cmocka_unit_test(a_host_partly_out_says_so),
 		cmocka_unit_test(a_hold_speaks_before_a_fault),
+		cmocka_unit_test(the_second_line_of_a_comment_is_part_of_it),
+		cmocka_unit_test(utf8_is_restored_even_where_pbs_shows_a_newline),
+		cmocka_unit_test(a_comment_splits_as_it_was_joined),
+		cmocka_unit_test(an_old_comment_of_ours_is_no_remark),
+		cmocka_unit_test(only_the_gates_lines_are_removed_from_a_note),
 		cmocka_unit_test(scattered_vnodes_make_one_host_and_a_bad_record_costs_only_itself),
 	};
 

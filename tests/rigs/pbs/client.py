@@ -15,6 +15,12 @@ def qmgr_error(name: str, text: str, code: int) -> None:
     sys.exit(1)
 
 
+def print_as_pbs(text: str) -> None:
+    """PBS takes each byte beyond ASCII for a control character, where char is signed."""
+    shown = (bytes([byte] if byte < 128 else [94, (byte + 64) % 256]) for byte in text.encode())
+    sys.stdout.buffer.write(b"".join(shown))
+
+
 def wrap(key: str, value: str) -> str:
     """Once past column 80, qmgr starts a line at every comma."""
     first, *rest = value.split(",")
@@ -53,7 +59,8 @@ def qmgr(command: str) -> None:
         for name in words[2].split(","):
             if name not in nodes:
                 qmgr_error(name, "Unknown node", 15062)
-            print("Node " + name, *(wrap(*pair) for pair in nodes[name].items()), "", sep="\n")
+            lines = ["Node " + name, *(wrap(*pair) for pair in nodes[name].items()), "\n"]
+            print_as_pbs("\n".join(lines))
     elif len(words) > 3 and words[3].startswith(("resources_available.", "properties")):
         for name in words[2].split(","):
             for edit in command.split(None, 3)[3].split(", "):
@@ -70,8 +77,14 @@ def qmgr(command: str) -> None:
 
 def pbsnodes(*arguments: str) -> None:
     nodes = listing.load()
-    if arguments in (("-a",), ("-av",)):
+    if arguments == ("-a",):
         sys.stdout.writelines(listing.show(*item) for item in nodes.items())
+    elif arguments == ("-av",):
+        print_as_pbs("".join(listing.show(*item) for item in nodes.items()))
+    elif arguments[:2] == ("-r", "-C"):  # PBS's, which changes the whole host
+        for name, node in nodes.items():
+            if node["Mom"] == arguments[3]:
+                listing.change(name, False, comment=arguments[2].encode()[:79].decode())
     elif arguments[0] in ("-o", "-c") and arguments[1] == "-N":  # Torque's, which always exits 0
         if not os.path.exists(listing.path("refuse")):
             listing.change(arguments[3], arguments[0] == "-o", note=arguments[2])

@@ -1,7 +1,9 @@
 """Stands in for the pbs module, and for the mom that runs a hook and applies its result.
 
     pbs.py HOOK_FILE HOST startup VNODE...
-    pbs.py HOOK_FILE HOST begin|end EXEC_HOST EXEC_VNODE
+    pbs.py HOOK_FILE HOST begin|restart|abort|end EXEC_HOST EXEC_VNODE
+
+A restart is the begin event of a job that has a checkpoint.
 """
 import re
 import runpy
@@ -11,7 +13,7 @@ from typing import List, Optional
 
 import listing
 
-EXECJOB_BEGIN, EXECJOB_END, EXECHOST_STARTUP = "begin", "end", "startup"
+EXECJOB_BEGIN, EXECJOB_ABORT, EXECJOB_END, EXECHOST_STARTUP = "begin", "abort", "end", "startup"
 ND_OFFLINE = 1
 LOG_WARNING = 4
 _hook_file, _host, _type, *_details = sys.argv[1:]
@@ -44,10 +46,13 @@ class server:
 
 class Event:
     def __init__(self) -> None:
-        self.type = _type
+        self.type = EXECJOB_BEGIN if _type == "restart" else _type
         names = _details
         if _type != EXECHOST_STARTUP:
-            self.job = SimpleNamespace(exec_host=_details[0], exec_vnode=_details[1], run_count=5)
+            self.job = SimpleNamespace(
+                exec_host=None, exec_host2=_details[0].replace("/", ":15002/"),
+                exec_vnode=_details[1], run_count=5, is_checkpointed=lambda: _type == "restart",
+                in_ms_mom=lambda: _details[0].startswith(_host + "/"))
             names = re.findall(r"[(+]([^:(+]+):", _details[1])
         self.vnode_list = {name: vnode(name) for name in names}
 
@@ -55,6 +60,8 @@ class Event:
         for name, changed in self.vnode_list.items():
             assert "\n" not in (changed.comment or ""), "the mom would drop every change"
             if changed.state is not None:
+                listing.add(name, _host)
+                listing.add(_host, _host)  # the mom names itself in every change
                 listing.change(name, changed.state == ND_OFFLINE)
             if changed.comment is not None:
                 listing.change(name, comment=changed.comment)
@@ -62,7 +69,7 @@ class Event:
         sys.exit(0)
 
     def accept(self) -> None:
-        self.finish("accept")
+        self.finish("accept, run_count %d" % self.job.run_count if _type == "abort" else "accept")
 
     def reject(self, message: str) -> None:
         self.finish("reject, run_count %d: %s" % (self.job.run_count, message))

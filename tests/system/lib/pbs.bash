@@ -32,12 +32,24 @@ pbs_set() {
 listing.change(sys.argv[1], sys.argv[2] == "offline", **dict(zip(sys.argv[3:], sys.argv[4:])))' "$@"
 }
 
-# assert_vnode VNODE STATE [COMMENT]
+# pbs_get VNODE ATTRIBUTE_PATTERN
+pbs_get() {
+	awk -v name="$1" -v key="^ *($2) = " '/^[^ ]/ { here = $0 == name }
+		here && sub(key, "") { print }' "$SERVER/nodes"
+}
+
+# pbs_append VNODE comment|note TEXT: adds to what is there, and leaves the state.
+pbs_append() {
+	local state=free
+	[[ $(pbs_get "$1" state) != *offline* ]] || state=offline
+	pbs_set "$1" "$state" "$2" "$(pbs_get "$1" "$2")$3"
+}
+
+# assert_vnode VNODE STATE [COMMENT]: nodevet's marks are left out of the comparison.
 assert_vnode() {
-	assert_equal "$(awk -v name="$1" '/^[^ ]/ { here = $0 == name }
-		here && $1 == "state" { state = $3 }
-		here && sub(/^ *(comment|note) = /, "") { comment = $0 }
-		END { print state "|" comment }' "$SERVER/nodes")" "$2|${3:-}"
+	local comment
+	comment=$(pbs_get "$1" 'comment|note' | sed -E 's/ \[nv:[0-9a-f]{6}\]//g')
+	assert_equal "$(pbs_get "$1" state)|$comment" "$2|${3:-}"
 }
 
 # pbs_node TYPE NAME: configure this node, with one check that `fall_sick` and `get_well` turn.
