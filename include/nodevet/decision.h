@@ -15,10 +15,18 @@ struct health {
 	bool before_registration;
 	bool caused_prolog_error;
 	bool hold_released; /* `nodevet release` was run */
+	bool built_in;      /* the built-in config, under which only a hold can be released */
+
+	/* What this machine last gave the node, if that is known.  0.1.0's have no mark. */
+	char last_reason[REASON_SIZE];
 };
 
-/* Fills in the verdict, the reason and may_release, and clears the rest. */
+/* Fills in the verdict, the reason, may_release and built_in, and clears the rest. */
 void health_from_head(struct health *health, const struct head *head);
+
+/* Whether the reason is ours to replace or to release. */
+bool health_owns(const struct health *health, const char *reason,
+		 const struct scheduler_settings *settings);
 
 struct decision {
 	enum action action;

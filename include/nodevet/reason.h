@@ -28,7 +28,7 @@ void reason_write(char *reason, size_t size, const char *prefix, const char *wor
 /* What follows a mark that fits the words before it, or NULL if the reason has no such mark. */
 const char *reason_after_mark(const char *reason);
 
-/* The length of what comes before such a mark, to show it without.  With none, the whole length. */
+/* The length of what comes before such a mark.  With none, before what the scheduler appends. */
 int reason_words_length(const char *reason);
 
 /*
@@ -36,6 +36,12 @@ int reason_words_length(const char *reason);
  * Either may have a mark or lack one.  `text` includes its prefix.
  */
 bool reason_is(const char *reason, const char *text);
+
+/* Whether the reason starts with the words of `text`, and goes on as no reason of ours does. */
+bool reason_extends(const char *reason, const char *text);
+
+/* Whether it has the prefix of a fault or a hold, but no mark that fits. */
+bool reason_lacks_mark(const char *reason);
 
 /* Whether it is one that we wrote for a fault, or one that we adopt, and nobody has changed it. */
 bool reason_is_ours(const char *reason, const struct scheduler_settings *settings);

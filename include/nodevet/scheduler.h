@@ -47,6 +47,11 @@ struct node_state {
 	char name[128];
 	unsigned flags;
 	char reason[384]; /* "" for none */
+
+	/* Only Slurm tells these. */
+	int64_t reason_wall_ms; /* when the reason was set; 0 if unknown */
+	bool comment_is_known;
+	char comment[REASON_LIMIT + 64]; /* it outlasts any drain and any reboot; "" for none */
 };
 
 struct node_states {
@@ -81,6 +86,16 @@ struct scheduler {
 	/* Optional: whether this node has booted, and the controller has yet to hear of it. */
 	bool (*awaits_registration)(void);
 
+	/* Optional: replaces the node's comment.  "" removes it. */
+	int (*set_comment)(const struct scheduler_settings *settings, const char *node,
+			   const char *comment, struct error *error);
+
+	/*
+	 * Optional, on the node itself: the reason for which the scheduler would have drained it
+	 * since that time on the wall clock, had it not been drained already.  NULL for none.
+	 */
+	const char *(*find_ignored_drain)(const char *node, int64_t since_ms);
+
 	/* Whether a restart of its server loses reasons, and may lose drains. */
 	bool forgets_at_restart;
 };
@@ -104,15 +119,41 @@ char *scheduler_search_path(const struct scheduler_settings *settings);
 int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
 		  int64_t timeout_ms, struct child_result *result, struct error *error);
 
+/* The same with one more NAME=VALUE in the environment. */
+int scheduler_run_with(const struct scheduler_settings *settings, const char *variable,
+		       const char *const *argv, int64_t timeout_ms, struct child_result *result,
+		       struct error *error);
+
 /* The same for a change whose output is of no use.  Frees the words. */
 int scheduler_command(const struct scheduler_settings *settings, struct strings *words,
 		      struct error *error);
 
-/* Parses a line that our sinfo query prints, changing it.  -1 if it is no such line. */
+/* Parses a record that our sinfo query prints, changing it.  -1 if it is no such record. */
 int slurm_parse_sinfo(char *line, struct node_state *state);
 
 /* The same for what `scontrol show node` prints. */
 int slurm_parse_scontrol(char *text, struct node_state *state);
+
+/* What tells a job that is being launched from one that has begun. */
+struct slurm_job {
+	const char *id;
+	const char *name;
+	const char
+		*script_host; /* where a batch job's script runs; "" if in another of its parts */
+	bool is_batch;
+	bool is_young;
+	bool awaits_prolog; /* PrologFlags=Alloc has every node run the Prolog at the job's start */
+	bool has_command;   /* before 23.02, a job of salloc's has none */
+};
+
+/* Finds that job in what our squeue query prints, changing it.  -1 if it is not there. */
+int slurm_parse_squeue(char *text, const char *id, struct slurm_job *job);
+
+/* Whether squeue's list of the job's steps shows an srun that has just made the job itself. */
+bool slurm_is_first_step_of_srun(char *steps, const struct slurm_job *job);
+
+/* In the Prolog of `node`: whether the job is known not to have begun.  Asks the controller. */
+bool slurm_job_is_new(const struct scheduler_settings *settings, const char *node, const char *id);
 
 /* Whether it is safe in a qmgr command and as a file's name. */
 bool vnode_is_name(const char *name);
@@ -123,5 +164,14 @@ void pbs_add_names_from_hook(const char *host, struct strings *names);
 /* Whether slurmd is running this process as it starts, before it has registered. */
 bool slurmd_is_calling_at_start(void);
 bool slurmd_awaits_registration(void);
+
+/* The slurmd that serves the node on this host, or 0. */
+pid_t slurmd_find(const char *node);
+
+/* Slurm's find_ignored_drain, which reads slurmd's log. */
+const char *slurmd_find_ignored_drain(const char *node, int64_t since_ms);
+
+/* When the log last had a job's error that starts with the words, on the wall clock.  0: never. */
+int64_t slurmd_log_last_error_ms(const char *log, int64_t modified_ms, const char *words);
 
 #endif

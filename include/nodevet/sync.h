@@ -2,7 +2,7 @@
 #ifndef NODEVET_SYNC_H
 #define NODEVET_SYNC_H
 
-#include "nodevet/scheduler.h"
+#include "nodevet/decision.h"
 
 struct sync_request {
 	const struct scheduler *scheduler;
@@ -10,6 +10,9 @@ struct sync_request {
 	bool dry_run;
 	bool drain_only;
 	bool at_daemon_start;
+
+	/* Optional: is given the text of a hold that the node has lost, and must make anew. */
+	struct buffer *lost_hold;
 };
 
 /* The name that the scheduler is asked about when it has not told us one. */
@@ -22,10 +25,21 @@ int sync_lock(const char *node, int64_t wait_ms, struct error *error);
 int sync_node(const struct sync_request *request, const struct head *head, struct buffer *outcome,
 	      struct error *error);
 
-/* False for a healthy node that, within its hour, was seen not to be drained by us. */
+/* Notes that a sync failed, so that `status` shows it and it is tried again.  NULL ends that. */
+void sync_note_trouble(const struct error *error);
+
+/* Fills in health->last_reason, if the state's reason has no mark by which to judge it. */
+void sync_recall_reason(const struct scheduler *scheduler, const struct node_state *state,
+			struct health *health);
+
+/* Whether the node was seen, within its hour, not to be drained by us. */
+bool sync_is_settled(const struct head *head, const char *node);
+
+/* False for a healthy node that is settled, or whose result could release nothing. */
 bool sync_is_needed(const struct head *head, const char *node);
 
-/* Forgets that, since the node may be drained from now on. */
+/* Records that the node is settled; or forgets it, since the node may be drained from now on. */
+void sync_settle(const struct head *head, const char *node);
 void sync_unsettle(void);
 
 /* What the scheduler's state cannot tell us.  Each lasts until a sync has dealt with it. */
@@ -38,7 +52,14 @@ void sync_unsettle(void);
 /* The PBS hook sets this when the server is silent, and clears it at the next job's start. */
 #define SYNC_OFFLINED_WITHOUT_COMMENT "offlined-without-comment"
 
+/* The gate's answer has failed one of Slurm's job scripts.  They last, and their time counts. */
+#define SYNC_FAILED_PROLOG "failed-prolog"
+#define SYNC_FAILED_EPILOG "failed-epilog"
+
 int sync_set_flag(const char *flag, bool set, struct error *error);
 bool sync_has_flag(const char *flag);
+
+/* When it was last set, on the wall clock.  0 if it is not set. */
+int64_t sync_flag_time_ms(const char *flag);
 
 #endif

@@ -137,6 +137,25 @@ static void examine_prolog(struct doctor *doctor, const struct pairs *config)
 	doctor_mend(doctor, "add nohold_on_prolog_fail to SchedulerParameters" IN_SLURM_CONF);
 }
 
+/* Slurm ignores a failed script on a draining node, and the gate learns of it from this log. */
+static void examine_log(struct doctor *doctor, const struct pairs *config)
+{
+	bool has_script = false;
+
+	for (size_t i = 0; i < config->count; i++) {
+		const char *name = config->items[i].name;
+		const char *script = attribute(config, name);
+
+		if (strcmp(name, "Epilog") == 0 || text_after(name, "Epilog["))
+			has_script |= *script && !text_ends_with(script, "nodevet-gate");
+	}
+	if (!has_script || *attribute(config, "SlurmdLogFile"))
+		return;
+	doctor_note(doctor, "slurm:SlurmdLogFile", STATUS_WARN,
+		    "unset, so an Epilog that fails on a draining node does not keep it out");
+	doctor_mend(doctor, "set SlurmdLogFile" IN_SLURM_CONF);
+}
+
 static void examine_settings(struct doctor *doctor, const struct pairs *config)
 {
 	struct node_state state;
@@ -149,6 +168,7 @@ static void examine_settings(struct doctor *doctor, const struct pairs *config)
 		examine_states(doctor, attribute(config, "HealthCheckNodeState"));
 	}
 	examine_prolog(doctor, config);
+	examine_log(doctor, config);
 }
 
 void examine_slurm(struct doctor *doctor)

@@ -1,21 +1,32 @@
 /*
- * The gate as slurmd's callout.  Whatever talks to Slurm runs in a detached child, and only a
- * Prolog or Epilog waits for it, briefly, so that the drain carries our reason and not Slurm's.
+ * The gate as slurmd's callout.  Whatever talks to Slurm runs in a detached child.  A Prolog or an
+ * Epilog waits for it, briefly, so that the drain carries our reason and not Slurm's.  So does the
+ * run at slurmd's start, since registering may start a job, or wipe the only copy of a hold.
  */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "gate.h"
 #include "nodevet/clock.h"
+#include "nodevet/file.h"
 #include "nodevet/journal.h"
 #include "nodevet/sync.h"
+#include "nodevet/text.h"
 
 #define CALLER_WAIT_MS 1800
 #define AFTER_REGISTRATION_MS (3 * SECOND_MS)
+
+/* At its start, slurmd may bring back a node that has lost its hold, whatever the result says. */
+static bool needs_sync(const struct sync_request *request, const struct head *head)
+{
+	return sync_is_needed(head, request->node) ||
+	       (request->at_daemon_start && !sync_is_settled(head, request->node));
+}
 
 static void bring_in_line(const struct sync_request *request, int64_t lock_wait_ms)
 {
@@ -33,75 +44,164 @@ static void bring_in_line(const struct sync_request *request, int64_t lock_wait_
 
 	gate_rescue(&published);
 	if (!(request->drain_only && verdict_is_healthy(published.head.verdict)) &&
-	    sync_is_needed(&published.head, request->node))
+	    needs_sync(request, &published.head))
 		sync_node(request, &published.head, &outcome, &error);
 	buffer_free(&outcome);
 	if (lock >= 0)
 		close(lock);
 }
 
-static _Noreturn void act(struct sync_request request)
+/* The checks that a node with no verdict runs first may take longer than slurmd waits. */
+static void seek_lost_hold(struct sync_request request)
 {
-	bring_in_line(&request, request.drain_only ? CALLER_WAIT_MS : 0);
+	struct published published;
+	struct buffer outcome = {0};
+	struct error ignored;
+
+	published_read(&published, NULL);
+	request.dry_run = true;
+	if (published.head.verdict == VERDICT_NONE)
+		sync_node(&request, &published.head, &outcome, &ignored);
+	buffer_free(&outcome);
+}
+
+static bool waits_for_sync(const struct sync_request *request)
+{
+	return request->drain_only || request->at_daemon_start;
+}
+
+/* Closes `done` once the caller has no more to wait for. */
+static void act(const void *context, int done)
+{
+	struct sync_request request = *(const struct sync_request *)context;
+	int64_t lock_wait_ms = waits_for_sync(&request) ? CALLER_WAIT_MS : 0;
+	struct buffer lost_hold = {0};
+
+	request.lost_hold = &lost_hold;
+	if (!waits_for_sync(&request))
+		close(done);
+	if (request.at_daemon_start)
+		seek_lost_hold(request);
+	bring_in_line(&request, lock_wait_ms);
+	if (gate_restore_hold(&lost_hold))
+		bring_in_line(&request, lock_wait_ms);
 
 	/* Registration can wipe a drain, and must come before a release. */
 	if (request.at_daemon_start) {
+		close(done);
 		clock_sleep_ms(AFTER_REGISTRATION_MS);
 		request.at_daemon_start = false;
-		bring_in_line(&request, 0);
+		bring_in_line(&request, SCHEDULER_READ_MS);
 	}
-	_exit(0);
 }
 
-/* Returns once the child is out of slurmd's reach; for a drain_only request, once it is done. */
-static void act_in_child(const struct sync_request *request)
+/* Writes a byte if the Prolog's job is known not to have begun. */
+static void ask_about_job(const void *node, int answer)
 {
-	int alive[2];
+	struct published published;
 
-	if (pipe2(alive, O_CLOEXEC) < 0) {
+	published_read(&published, NULL);
+	if (slurm_job_is_new(&published.head.scheduler, node, getenv("SLURM_JOB_ID")))
+		file_write_all(answer, "n", 1);
+}
+
+/* Runs the work in a detached child, and returns the pipe that it writes to, or -1. */
+static int start_child(void (*work)(const void *context, int fd), const void *context)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0) {
 		journal_log(LOG_ERR, "cannot make a pipe: %m");
-		return;
+		return -1;
 	}
-	pid_t child = child_fork_detached(request->drain_only ? alive[1] : -1);
-	if (child == 0)
-		act(*request);
+	pid_t child = child_fork_detached(ends[1]);
+	if (child == 0) {
+		work(context, ends[1]);
+		_exit(0);
+	}
 	if (child < 0)
 		journal_log(LOG_ERR, "cannot fork: %m");
-	close(alive[1]);
-	poll(&(struct pollfd){alive[0], POLLIN}, 1, CALLER_WAIT_MS);
-	close(alive[0]);
+	close(ends[1]);
+	return ends[0];
 }
 
+/* Waits until the child writes to its pipe or closes it.  Returns whether it wrote in time. */
+static bool await_child(int fd, int64_t deadline_ms)
+{
+	struct pollfd pipe_end = {fd, POLLIN};
+
+	if (fd < 0)
+		return false;
+	poll(&pipe_end, 1, (int)MAX(deadline_ms - clock_now_ms(), 0));
+	close(fd);
+	return pipe_end.revents & POLLIN;
+}
+
+static bool runs_in(const char *script)
+{
+	const char *context = getenv("SLURM_SCRIPT_CONTEXT");
+
+	return context && strcmp(context, script) == 0;
+}
+
+void gate_note_failed_script(const struct head *head)
+{
+	bool is_prolog = runs_in("prolog_slurmd");
+	struct error error;
+
+	if ((is_prolog || runs_in("epilog_slurmd")) && !verdict_is_healthy(head->verdict) &&
+	    sync_set_flag(is_prolog ? SYNC_FAILED_PROLOG : SYNC_FAILED_EPILOG, true, &error) < 0)
+		journal_log(LOG_ERR, "%s", error.text);
+}
+
+/* A failed Prolog ends its job, so it fails only for one that is known not to have begun. */
 static int serve_job_script(const char *node, bool is_prolog, struct published *published)
 {
 	const struct sync_request request = {&slurm_scheduler, node, .drain_only = true};
+	const char *job = getenv("SLURM_JOB_ID");
 	struct error error;
 
 	if (verdict_is_healthy(published->head.verdict))
 		return 0;
-	act_in_child(&request);
+
+	int64_t deadline_ms = clock_now_ms() + CALLER_WAIT_MS;
+	bool has_job = is_prolog && job && text_is_digits(job);
+	int drain = start_child(act, &request);
+	bool refuses =
+		has_job ? await_child(start_child(ask_about_job, node), deadline_ms) : is_prolog;
+
+	await_child(drain, deadline_ms);
 	published_glance(published);
+	int exit_code = gate_answer(&published->head);
+	if (exit_code && has_job && !refuses)
+		journal_log(LOG_NOTICE, "job %s goes on, since it may have begun", job);
+	if (!exit_code || !refuses)
+		return 0;
 
 	/* If the drain did not get through, Slurm is about to write its own reason. */
-	if (is_prolog && !verdict_is_healthy(published->head.verdict) &&
-	    sync_set_flag(SYNC_CAUSED_PROLOG_ERROR, true, &error) < 0)
+	if (sync_set_flag(SYNC_CAUSED_PROLOG_ERROR, true, &error) < 0)
 		journal_log(LOG_ERR, "%s", error.text);
-	int exit_code = gate_answer(&published->head);
-	return is_prolog ? exit_code : 0;
+	gate_note_failed_script(&published->head);
+	return exit_code;
 }
 
 int gate_serve_slurmd(const char *node, struct published *published)
 {
-	const char *context = getenv("SLURM_SCRIPT_CONTEXT");
-
-	if (context && strcmp(context, "prolog_slurmd") == 0)
-		return serve_job_script(node, true, published);
-	if (context && strcmp(context, "epilog_slurmd") == 0)
-		return serve_job_script(node, false, published);
+	if (runs_in("prolog_slurmd") || runs_in("epilog_slurmd"))
+		return serve_job_script(node, runs_in("prolog_slurmd"), published);
 
 	/* A job inherits the node's name too, but is only asking. */
-	if (!context && !getenv("SLURM_JOB_ID") && sync_is_needed(&published->head, node))
-		act_in_child(&(struct sync_request){
-			&slurm_scheduler, node, .at_daemon_start = slurmd_is_calling_at_start()});
+	if (getenv("SLURM_SCRIPT_CONTEXT") || getenv("SLURM_JOB_ID"))
+		return gate_answer(&published->head);
+
+	/* Only a node that is not settled pays for finding out which of slurmd's calls this is. */
+	if (!verdict_is_healthy(published->head.verdict) ||
+	    !sync_is_settled(&published->head, node)) {
+		const struct sync_request request = {
+			&slurm_scheduler, node, .at_daemon_start = slurmd_is_calling_at_start()};
+
+		if (needs_sync(&request, &published->head))
+			await_child(start_child(act, &request), clock_now_ms() + CALLER_WAIT_MS);
+	}
 	return gate_answer(&published->head);
 }

@@ -2,6 +2,7 @@
  * nodevet-gate: tells a scheduler at once whether this node is healthy.  It links libc alone and
  * reads no config.  On a healthy node it allocates nothing and prints nothing.
  */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,7 @@ static int sync_now(bool dry_run)
 	const char *slurm_node = getenv("SLURMD_NODENAME");
 	struct published published;
 	struct buffer outcome = {0};
+	struct buffer lost_hold = {0};
 	struct error error;
 
 	published_read(&published, NULL);
@@ -50,19 +52,29 @@ static int sync_now(bool dry_run)
 					: scheduler_find(published.head.scheduler.type),
 		.node = node,
 		.dry_run = dry_run,
+		.lost_hold = dry_run ? NULL : &lost_hold,
 	};
 
 	int status = 0;
+	int lock = -1;
 	if (!request.scheduler)
 		status = error_set(&error, "no scheduler: add a scheduler section to the config, "
 					   "then run \"nodevet run\"");
-	else if (!dry_run && sync_lock(node, SCHEDULER_READ_MS, &error) < 0)
+	else if (!dry_run && (lock = sync_lock(node, SCHEDULER_READ_MS, &error)) < 0)
 		status = -1;
+
+	/* A change that is under way notes its own trouble. */
+	if (status < 0 && request.scheduler && errno != EWOULDBLOCK)
+		sync_note_trouble(&error);
 
 	/* Again, since the result may have changed while we waited for the lock. */
 	published_read(&published, NULL);
 	if (status == 0 && (status = sync_node(&request, &published.head, &outcome, &error)) == 0)
 		puts(buffer_text(&outcome));
+	if (lock >= 0)
+		close(lock);
+	gate_restore_hold(&lost_hold);
+	buffer_free(&lost_hold);
 	buffer_free(&outcome);
 	free(node);
 	return status == 0 ? 0 : complain(error.text);
@@ -92,6 +104,7 @@ static int serve_options(int argc, char **argv)
 			gate_rescue(&published);
 		else
 			published_glance(&published);
+		gate_note_failed_script(&published.head);
 		return gate_answer(&published.head);
 	}
 	if (has_option(argv, "--load-sensor") && argc == 2)

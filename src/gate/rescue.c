@@ -1,4 +1,4 @@
-/* Running the checks when cron has not. */
+/* Running nodevet: for the checks when cron has not run them, and for a hold that was lost. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +73,28 @@ void gate_start_rescue(void)
 		rescue(&published, 0);
 		_exit(0);
 	}
+}
+
+bool gate_restore_hold(struct buffer *text)
+{
+	struct published published;
+	struct child_result answer;
+	struct error error;
+	struct path runner;
+
+	/* With no verdict, the node may still have the hold. */
+	published_glance(&published);
+	if (!text->length || published.head.hold || published.head.verdict == VERDICT_NONE)
+		return false;
+
+	const struct child_request request = {(const char *[]){path_of_program(&runner, "nodevet"),
+							       "hold", "--", text->data, NULL},
+					      .timeout_ms = RESCUE_MS, .inherit_environment = true};
+	if (child_run_checked(&request, &answer, &error) < 0)
+		journal_log(LOG_ERR, "cannot restore the hold: %s", error.text);
+	child_result_free(&answer);
+	buffer_free(text);
+	return true;
 }
 
 /* It uses popen(3), whose shell may stay in between. */

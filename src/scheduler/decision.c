@@ -6,23 +6,64 @@
 
 #include <string.h>
 
+#include "nodevet/text.h"
+
 void health_from_head(struct health *health, const struct head *head)
 {
 	const char *reason = head->hold ? head->hold : head->reason;
 
-	*health = (struct health){.verdict = head->verdict, .may_release = head->releases};
+	/* The one drain that a healthy node may need takes the place of a hold that has ended. */
+	if (verdict_is_healthy(head->verdict) && !head->hold)
+		reason = "its hold has ended; it returns after its reboot";
+	*health = (struct health){
+		.verdict = head->verdict,
+		.may_release = head->releases,
+		.built_in = head->built_in,
+	};
 	reason_write(health->reason, sizeof(health->reason),
 		     head->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
 }
 
-static bool owns(const struct node_state *node, const struct health *health,
+/* Without a mark, only the words that this machine knows of can show a change for certain. */
+static bool is_known(const struct health *health, const char *reason)
+{
+	return reason_is(reason, health->reason) ||
+	       (*health->last_reason && reason_is(reason, health->last_reason));
+}
+
+static bool blames_same_check(const char *reason, const char *other)
+{
+	const char *id_end = strchr(other + strcspn(other, " "), ':');
+
+	return reason_is_hold(other)
+		       ? text_after(reason, HOLD_PREFIX) != NULL
+		       : id_end && strncmp(reason, other, (size_t)(id_end - other) + 1) == 0;
+}
+
+/* Other words for the fault that we last marked can only be somebody's edit of ours. */
+static bool is_known_as_changed(const struct health *health, const char *reason)
+{
+	const char *last = health->last_reason;
+
+	return (reason_after_mark(last) && blames_same_check(reason, last)) ||
+	       reason_extends(reason, last) || reason_extends(reason, health->reason);
+}
+
+bool health_owns(const struct health *health, const char *reason,
 		 const struct scheduler_settings *settings)
 {
-	if (reason_is_hold(node->reason))
+	if (reason_lacks_mark(reason)) {
+		bool known = is_known(health, reason);
+
+		if (known ? text_after(reason, REASON_PREFIX) != NULL
+			  : is_known_as_changed(health, reason))
+			return known;
+	}
+	if (reason_is_hold(reason))
 		return health->hold_released || reason_is_hold(health->reason);
-	if (reason_is(node->reason, "Prolog error") && health->caused_prolog_error)
+	if (reason_is(reason, "Prolog error") && health->caused_prolog_error)
 		return true;
-	return reason_is_ours(node->reason, settings);
+	return reason_is_ours(reason, settings);
 }
 
 static struct decision while_rebooting(const struct node_state *node, const struct health *health,
@@ -52,6 +93,12 @@ static struct decision when_drained_and_unhealthy(const struct node_state *node,
 	/* Only the scheduler can carry a hold over a diskless reboot, so it cannot wait for one. */
 	if (reason_is_hold(health->reason))
 		return (struct decision){ACTION_DRAIN, "it is held"};
+
+	/* Nor can a hold's end wait.  But under the built-in config, only a hold is ever released.
+	 */
+	if (reason_is_hold(node->reason))
+		return health->built_in ? stay
+					: (struct decision){ACTION_DRAIN, "its hold has ended"};
 	if (node->flags & NODE_REBOOT_REQUESTED) /* 7 */
 		return stay;
 
@@ -97,8 +144,12 @@ static struct decision when_healthy(const struct node_state *node, const struct 
 		return (struct decision){ACTION_NONE, "it is out for another's reason"};
 	if (node->flags & (NODE_OFF_LIMITS | NODE_POWERED_OFF)) /* 2, 3 */
 		return (struct decision){ACTION_WAIT, "it is not in use"};
-	if (node->flags & (NODE_REBOOT_ISSUED | NODE_REBOOT_REQUESTED)) /* 4, 5, 7 */
+	if (node->flags & (NODE_REBOOT_ISSUED | NODE_REBOOT_REQUESTED)) { /* 4, 5, 7 */
+		/* After the reboot, the node would no longer know that the hold had ended. */
+		if (reason_is_hold(node->reason) && health->may_release && node->flags & NODE_DRAIN)
+			return (struct decision){ACTION_DRAIN, "its hold has ended"};
 		return (struct decision){ACTION_WAIT, "it is to reboot first"};
+	}
 	if (node->flags & NODE_DOWN && !(node->flags & NODE_DRAIN && may_resume(node, settings)))
 		return (struct decision){ACTION_NONE, "it is down, for an admin to resume"}; /* 9 */
 	if (health->before_registration || node->flags & (NODE_UNREGISTERED | NODE_POWERING_UP) ||
@@ -121,7 +172,7 @@ static struct decision when_healthy(const struct node_state *node, const struct 
 struct decision decide(const struct node_state *node, const struct health *health,
 		       const struct scheduler_settings *settings)
 {
-	bool ours = owns(node, health, settings);
+	bool ours = health_owns(health, node->reason, settings);
 
 	if (verdict_is_healthy(health->verdict))
 		return when_healthy(node, health, ours, settings);

@@ -53,14 +53,6 @@ const char *reason_after_mark(const char *reason)
 	return mark ? mark + MARK_LENGTH - 1 : NULL;
 }
 
-int reason_words_length(const char *reason)
-{
-	const char *mark = find_mark(reason);
-
-	return (int)(mark ? mark - reason - (mark > reason && mark[-1] == ' ')
-			  : (long)strlen(reason));
-}
-
 /* As text_after, for the first `length` bytes of the words, and blind to the loose bytes. */
 static const char *after_words(const char *text, const char *words, size_t length)
 {
@@ -89,6 +81,17 @@ static bool is_appended(const char *text)
 	return !text[strspn(text, " ")];
 }
 
+int reason_words_length(const char *reason)
+{
+	const char *end = find_mark(reason);
+
+	if (end)
+		return (int)(end - reason) - (end > reason && end[-1] == ' ');
+	for (end = reason; *end && !(*end == ' ' && is_appended(end));)
+		end++;
+	return (int)(end - reason);
+}
+
 bool reason_is(const char *reason, const char *text)
 {
 	const char *rest = after_words(reason, text, (size_t)reason_words_length(text));
@@ -100,27 +103,88 @@ bool reason_is(const char *reason, const char *text)
 	return rest && is_appended(rest) && !text_ends_with(rest, SOME_VNODES + 1);
 }
 
+/* Whether the text after a reason's words is only the count of other faults, if anything. */
+static bool ends_reason(const char *rest)
+{
+	const char *count = text_after(rest + strspn(rest, " "), "(+");
+
+	count = count ? text_after(count + strspn(count, "0123456789"), " more)") : NULL;
+	return is_appended(count ? count : rest);
+}
+
+bool reason_extends(const char *reason, const char *text)
+{
+	const char *count = strstr(text, " (+");
+	size_t length = (size_t)(count ? count - text : reason_words_length(text));
+	const char *rest = length ? after_words(reason, text, length) : NULL;
+
+	while (rest && rest > reason && strchr(LOOSE_BYTES, rest[-1]))
+		rest--;
+	rest = rest ? rest + strspn(rest, "'\"") : NULL;
+
+	/* The same fault in other words may go on after a colon or a semicolon, or within a word.
+	 */
+	return rest && *rest && strchr(" ,!\n", *rest) && !ends_reason(rest);
+}
+
+bool reason_lacks_mark(const char *reason)
+{
+	return (text_after(reason, REASON_PREFIX) || text_after(reason, HOLD_PREFIX)) &&
+	       !find_mark(reason);
+}
+
+static bool has_word(const char *text, const char *word)
+{
+	for (const char *at = text; (at = strcasestr(at, word)); at++)
+		if ((at == text || strchr(" ([", at[-1])) &&
+		    !isalpha((unsigned char)at[strlen(word)]))
+			return true;
+	return false;
+}
+
 /* Whether text that carries no mark has the signs by which people set off a note of their own. */
 static bool shows_note(const char *text)
 {
-	static const char signs[][12] = {" -- ", "do not", "don't", "ticket"};
+	static const char words[][8] = {"do not", "don't",   "dont", "ticket", "resume",
+					"please", "undrain", "keep", "leave",  "rma"};
 
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (strcasestr(text, signs[i]))
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		if (has_word(text, words[i]))
 			return true;
-	return strstr(text, MARK_START + 1) || strchr(text, '\n');
+	return strstr(text, " -- ") || strstr(text, " // ") || strstr(text, MARK_START + 1) ||
+	       strchr(text, '\n');
+}
+
+/* Whether a fault's words go on after a phrase that ends them, or in a way that ours never do. */
+static bool outruns_summary(const char *words)
+{
+	static const char endings[][24] = {
+		": missing",    ": not mounted", ": not loaded",           ": read-only",
+		": not active", " nodevet?",     ": nothing is listening", "; restart it",
+	};
+
+	/* The summaries of these are other programs' words. */
+	if (text_after(words, "command ") || text_after(words, "kernel_log"))
+		return false;
+	for (size_t i = 0; i < COUNT_OF(endings); i++) {
+		const char *ending = strstr(words, endings[i]);
+
+		if (ending && !ends_reason(ending + strlen(endings[i])))
+			return true;
+	}
+	return strstr(words, " - ") && !strchr(words, '"');
 }
 
 /* 0.1.0 wrote ASCII without commas, of a limited length, and nothing after "(+N more)". */
 static bool fits_unmarked_format(const char *words)
 {
-	const char *count = strstr(words, " more)");
+	const char *count = strstr(words, " (+");
 	size_t length = 0;
 
 	for (; !is_appended(words + length); length++)
 		if (!isprint((unsigned char)words[length]) || words[length] == ',')
 			return false;
-	if (count && strstr(words, " (+") && !is_appended(count + strlen(" more)")))
+	if (count && strstr(count, " more)") && !ends_reason(count))
 		return false;
 	return length <= REASON_LIMIT && !strstr(words, MARK_START + 1);
 }
@@ -134,16 +198,34 @@ static const char *unchanged_words(const char *reason, const char *prefix)
 	return words && (rest ? is_appended(rest) : fits_unmarked_format(words)) ? words : NULL;
 }
 
-/* Whether unmarked words are "KIND [TITLE]: SUMMARY", or one of the few others that we have used.
- */
+/* Whether the words are "KIND [TITLE]: SUMMARY", for a kind that 0.1.0 had. */
 static bool names_fault(const char *words)
 {
-	size_t kind = strspn(words, "abcdefghijklmnopqrstuvwxyz_");
+	static const char kinds[] =
+		"clock command config cpu cron dmi edac file gpu infiniband interface ipmi "
+		"kernel_log load lustre memory module mount nvme pci placement process raid reach "
+		"sensors service socket stray sysctl user version ";
+	size_t length = strcspn(words, " :");
 
-	return (kind && strchr(" :", words[kind]) && strstr(words, ": ")) || !*words ||
-	       reason_is(words, "unhealthy") || text_after(words, COMMENT_LOST) ||
-	       text_after(words, "offlined by the hook") ||
-	       text_after(words, "went down while it waited for rollout ");
+	for (const char *kind = kinds; *kind; kind = strchr(kind, ' ') + 1)
+		if (strncmp(kind, words, length) == 0 && kind[length] == ' ')
+			return strstr(words, ": ");
+	return text_after(words, "no verdict: ");
+}
+
+/* Whether the unmarked words after "nodevet: " are such as we have written. */
+static bool is_unmarked_fault(const char *words)
+{
+	const char *rollout = text_after(words, "went down while it waited for rollout ");
+
+	if (rollout)
+		return is_appended(rollout + strcspn(rollout, " "));
+	if (names_fault(words))
+		return !shows_note(words) && !outruns_summary(words);
+
+	/* The PBS hook gives the gate's line for a hold, whose text is a note by nature. */
+	return !*words || text_after(words, "held: ") || reason_is(words, "unhealthy") ||
+	       text_after(words, COMMENT_LOST) || reason_is(words, "offlined by the hook");
 }
 
 bool reason_is_ours(const char *reason, const struct scheduler_settings *settings)
@@ -151,7 +233,7 @@ bool reason_is_ours(const char *reason, const struct scheduler_settings *setting
 	const char *words = unchanged_words(reason, REASON_PREFIX);
 
 	if (words)
-		return find_mark(reason) || (names_fault(words) && !shows_note(words));
+		return find_mark(reason) || is_unmarked_fault(words);
 
 	/* No adopted prefix makes a hold, a rollout's drain or a changed reason ours to release. */
 	if (text_after(reason, REASON_PREFIX) || text_after(reason, HOLD_PREFIX) ||

@@ -51,6 +51,13 @@ char *scheduler_search_path(const struct scheduler_settings *settings)
 int scheduler_run(const struct scheduler_settings *settings, const char *const *argv,
 		  int64_t timeout_ms, struct child_result *result, struct error *error)
 {
+	return scheduler_run_with(settings, "LC_ALL=C", argv, timeout_ms, result, error);
+}
+
+int scheduler_run_with(const struct scheduler_settings *settings, const char *variable,
+		       const char *const *argv, int64_t timeout_ms, struct child_result *result,
+		       struct error *error)
+{
 	bool is_pbs = scheduler_find(settings->type) == &pbs_scheduler;
 	const char *conf_variable = is_pbs ? "PBS_CONF_FILE" : "SLURM_CONF";
 	const char *conf = settings->conf ? settings->conf : getenv(conf_variable);
@@ -59,7 +66,7 @@ int scheduler_run(const struct scheduler_settings *settings, const char *const *
 	char *conf_setting = conf ? xformat("%s=%s", conf_variable, conf) : NULL;
 	const struct child_request request = {
 		.argv = argv,
-		.environment = (const char *[]){path, "TZ=UTC0", conf_setting, NULL},
+		.environment = (const char *[]){path, "TZ=UTC0", variable, conf_setting, NULL},
 		.timeout_ms = timeout_ms,
 		.output_limit = OUTPUT_LIMIT,
 	};

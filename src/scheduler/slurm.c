@@ -2,13 +2,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/clock.h"
 #include "nodevet/host.h"
 #include "nodevet/hostlist.h"
 #include "nodevet/scheduler.h"
 #include "nodevet/text.h"
 
-/* The short forms of the state lose flags.  The reason is last since it may hold anything. */
-#define SINFO_FIELDS "NodeList:0|,StateComplete:0|,Version:0|,Reason:0"
+/*
+ * The short forms of the state lose flags.  A reason or a comment may hold any printable text and
+ * several lines, so each ends with a control character.
+ */
+#define TEXT_END "\037"
+#define RECORD_END "\036"
+static const char sinfo_fields[] = "NodeList:0|,StateComplete:0|,Version:0|,Reason:0" TEXT_END
+				   ",TimeStamp:0|,Comment:0" RECORD_END;
+
+#define IN_SECONDS "SLURM_TIME_FORMAT=%s"
 
 static const struct state_word state_words[] = {
 	{"idle", 0},
@@ -44,6 +53,7 @@ static int fill_state(struct node_state *state, const char *name, char *flags, c
 {
 	if (!hostlist_is_name(name) || !*flags)
 		return -1;
+	*state = (struct node_state){0};
 	text_copy(state->name, sizeof(state->name), name);
 	state->flags = node_flags_parse(flags, "+", state_words);
 	text_copy(state->reason, sizeof(state->reason), strcmp(reason, "none") == 0 ? "" : reason);
@@ -56,7 +66,30 @@ int slurm_parse_sinfo(char *line, struct node_state *state)
 	char *flags = strsep(&line, "|");
 
 	strsep(&line, "|");
-	return line ? fill_state(state, name, flags, line) : -1;
+	if (!line || fill_state(state, name, flags, strsep(&line, TEXT_END)) < 0)
+		return -1;
+
+	const char *seconds = strsep(&line, "|");
+	if (line) {
+		state->reason_wall_ms = (int64_t)(uint32_t)strtol(seconds, NULL, 10) * SECOND_MS;
+		state->comment_is_known = true;
+		text_copy(state->comment, sizeof(state->comment),
+			  strcmp(line, "(null)") == 0 ? "" : line);
+	}
+	return 0;
+}
+
+/* Cuts the next record from *cursor in place.  A site's wrapper of sinfo may print plain lines. */
+static char *next_record(char **cursor)
+{
+	char *record = *cursor;
+	char *end = record ? strstr(record, RECORD_END "\n") : NULL;
+
+	if (!end)
+		return text_next_line(cursor);
+	*end = '\0';
+	*cursor = end + strlen(RECORD_END "\n");
+	return record;
 }
 
 /* The first of each field is the true one: free text, which comes later, can imitate them. */
@@ -79,19 +112,27 @@ int slurm_parse_scontrol(char *text, struct node_state *state)
 	char *stamp = reason ? strrchr(reason, '[') : NULL;
 	if (stamp && strchr(stamp, '@'))
 		*stamp = '\0';
-	return fill_state(state, strsep(&name, " "), strsep(&flags, " "),
-			  reason ? text_trim(reason) : "");
+
+	/* A reason's further lines are indented more deeply than a field. */
+	const char *more = reason && text && text_after(text, "    ") ? text_next_line(&text) : "";
+	char *whole = xformat("%s%s%s", reason ? text_trim(reason) : "", *more ? " -- " : "",
+			      more + strspn(more, " "));
+	int status = fill_state(state, strsep(&name, " "), strsep(&flags, " "), whole);
+
+	free(whole);
+	return status;
 }
 
 /* 1 if sinfo lists the node, 0 if it does not, and -1 on failure. */
 static int ask_sinfo(const struct scheduler_settings *settings, const char *node,
 		     struct node_state *state, struct error *error)
 {
-	const char *argv[] = {"sinfo", "-h", "-a", "-N", "-n", node, "-O", SINFO_FIELDS, NULL};
+	const char *argv[] = {"sinfo", "-h", "-a", "-N", "-n", node, "-O", sinfo_fields, NULL};
 	struct child_result answer;
-	int found = scheduler_run(settings, argv, SCHEDULER_READ_MS, &answer, error);
+	int found =
+		scheduler_run_with(settings, IN_SECONDS, argv, SCHEDULER_READ_MS, &answer, error);
 	char *cursor = answer.output.data;
-	char *line = text_next_line(&cursor);
+	char *line = next_record(&cursor);
 
 	if (found == 0 && line) {
 		bool understood =
@@ -154,14 +195,15 @@ static int read_node(const struct scheduler_settings *settings, const char *node
 static int list_nodes(const struct scheduler_settings *settings, struct node_states *states,
 		      struct error *error)
 {
-	const char *argv[] = {"sinfo", "-h", "-a", "-N", "-O", SINFO_FIELDS, NULL};
+	const char *argv[] = {"sinfo", "-h", "-a", "-N", "-O", sinfo_fields, NULL};
 	struct child_result answer;
 	struct node_state state;
-	int status = scheduler_run(settings, argv, SCHEDULER_LIST_MS, &answer, error);
+	int status =
+		scheduler_run_with(settings, IN_SECONDS, argv, SCHEDULER_LIST_MS, &answer, error);
 	char *cursor = answer.output.data;
 
-	/* A node has a line for each of its partitions, and a reason may run over several. */
-	for (char *line; status == 0 && (line = text_next_line(&cursor));) {
+	/* A node has a record for each of its partitions. */
+	for (char *line; status == 0 && (line = next_record(&cursor));) {
 		if (slurm_parse_sinfo(line, &state) == 0 &&
 		    (!states->count ||
 		     strcmp(states->items[states->count - 1].name, state.name) != 0))
@@ -193,10 +235,24 @@ static int change_node(const struct scheduler_settings *settings, const char *no
 	return status;
 }
 
+static int set_comment(const struct scheduler_settings *settings, const char *node,
+		       const char *comment, struct error *error)
+{
+	struct strings words = {0};
+
+	strings_add(&words, "scontrol");
+	strings_add(&words, "update");
+	*ARRAY_APPEND(words.items, words.count) = xformat("nodename=%s", node);
+	*ARRAY_APPEND(words.items, words.count) = xformat("comment=%s", comment);
+	return scheduler_command(settings, &words, error);
+}
+
 const struct scheduler slurm_scheduler = {
 	.name = "slurm",
 	.read = read_node,
 	.list = list_nodes,
 	.change = change_node,
 	.awaits_registration = slurmd_awaits_registration,
+	.set_comment = set_comment,
+	.find_ignored_drain = slurmd_find_ignored_drain,
 };

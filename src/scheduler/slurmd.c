@@ -1,6 +1,6 @@
 /*
- * Whether this node's slurmd has registered.  Until it has, the controller describes the node as
- * it was before the reboot, and a release would be undone by "Node unexpectedly rebooted".
+ * This node's slurmd, and whether it has registered.  Until it has, the controller describes the
+ * node as it was before the reboot, and a release would be undone by "Node unexpectedly rebooted".
  */
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +10,7 @@
 #include "nodevet/file.h"
 #include "nodevet/process.h"
 #include "nodevet/scheduler.h"
+#include "nodevet/text.h"
 
 /* A site's own scripts may stand between slurmd and the gate. */
 #define ANCESTOR_LIMIT 4
@@ -21,6 +22,42 @@
 static bool is_slurmd(const struct process *process)
 {
 	return strcmp(process->name, "slurmd") == 0 || strcmp(process->name, "slurmd-wlm") == 0;
+}
+
+/* Several may share a host, each told its node with -N. */
+static bool serves(pid_t slurmd, const char *node)
+{
+	char words[1024] = "";
+	const char *named = NULL;
+
+	file_read_value(words, sizeof(words) - 1, "/proc/%d/cmdline", slurmd);
+	for (const char *word = words; *word && !named; word += strlen(word) + 1)
+		named = text_after(word, "-N");
+	return !named || strcmp(*named ? named : named + 1, node) == 0;
+}
+
+/* Any user can give a process that name, but not our own real user id. */
+static bool is_ours(pid_t pid)
+{
+	char status[1024];
+
+	file_read_value(status, sizeof(status), "/proc/%d/status", pid);
+	return text_number_after(status, "\nUid:\t", UINT64_MAX) == getuid();
+}
+
+pid_t slurmd_find(const char *node)
+{
+	size_t count = 0;
+	pid_t *pids = process_list(&count);
+	struct process process;
+	pid_t found = 0;
+
+	for (size_t i = 0; i < count && !found; i++)
+		if (process_read(pids[i], &process) == 0 && is_slurmd(&process) &&
+		    is_ours(pids[i]) && serves(pids[i], node))
+			found = pids[i];
+	free(pids);
+	return found;
 }
 
 static bool is_child_of_main_thread(pid_t parent, pid_t child)

@@ -1,18 +1,18 @@
 /*
- * Bringing the scheduler in line with the result.  A node that is healthy and not drained by us is
- * "settled" for the rest of its hour, and asks nothing.  That mark goes before any drain is sent,
- * since a drain that timed out can still take effect.
+ * Bringing the scheduler in line with the result: read, decide, act.  A node stops being settled
+ * before any drain is sent, since a drain that timed out can still take effect.
  */
 #include "nodevet/sync.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
+#include "hold_copy.h"
+#include "last_reason.h"
 #include "nodevet/clock.h"
-#include "nodevet/decision.h"
 #include "nodevet/file.h"
 #include "nodevet/host.h"
 #include "nodevet/hostlist.h"
@@ -20,7 +20,7 @@
 #include "nodevet/paths.h"
 #include "nodevet/text.h"
 
-#define SETTLED_FOLDER "settled"
+#define FRESH_MS 100
 
 const char *sync_node_name(const struct head *head)
 {
@@ -50,112 +50,31 @@ int sync_lock(const char *node, int64_t wait_ms, struct error *error)
 	return lock < 0 ? error_set(error, "cannot lock %s: %m", path.text) : lock;
 }
 
-/* The mark is a link whose text names the boot, the hour and the policy, so one call reads it. */
-struct mark {
-	struct path path;
-	char text[96];
+/* What one sync knows and means to do. */
+struct sync {
+	const struct sync_request *request;
+	const struct head *head;
+	struct node_state state;
+	struct health health;
+	struct decision decision;
+	char reason[sizeof(((struct node_state *)0)->reason) + 32]; /* for a drain */
 };
 
-/* A drain that was not ours to release may be so once these settings change. */
-static uint64_t hash_policy(const struct scheduler_settings *settings)
+/* A hold that the node has lost counts at once, before it is made anew. */
+static void assess(struct sync *sync)
 {
-	const char *resume_down = settings->resume_down ? settings->resume_down : "";
-	uint64_t hash = text_hash(resume_down, strlen(resume_down));
-
-	for (size_t i = 0; i < settings->adopt_count; i++)
-		hash += text_hash(settings->adopt[i], strlen(settings->adopt[i]));
-	return hash;
-}
-
-static char *append_number(char *end, uint64_t number)
-{
-	for (*end++ = '+'; number; number /= 10)
-		*end++ = (char)('0' + number % 10);
-	*end = '\0';
-	return end;
-}
-
-static void describe_mark(struct mark *mark, const struct head *head, const char *node)
-{
-	struct path folder;
-	char *end = stpcpy(mark->text, clock_boot_id());
-
-	end = append_number(end, (uint64_t)clock_period(clock_now_ms(), HOUR_MS, node));
-	append_number(end, hash_policy(&head->scheduler));
-	path_join(&mark->path, path_in_state(&folder, SETTLED_FOLDER), node);
-}
-
-bool sync_is_needed(const struct head *head, const char *node)
-{
-	struct mark mark;
-	char found[sizeof(mark.text)];
-
-	if (!verdict_is_healthy(head->verdict))
-		return true;
-	if (!head->releases)
-		return head->built_in && sync_has_flag(SYNC_HOLD_RELEASED);
-	describe_mark(&mark, head, node);
-	ssize_t length = readlink(mark.path.text, found, sizeof(found));
-	return length != (ssize_t)strlen(mark.text) ||
-	       memcmp(found, mark.text, (size_t)length) != 0;
-}
-
-static void settle(const struct head *head, const char *node)
-{
-	struct path folder;
-	struct mark mark;
-
-	describe_mark(&mark, head, node);
-	mkdir(path_in_state(&folder, SETTLED_FOLDER), 0755);
-	unlink(mark.path.text);
-	if (symlink(mark.text, mark.path.text) < 0)
-		journal_log(LOG_WARNING, "cannot write %s: %m", mark.path.text);
-}
-
-void sync_unsettle(void)
-{
-	struct strings nodes = {0};
-	struct path folder;
-	struct path mark;
-
-	file_list(&nodes, "%s", path_in_state(&folder, SETTLED_FOLDER));
-	for (size_t i = 0; i < nodes.count; i++)
-		unlink(path_join(&mark, folder.text, nodes.items[i]));
-	strings_free(&nodes);
-}
-
-int sync_set_flag(const char *flag, bool set, struct error *error)
-{
-	struct path path;
-
-	path_in_state(&path, flag);
-	if (!set)
-		return unlink(path.text) == 0 || errno == ENOENT
-			       ? 0
-			       : error_set(error, "cannot remove %s: %m", path.text);
-	if (paths_prepare_state(error) < 0)
-		return -1;
-	int fd = open(path.text, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
-	if (fd < 0)
-		return error_set(error, "cannot write %s: %m", path.text);
-	close(fd);
-	sync_unsettle();
-	return 0;
-}
-
-bool sync_has_flag(const char *flag)
-{
-	struct path path;
-
-	return access(path_in_state(&path, flag), F_OK) == 0;
-}
-
-static void assess(struct health *health, const struct sync_request *request,
-		   const struct head *head)
-{
+	const struct sync_request *request = sync->request;
 	bool (*awaits_registration)(void) = request->scheduler->awaits_registration;
+	struct health *health = &sync->health;
+	struct buffer hold = {0};
 
-	health_from_head(health, head);
+	hold_copy_find_lost(sync->head, &sync->state, &hold);
+	health_from_head(health, hold.length ? &(struct head){VERDICT_FAIL, .hold = hold.data}
+					     : sync->head);
+	if (hold.length && request->lost_hold && !request->lost_hold->length)
+		buffer_add_text(request->lost_hold, hold.data);
+	buffer_free(&hold);
+
 	health->may_release &= !request->drain_only;
 	health->before_registration =
 		request->at_daemon_start || (awaits_registration && awaits_registration());
@@ -163,70 +82,155 @@ static void assess(struct health *health, const struct sync_request *request,
 	health->hold_released = sync_has_flag(SYNC_HOLD_RELEASED);
 }
 
-static void describe(struct buffer *outcome, struct decision decision, const char *node,
-		     const char *reason, bool dry_run)
+static int read_and_decide(struct sync *sync, struct error *error)
 {
-	if (decision.action == ACTION_DRAIN)
-		buffer_format(outcome, "%s %s: %.*s", dry_run ? "would drain" : "drained", node,
-			      reason_words_length(reason), reason);
-	else if (decision.action == ACTION_UNDRAIN || decision.action == ACTION_RESUME)
+	const struct sync_request *request = sync->request;
+	const struct scheduler_settings *settings = &sync->head->scheduler;
+
+	if (request->scheduler->read(settings, request->node, &sync->state, error) < 0)
+		return error_prefix(error, "cannot read the state of %s", request->node);
+	assess(sync);
+	sync_recall_reason(request->scheduler, &sync->state, &sync->health);
+	sync->decision = decide(&sync->state, &sync->health, settings);
+	text_copy(sync->reason, sizeof(sync->reason), sync->health.reason);
+	return 0;
+}
+
+static bool is_change(enum action action)
+{
+	return action != ACTION_NONE && action != ACTION_WAIT;
+}
+
+/* Whether our drain may hide one of the scheduler's own, and a write could reveal that. */
+static bool may_hide_drain(const struct sync *sync)
+{
+	const unsigned unwritable = NODE_DOWN | NODE_OFF_LIMITS | NODE_POWERED_OFF |
+				    NODE_POWERING_UP | NODE_UNREGISTERED;
+	const struct node_state *state = &sync->state;
+
+	if (!sync->request->scheduler->find_ignored_drain || sync->request->at_daemon_start ||
+	    (sync->request->drain_only && !is_change(sync->decision.action)))
+		return false;
+	return (state->flags & (NODE_DRAIN | unwritable)) == NODE_DRAIN && state->reason_wall_ms &&
+	       reason_after_mark(state->reason) &&
+	       health_owns(&sync->health, state->reason, &sync->head->scheduler);
+}
+
+/* An ignored drain goes after our mark, so that the reason is an admin's to release. */
+static int plan(struct sync *sync, struct error *error)
+{
+	const struct sync_request *request = sync->request;
+
+	if (read_and_decide(sync, error) < 0)
+		return -1;
+	if (!may_hide_drain(sync))
+		return 0;
+
+	int64_t since_ms = MAX(sync->state.reason_wall_ms, last_reason_time_ms(sync->state.name));
+	int64_t read_ms = clock_now_ms();
+	const char *ignored = request->scheduler->find_ignored_drain(sync->state.name, since_ms);
+
+	/* A write must follow its read closely, and the log may be on a slow disk. */
+	if (clock_now_ms() - read_ms > FRESH_MS && read_and_decide(sync, error) < 0)
+		return -1;
+	if (ignored && may_hide_drain(sync)) {
+		sync->decision = (struct decision){ACTION_DRAIN, ignored};
+		snprintf(sync->reason, sizeof(sync->reason), "%s : %s", sync->state.reason,
+			 ignored);
+	}
+	return 0;
+}
+
+static void describe(struct buffer *outcome, const struct sync *sync)
+{
+	const char *node = sync->state.name;
+	const char *after_mark = reason_after_mark(sync->reason);
+	bool dry_run = sync->request->dry_run;
+
+	if (sync->decision.action == ACTION_DRAIN)
+		buffer_format(outcome, "%s %s: %.*s%s", dry_run ? "would drain" : "drained", node,
+			      reason_words_length(sync->reason), sync->reason,
+			      after_mark ? after_mark : "");
+	else if (is_change(sync->decision.action))
 		buffer_format(outcome, "%s %s: %s", dry_run ? "would release" : "released", node,
-			      decision.why);
+			      sync->decision.why);
 	else
-		buffer_format(outcome, "left %s alone: %s", node, decision.why);
+		buffer_format(outcome, "left %s alone: %s", node, sync->decision.why);
+}
+
+/* Also records our words when they show an addition, since the fault will not last for ever. */
+static void record_reason(const struct sync *sync)
+{
+	const struct node_state *state = &sync->state;
+	const struct health *health = &sync->health;
+	enum action action = sync->decision.action;
+	bool is_out = state->flags & (NODE_DRAIN | NODE_DOWN);
+	bool shows_addition = is_out && reason_lacks_mark(state->reason) && !*health->last_reason &&
+			      reason_extends(state->reason, health->reason);
+
+	if (action == ACTION_DRAIN || shows_addition)
+		last_reason_write(state->name, health->reason);
+	else if (is_change(action) || !is_out)
+		last_reason_write(state->name, NULL);
 }
 
 /* Called once the scheduler agrees with the result. */
-static void conclude(const struct sync_request *request, const struct head *head,
-		     const struct health *health, bool changed)
+static void conclude(const struct sync *sync)
 {
+	const struct health *health = &sync->health;
 	bool healthy = verdict_is_healthy(health->verdict);
 	struct error ignored;
 
 	/* A Prolog's own failure reaches the controller only after this has run. */
-	if (!changed && (request->drain_only || !healthy))
+	if (!is_change(sync->decision.action) && (sync->request->drain_only || !healthy))
 		return;
 	if (health->caused_prolog_error)
 		sync_set_flag(SYNC_CAUSED_PROLOG_ERROR, false, &ignored);
 	if (health->hold_released)
 		sync_set_flag(SYNC_HOLD_RELEASED, false, &ignored);
-	if (healthy)
-		settle(head, request->node);
+	if (healthy && sync->decision.action != ACTION_DRAIN)
+		sync_settle(sync->head, sync->request->node);
+}
+
+static int act(const struct sync *sync, const char *outcome, struct error *error)
+{
+	const struct sync_request *request = sync->request;
+	enum action action = sync->decision.action;
+
+	if (action == ACTION_DRAIN)
+		sync_unsettle();
+	if (is_change(action)) {
+		if (request->scheduler->change(&sync->head->scheduler, sync->state.name, action,
+					       sync->reason, error) < 0)
+			return error_prefix(error, "cannot %s %s",
+					    action == ACTION_DRAIN ? "drain" : "release",
+					    sync->state.name);
+		journal_event(LOG_NOTICE, "%s", outcome);
+	}
+	record_reason(sync);
+	if (hold_copy_update(request, sync->head, &sync->health, &sync->state, error) < 0)
+		return -1;
+	if (action != ACTION_WAIT)
+		conclude(sync);
+	return 0;
 }
 
 int sync_node(const struct sync_request *request, const struct head *head, struct buffer *outcome,
 	      struct error *error)
 {
-	const struct scheduler *scheduler = request->scheduler;
-	struct node_state state;
-	struct health health;
+	struct sync sync = {request, head};
+	int status = require_name(request->node, error);
 
-	if (require_name(request->node, error) < 0)
-		return -1;
-	assess(&health, request, head);
-	if (!request->dry_run && !verdict_is_healthy(health.verdict))
+	if (!request->dry_run && !verdict_is_healthy(head->verdict))
 		sync_unsettle();
-	if (scheduler->read(&head->scheduler, request->node, &state, error) < 0) {
-		error_prefix(error, "cannot read the state of %s", request->node);
+	if (status == 0 && (status = plan(&sync, error)) == 0) {
+		describe(outcome, &sync);
+		if (!request->dry_run)
+			status = act(&sync, buffer_text(outcome), error);
+	}
+	if (status < 0)
 		journal_log(LOG_ERR, "%s", error->text);
-		return -1;
-	}
-
-	struct decision decision = decide(&state, &health, &head->scheduler);
-	describe(outcome, decision, state.name, health.reason, request->dry_run);
-	if (request->dry_run || decision.action == ACTION_WAIT)
-		return 0;
-	if (decision.action != ACTION_NONE) {
-		if (scheduler->change(&head->scheduler, state.name, decision.action, health.reason,
-				      error) < 0) {
-			error_prefix(error, "cannot %s %s",
-				     decision.action == ACTION_DRAIN ? "drain" : "release",
-				     state.name);
-			journal_log(LOG_ERR, "%s", error->text);
-			return -1;
-		}
-		journal_event(LOG_NOTICE, "%s", buffer_text(outcome));
-	}
-	conclude(request, head, &health, decision.action != ACTION_NONE);
-	return 0;
+	if (!request->dry_run)
+		sync_note_trouble(status < 0 ? error : NULL);
+	return status;
 }

@@ -1,17 +1,29 @@
-/* What sinfo and scontrol say of a node.  The name that comes out must be safe to pass back. */
+/* What Slurm's commands and slurmd's log say.  A name that comes out must be safe to pass back. */
 #include "fuzz.h"
 #include "nodevet/hostlist.h"
-#include "nodevet/scheduler.h"
+#include "nodevet/reason.h"
 
 SEEDS("n1|idle+drain+not_responding|24.05.3|nodevet: a|b",
-      "NodeName=n1 Arch=x86_64\n   State=DOWN+DRAIN Weight=1\n"
-      "   Reason=fan [root@2024-01-01T00:00:00]\n   Comment=x\n")
+      ("NodeName=n1 Arch=x86_64\n   State=DOWN+DRAIN Weight=1\n"
+       "   Reason=fan [root@2024-01-01T00:00:00]\n   Comment=x\n"),
+      "n1|idle+drain|24.05.3|nodevet: mount /home: not mounted [nv:6beae1]\0371798894800|rack 7",
+      "7|N/A|0|n1|0:01|None|app|app -v\n7.0|app\n",
+      "[2027-01-02T13:00:00.250] error: [job 7] epilog failed status=1:0\n")
 
 static void fuzz(char *text, size_t length)
 {
 	char *copy = xstrndup(text, length);
+	char *jobs = xstrndup(text, length);
 	struct node_state state;
+	struct slurm_job job;
 
+	slurmd_log_last_error_ms(text, 0, "epilog failed");
+	reason_is_ours(text, &(struct scheduler_settings){0});
+	reason_extends(text, text + length / 2);
+	assert((size_t)reason_words_length(text) <= length);
+	if (slurm_parse_squeue(jobs, "7", &job) == 0)
+		slurm_is_first_step_of_srun(jobs + length / 2, &job);
+	free(jobs);
 	if (slurm_parse_sinfo(copy, &state) == 0)
 		assert(hostlist_is_name(state.name));
 	if (slurm_parse_scontrol(text, &state) == 0)

@@ -74,6 +74,9 @@ slurm_has() {
 	doctor
 	assert_no_alarm
 
+	slurm_has Epilog /bin/true
+	finds slurm:SlurmdLogFile warn "Epilog that fails" "set SlurmdLogFile"
+
 	slurm_has HealthCheckProgram
 	finds $program fail unset "HealthCheckProgram=$GATE, HealthCheckInterval=60"
 	scheduler type = slurm

@@ -18,7 +18,7 @@ load lib/slurm-node
 
 	on n1 umount -n /run/data
 	wait_until 150 node_is n1 allocated+drain "$FAULT"
-	assert_equal "$(on head sinfo -R -h -o '%E|%N')" "$FAULT|n1"
+	[[ $(on head sinfo -R -h -o '%E|%N') == "$FAULT [nv:"??????"]|n1" ]]
 
 	mount_data
 	wait_until 150 node_is n1 allocated none

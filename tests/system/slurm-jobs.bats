@@ -10,18 +10,6 @@ submit() {
 	on head sbatch --parsable -o /dev/null --wrap "$1"
 }
 
-job_is() {
-	assert_equal "$(job_state "$1")" "$2"
-}
-
-sync_now() {
-	on n1 env SLURMD_NODENAME=n1 nodevet-gate --sync
-}
-
-released_by_sync() {
-	sync_now && node_is n1 'idle?(+not_responding)' none
-}
-
 @test "a job runs on a healthy node" {
 	healthy_node "${JOB_SCRIPTS[@]}"
 	wait_until job_is "$(submit "touch $T/ran")" COMPLETED

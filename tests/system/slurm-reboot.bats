@@ -4,10 +4,6 @@
 load lib/common
 load lib/slurm-node
 
-# No periodic callout, so that whatever happens is the start-up run's doing.
-ONLY_AT_START=("HealthCheckProgram=$GATE" HealthCheckInterval=60000 SlurmdDebug=debug2)
-MOUNT_DATA=(mount -n --mkdir -t tmpfs data /run/data)
-
 # The node is healthy, and the gate has made up its mind, which it puts off early in a boot.
 gate_is_settled() {
 	on n1 test -L /run/nodevet/settled/n1

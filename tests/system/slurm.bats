@@ -177,7 +177,7 @@ run_and_callouts() {
 	on head scontrol update partitionname=all nodes=spare
 	checks 'mount "/run/data" {}' 'scheduler { type = slurm }'
 	on n1 nodevet run
-	assert_contains "$(on head scontrol show node n1)" "Reason=$FAULT ["
+	assert_contains "$(on head scontrol show node n1)" "Reason=$FAULT [nv:"
 	heal
 	[[ $(node_field n1 State) != *DRAIN* ]]
 }
@@ -190,7 +190,7 @@ run_and_callouts() {
 	checks "command \"-x\" { run = \"$T/check\" }"
 	on n1 nodevet run
 	wait_until node_is n1 idle+drain 'nodevet: command -x: --help*'
-	reason=$(on head sinfo -R -h -O Reason:0)
+	reason=$(node_reason n1)
 	assert_contains "$reason" "\$(touch $T/ran) 'a' | %s state=down \"b\""
 	assert_equal "ERROR $reason" "$(on n1 nodevet-gate --report)"
 	assert_equal "$(LC_ALL=C tr -d ' -~' <<<"$reason.")" ''

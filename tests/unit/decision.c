@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/clock.h"
 #include "nodevet/decision.h"
 #include "nodevet/text.h"
 
@@ -288,6 +289,128 @@ TEST(an_unmarked_reason_of_ours_gets_its_mark)
 	assert_int_equal(action(marked, "idle+drain", OURS MARK SOME_VNODES), ACTION_DRAIN);
 }
 
+TEST(an_unmarked_reason_is_ours_only_in_the_words_of_the_first_release)
+{
+	const char *ours[] = {
+		"nodevet: mount /home: not mounted (+12 more) : reboot issued",
+		"nodevet: process munged: not running as munge",
+		"nodevet: file /var/tickets/keep: missing",
+		"nodevet: command disk: CRITICAL - missing drive 3",
+		"nodevet: config: /etc/nodevet/nodevet.conf:3: no such option",
+		"nodevet: no verdict: no result; is cron running nodevet?",
+		"nodevet: held: ticket 42",
+		"nodevet: went down while it waited for rollout spring",
+	};
+	const char *theirs[] = {
+		OURS " says Ann",
+		OURS " (+1 more) says Ann",
+		OTHER_FAULT " -- Ann",
+		OTHER_FAULT " - Ann",
+		OTHER_FAULT ", Ann",
+		OTHER_FAULT " DO NOT RESUME",
+		OTHER_FAULT " (ticket 7)",
+		OTHER_FAULT " f\xc3\xbcr Ann",
+		"nodevet: no verdict: no result; is cron running nodevet? Ann looks",
+		"nodevet: went down while it waited for rollout spring says Ann",
+		"nodevet: Ann is looking at it",
+		"nodevet: note: bad rack",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(ours); i++)
+		assert_int_equal(action(healthy, "idle+drain", ours[i]), ACTION_UNDRAIN);
+	for (size_t i = 0; i < COUNT_OF(theirs); i++)
+		assert_left_alone("idle+drain", theirs[i]);
+}
+
+TEST(known_words_tell_an_addition_from_another_wording)
+{
+	const struct health cpu = {VERDICT_FAIL, OTHER_FAULT};
+	const struct health fan = {VERDICT_OK, .may_release = true, .hold_released = true,
+				   .last_reason = "nodevet-hold: fan"};
+
+	assert_int_equal(action(cpu, "idle+drain", OTHER_FAULT " says Ann"), ACTION_NONE);
+	assert_int_equal(action(cpu, "idle+drain", OTHER_FAULT "4"), ACTION_DRAIN);
+	assert_int_equal(action(cpu, "idle+drain", OTHER_FAULT " (+1 more)"), ACTION_DRAIN);
+	assert_int_equal(action(fan, "idle+drain", "nodevet-hold: fan"), ACTION_UNDRAIN);
+	assert_int_equal(action(fan, "idle+drain", "nodevet-hold: fan and DIMM"), ACTION_NONE);
+}
+
+TEST(a_note_on_an_adopted_reason_makes_it_somebodys)
+{
+	const struct scheduler_settings adopting = {.adopt = {"NHC:"}, .adopt_count = 1};
+
+	assert_true(reason_is_ours("NHC: check_hw_cpuinfo:  sockets (1), not 2", &adopting));
+	assert_false(reason_is_ours("NHC: check_fs -- Ann", &adopting));
+	assert_false(reason_is_ours("NHC: check_fs, do not resume", &adopting));
+}
+
+TEST(a_hold_that_has_ended_gives_way_to_a_reason_that_can_be_released)
+{
+	struct health checking = sick;
+	struct health well;
+
+	checking.hold_released = true;
+	assert_int_equal(action(checking, "idle+drain", held.reason), ACTION_DRAIN);
+	assert_int_equal(action(checking, "mixed+drain+reboot_requested", held.reason),
+			 ACTION_DRAIN);
+	checking.built_in = true;
+	assert_int_equal(action(checking, "idle+drain", held.reason), ACTION_NONE);
+
+	health_from_head(&well, &(struct head){VERDICT_OK, .releases = true});
+	well.hold_released = true;
+	assert_int_equal(action(well, "mixed+drain+reboot_requested", held.reason), ACTION_DRAIN);
+	assert_int_equal(action(healthy, "idle+drain", well.reason), ACTION_UNDRAIN);
+}
+
+TEST(a_further_line_of_a_reason_is_part_of_it)
+{
+	char text[] = "NodeName=n3\n   State=IDLE+DRAIN\n"
+		      "   Reason=" OURS MARK " [root@2027-01-02T10:00:00]\n          Ann\n";
+	struct node_state node;
+
+	assert_int_equal(slurm_parse_scontrol(text, &node), 0);
+	assert_false(reason_is_ours(node.reason, &defaults));
+}
+
+TEST(an_error_in_slurmds_log_is_dated_in_any_time_zone)
+{
+	static const char log[] =
+		"[2027-01-02T13:00:00.250] error: [job 7] epilog failed status=1:0\n"
+		"[2027-01-02T13:00:05+01:00] error: JobId=8 prolog failed status=1:0\n"
+		"[2027-01-02T13:00:06.000] [9.0] error: --task-epilog failed status=1\n"
+		"[2027-01-02T13:00:10.900] error: no file error: [job 9] epilog failed status=1\n";
+	const int64_t utc_ms = INT64_C(1798894800000);
+
+	for (int64_t zone_ms = -8 * HOUR_MS; zone_ms < 14 * HOUR_MS; zone_ms += 45 * MINUTE_MS) {
+		int64_t start_ms = utc_ms - zone_ms;
+
+		assert_int_equal(slurmd_log_last_error_ms(log, start_ms + 10000, "epilog failed"),
+				 start_ms + 250);
+		assert_int_equal(slurmd_log_last_error_ms(log, start_ms + 10000, "prolog failed"),
+				 start_ms + 5999);
+	}
+	assert_int_equal(slurmd_log_last_error_ms(log, utc_ms, "other"), 0);
+}
+
+/* From 23.02 a job of salloc's has a command too, which leaves only the names. */
+TEST(only_the_first_step_of_a_job_that_srun_made_is_new)
+{
+	char jobs[] = "8|N/A|1|n2|0:00|None|x|y\n7|N/A|0|n1|0:01|None|app|app -v\n";
+	char own[] = "7.extern|extern\n7.0|app\n";
+	char in_salloc[] = "7.0|other\n";
+	char second[] = "7.1|app\n";
+	char old[] = "7|N/A|0|n1|10:01|None|app|app\n";
+	struct slurm_job job;
+
+	assert_int_equal(slurm_parse_squeue(jobs, "7", &job), 0);
+	assert_true(job.is_young && !job.is_batch);
+	assert_true(slurm_is_first_step_of_srun(own, &job));
+	assert_false(slurm_is_first_step_of_srun(in_salloc, &job));
+	assert_false(slurm_is_first_step_of_srun(second, &job));
+	assert_int_equal(slurm_parse_squeue(old, "7", &job), 0);
+	assert_false(job.is_young);
+}
+
 TEST(free_text_cannot_imitate_a_field_of_scontrol)
 {
 	char text[] = "NodeName=n3 CoresPerSocket=1\n"
@@ -329,6 +452,13 @@ int main(void)
 		cmocka_unit_test(any_change_to_a_marked_reason_makes_it_somebodys),
 		cmocka_unit_test(a_changed_hold_or_rollout_is_somebodys),
 		cmocka_unit_test(an_unmarked_reason_of_ours_gets_its_mark),
+		cmocka_unit_test(an_unmarked_reason_is_ours_only_in_the_words_of_the_first_release),
+		cmocka_unit_test(known_words_tell_an_addition_from_another_wording),
+		cmocka_unit_test(a_note_on_an_adopted_reason_makes_it_somebodys),
+		cmocka_unit_test(a_hold_that_has_ended_gives_way_to_a_reason_that_can_be_released),
+		cmocka_unit_test(a_further_line_of_a_reason_is_part_of_it),
+		cmocka_unit_test(an_error_in_slurmds_log_is_dated_in_any_time_zone),
+		cmocka_unit_test(only_the_first_step_of_a_job_that_srun_made_is_new),
 		cmocka_unit_test(free_text_cannot_imitate_a_field_of_scontrol),
 	};
 

@@ -8,6 +8,10 @@ source "$TOP/tests/system/lib/slurm.bash"
 CALLOUTS=("HealthCheckProgram=$GATE" HealthCheckInterval=1 SlurmdDebug=debug2)
 FAULT='nodevet: mount /run/data: not mounted'
 
+# No periodic callout, so that whatever happens is the start-up run's doing.
+ONLY_AT_START=("HealthCheckProgram=$GATE" HealthCheckInterval=60000 SlurmdDebug=debug2)
+MOUNT_DATA=(mount -n --mkdir -t tmpfs data /run/data)
+
 # healthy_node [SLURM_CONF_LINE...]
 healthy_node() {
 	cluster_prepare 1 "$@"
@@ -68,4 +72,17 @@ admin() {
 # logged TEXT: in n1's syslog.
 logged() {
 	wait_until grep -F -- "$1" "$T/n1/syslog"
+}
+
+job_is() {
+	assert_equal "$(job_state "$1")" "$2"
+}
+
+# sync_now [--dry-run]
+sync_now() {
+	on n1 env SLURMD_NODENAME=n1 nodevet-gate --sync "$@"
+}
+
+released_by_sync() {
+	sync_now && node_is n1 'idle?(+not_responding)' none
 }

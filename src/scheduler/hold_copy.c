@@ -1,0 +1,67 @@
+/*
+ * The scheduler's copy of a hold.  A diskless node forgets its hold at a reboot, and some reboots
+ * also wipe the drain and its reason.  So the hold is kept in the node's comment too, unless the
+ * site has words of its own there.  Then the reason is the only copy, until the node registers.
+ */
+#include "hold_copy.h"
+
+#include <string.h>
+
+#include "nodevet/text.h"
+
+/* This boot has seen the drain carry the hold.  If the drain goes now, an admin has ended it. */
+#define HOLD_SEEN "hold-seen"
+
+static bool has_copy(const struct node_state *state)
+{
+	return reason_after_mark(state->comment) && reason_is_hold(state->comment);
+}
+
+static bool is_drained_for_hold(const struct node_state *state)
+{
+	return state->flags & (NODE_DRAIN | NODE_DOWN) && reason_is_hold(state->reason);
+}
+
+static bool has_ended(const struct node_state *state)
+{
+	return sync_has_flag(SYNC_HOLD_ENDED) ||
+	       (!(state->flags & (NODE_DRAIN | NODE_DOWN)) && sync_has_flag(HOLD_SEEN));
+}
+
+void hold_copy_find_lost(const struct head *head, const struct node_state *state,
+			 struct buffer *text)
+{
+	const char *copy = has_copy(state) ? state->comment : NULL;
+
+	if (is_drained_for_hold(state))
+		copy = state->flags & NODE_REBOOT_ISSUED ? state->reason : NULL;
+	if (!copy || head->hold || has_ended(state))
+		return;
+
+	int length = reason_words_length(copy) - (int)strlen(HOLD_PREFIX);
+	if (length > 0)
+		buffer_add(text, copy + strlen(HOLD_PREFIX), (size_t)length);
+}
+
+int hold_copy_update(const struct sync_request *request, const struct head *head,
+		     const struct health *health, const struct node_state *state,
+		     struct error *error)
+{
+	bool is_held = reason_is_hold(health->reason);
+	const char *wanted = is_held ? health->reason : "";
+	struct error ignored;
+
+	if (!request->scheduler->set_comment || !state->comment_is_known)
+		return 0;
+	if (is_held ? *state->comment && !has_copy(state) : !has_copy(state))
+		return 0;
+	if (!is_held && !has_ended(state)) {
+		if (head->verdict != VERDICT_NONE && !sync_has_flag(HOLD_SEEN))
+			sync_set_flag(HOLD_SEEN, true, &ignored);
+		return 0;
+	}
+	if (strcmp(state->comment, wanted) != 0 &&
+	    request->scheduler->set_comment(&head->scheduler, state->name, wanted, error) < 0)
+		return error_prefix(error, "cannot set the comment of %s", state->name);
+	return sync_set_flag(HOLD_SEEN, false, error);
+}

@@ -1,0 +1,13 @@
+/* This machine's record of the last reason that it gave a node. */
+#ifndef NODEVET_LAST_REASON_H
+#define NODEVET_LAST_REASON_H
+
+#include <stdint.h>
+
+/* NULL forgets it. */
+void last_reason_write(const char *node, const char *reason);
+
+/* When it was written, on the wall clock.  0 if there is none. */
+int64_t last_reason_time_ms(const char *node);
+
+#endif
