@@ -3,13 +3,13 @@
 #define NODEVET_EXPECT_H
 
 #include "nodevet/probe.h"
+#include "nodevet/sieve.h"
 
 /*
- * Whether the text meets the patterns, as patterns_unmet_by_lines() has it.  If not, says why in
- * `problem`, and the line at fault joins the detail.  NUL bytes in the text become spaces.
+ * Says which pattern the lines did not meet, for the caller to free, and quotes the line at fault.
+ * A pattern can spell out a line, so for text that is not public it goes by its number.
  */
-bool expect_lines(struct probe *probe, const struct strings *patterns, struct buffer *text,
-		  struct error *problem);
+char *expect_describe_unmet(struct probe *probe, const struct sieve_result *lines, bool is_public);
 
 /* For `validate`: refuses min_NAME above max_NAME.  Both are sizes, counts or durations. */
 int expect_ordered_bounds(const struct option_spec *table, const struct section *options,

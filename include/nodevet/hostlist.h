@@ -21,6 +21,13 @@ int hostlist_validate(const char *hostlist, struct error *error);
 /* For a valid hostlist.  Ignores letter case, and expands nothing, so no range is too large. */
 bool hostlist_contains(const char *hostlist, const char *name);
 
+/*
+ * What else a valid hostlist may have been typed for: gpu[001-064] for gpu001-064, and gpu* for
+ * gpu.*.  Where names have a domain, login1.* is only login1 with its domain.  Returns a valid
+ * hostlist for the caller to free, or NULL if there is no other reading.
+ */
+char *hostlist_respell(const char *hostlist, bool names_have_domain);
+
 /* Appends the names in the order given.  Refuses more than the limit before making any. */
 int hostlist_expand(const char *hostlist, struct strings *names, struct error *error);
 

@@ -10,6 +10,7 @@ struct matcher;
 
 struct matcher *matcher_create(const struct strings *sources);
 struct matcher *matcher_create_one(const char *source); /* NULL gives the empty list */
+struct matcher *matcher_create_one_in(const char *source, enum pattern_scope scope);
 void matcher_destroy(struct matcher *matcher);
 bool matcher_is_empty(const struct matcher *matcher);
 

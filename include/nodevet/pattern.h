@@ -51,9 +51,13 @@ bool pattern_test(const char *source, const char *text);
 /* Whether the text matches one of the plain patterns, if any, and none of those with a !. */
 bool patterns_accept(const struct strings *sources, const char *text);
 
+/* The same for free text, such as a CPU's model, in which a pattern with a ! is a search. */
+bool patterns_accept_line(const struct strings *sources, const char *line);
+
 /*
- * Each plain pattern must match some line, and none with a ! may match any.  Returns the first
- * source that is not met, or NULL.  If a line offended, *line is a copy for the caller to free.
+ * For names, one on each line; a sieve is for lines of text.  Each plain pattern must match some
+ * line, and none with a ! may match any.  Returns the first source that is not met, or NULL.  If
+ * a line offended, *line is a copy for the caller to free.
  */
 const char *patterns_unmet_by_lines(const struct strings *sources, const char *text, char **line);
 

@@ -8,6 +8,7 @@ libcore_a_SOURCES += src/base/error.c
 libcore_a_SOURCES += src/base/file.c
 libcore_a_SOURCES += src/base/hostlist.c
 libcore_a_SOURCES += src/base/hostlist_fold.c
+libcore_a_SOURCES += src/base/hostlist_respell.c
 libcore_a_SOURCES += src/base/journal.c
 libcore_a_SOURCES += src/base/list.c
 libcore_a_SOURCES += src/base/paths.c

@@ -148,19 +148,24 @@ bool pattern_is_literal(const char *source)
 	return is_literal;
 }
 
-bool pattern_test(const char *source, const char *text)
+static bool test_in(const char *source, enum pattern_scope scope, const char *text)
 {
 	struct error unused;
 
-	if (pattern_is_literal(source))
+	if (scope != PATTERN_SEARCH && pattern_is_literal(source))
 		return glob_matches(source, text);
-	struct pattern *pattern = pattern_create(source, &unused);
+	struct pattern *pattern = pattern_create_in(source, scope, &unused);
 	bool matches = pattern && pattern_matches(pattern, text);
 	pattern_destroy(pattern);
 	return matches;
 }
 
-bool patterns_accept(const struct strings *sources, const char *text)
+bool pattern_test(const char *source, const char *text)
+{
+	return test_in(source, PATTERN_WHOLE, text);
+}
+
+static bool list_accepts(const struct strings *sources, const char *text, bool is_line)
 {
 	bool any_plain = false;
 	bool wanted = false;
@@ -170,12 +175,23 @@ bool patterns_accept(const struct strings *sources, const char *text)
 
 		if (*source != '!') {
 			any_plain = true;
-			wanted = wanted || pattern_test(source, text);
-		} else if (!pattern_test(source, text)) {
+			wanted = wanted ||
+				 test_in(source, is_line ? PATTERN_LINE : PATTERN_WHOLE, text);
+		} else if (!test_in(source, is_line ? PATTERN_SEARCH : PATTERN_WHOLE, text)) {
 			return false;
 		}
 	}
 	return wanted || !any_plain;
+}
+
+bool patterns_accept(const struct strings *sources, const char *text)
+{
+	return list_accepts(sources, text, false);
+}
+
+bool patterns_accept_line(const struct strings *sources, const char *line)
+{
+	return list_accepts(sources, line, true);
 }
 
 /* The first line that the pattern, less any !, matches: for the caller to free. */

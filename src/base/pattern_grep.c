@@ -329,20 +329,23 @@ static bool add_alternative(struct buffer *regex, const char *typed, enum patter
 	bool blank_before = text > copy;
 	bool blank_after = typed[text - copy + strlen(text)];
 	struct signs signs = {.any = has_others};
-	const char *before = "";
+	const char *before = "^";
 	const char *after = "$";
 
 	free(translate(text, scope == PATTERN_SEARCH, &signs));
 	char *body = translate(text, scope == PATTERN_SEARCH, &signs);
 	if (scope == PATTERN_SEARCH || signs.anchor) {
-		before = *text == '^' ? "" : blank_before ? "(.*\\s)?" : ".*";
+		/* A leading .* keeps a loop to one pass, but slows the search for plain words. */
+		bool has_loop = *text != '^' && strpbrk(body, "*+");
+
+		before = blank_before && *text != '^' ? "^(.*\\s)?" : has_loop ? "^.*" : "";
 		after = blank_after ? "(\\s|$)" : "";
 	} else if (scope == PATTERN_LINE && signs.repeat) {
-		before = "(.*" NOT_WORD ")?";
+		before = "^(.*" NOT_WORD ")?";
 		after = "(" NOT_WORD "|$)";
 	}
 	buffer_separate(regex, "|");
-	buffer_format(regex, "^%s%s%s", before, body, after);
+	buffer_format(regex, "%s%s%s", before, body, after);
 	free(body);
 	free(copy);
 	return signs.any || blank_before || blank_after;

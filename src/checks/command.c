@@ -2,9 +2,12 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "nodevet/check.h"
 #include "nodevet/expect.h"
+#include "nodevet/pattern.h"
 #include "nodevet/sieve.h"
 #include "nodevet/text.h"
 
@@ -18,11 +21,25 @@ enum {
 	HIGHEST_EXIT_CODE = 255,
 };
 
+#define QUOTE_LIMIT 400
+
+/* A plugin's status word comes first, or after the name of its service: "DISK WARNING - ...". */
+#define STATUS_WORD(words) "/(^|[][ \t:(*])(" words ")([]:,;!|)* \t-]|\\.?$)/"
+#define WARNING_WORD "WARNING"
+#define WORSE_WORDS "CRITICAL|UNKNOWN|ERROR|FATAL|FAIL|FAILED"
+
+/* How dash and bash say that a part of the command line did not run, or died. */
+#define SHELL_COMPLAINT \
+	"/^/bin/sh: .*(not found|Permission denied|No such file|Illegal number|" \
+	"unexpected operator|(operator|expression|argument) expected)|" \
+	"^(Killed|Aborted|Bus error|Segmentation fault)( [(]core dumped[)])?$/"
+#define SCRIPT_COMPLAINT "/: (line )?[0-9]+: [^ ]+: ((command )?not found|No such file)/"
+
 static const struct option_spec command_options[] = {
 	{"run", OPTION_COMMAND, "the command line, for /bin/sh", .required = true},
 	{"exit_code", OPTION_COUNT, "pass on these exit codes and fail on any other", .list = true},
 	{"output", OPTION_PATTERN,
-	 "each must match a line of standard output; one with a ! must match none", .list = true},
+	 "each must match a line of standard output; one with a ! must be in none", .list = true},
 	{"message", OPTION_TEXT, "the summary of a failure or warning, in place of the output"},
 	{0},
 };
@@ -56,34 +73,48 @@ static int validate(const char *title, const struct section *options, struct err
 	return 0;
 }
 
-static enum status status_of(const struct strings *passing_codes, int code)
+/* One run of the command. */
+struct run {
+	struct probe *probe;
+	const char *command;
+	const struct strings *patterns;
+	struct sieve *sieve;
+	struct sieve_result output;
+	struct buffer errors;
+	int exit_code;
+};
+
+static bool says_warning(const char *line)
 {
-	if (means_not_run((uint64_t)code))
+	if (!line || !pattern_test(STATUS_WORD(WARNING_WORD), line))
+		return false;
+	char *before = xstrndup(line, (size_t)(strstr(line, WARNING_WORD) - line));
+	bool says_worse = pattern_test(STATUS_WORD(WORSE_WORDS), before);
+	free(before);
+	return !says_worse;
+}
+
+static enum status status_of(const struct run *run)
+{
+	const struct strings *passing_codes = section_list(run->probe->options, "exit_code");
+
+	if (means_not_run((uint64_t)run->exit_code))
 		return STATUS_UNKNOWN;
 	for (size_t i = 0; i < passing_codes->count; i++)
-		if (code_of(passing_codes->items[i]) == (uint64_t)code)
+		if (code_of(passing_codes->items[i]) == (uint64_t)run->exit_code)
 			return STATUS_OK;
 	if (passing_codes->count)
 		return STATUS_FAIL;
-	switch (code) {
+	switch (run->exit_code) {
 	case NAGIOS_OK:
 		return STATUS_OK;
-	case NAGIOS_WARNING:
-		return STATUS_WARN;
+	case NAGIOS_WARNING: /* also how most programs fail, and how Python crashes */
+		return says_warning(run->output.first_line) ? STATUS_WARN : STATUS_FAIL;
 	case NAGIOS_UNKNOWN:
 		return STATUS_UNKNOWN;
 	default:
 		return STATUS_FAIL;
 	}
-}
-
-/* The first line with any text, for the caller to free; NULL if there is none. */
-static char *first_line(const struct buffer *output)
-{
-	const char *text = buffer_text(output);
-
-	text += strspn(text, " \t\r\n");
-	return *text ? xstrndup(text, strcspn(text, "\r\n")) : NULL;
 }
 
 /* A plugin's "| load=1.5;4;8" changes from run to run, so it belongs in the detail. */
@@ -109,63 +140,124 @@ static void report(struct probe *probe, enum status status, const char *text)
 	probe_report(probe, status, "%s", text);
 }
 
-static void judge_exit(struct probe *probe, const struct child_result *result)
+static void judge_exit(const struct run *run)
 {
-	int code = result->exit_code;
-	char *line = means_not_run((uint64_t)code) ? NULL : first_line(&result->output);
+	struct probe *probe = run->probe;
+	const char *said = run->output.first_line;
+	int code = run->exit_code;
 
-	if (!line)
-		line = first_line(&result->errors);
-	if (!line)
-		line = xformat("exit code %d", code);
-	else if (code > NAGIOS_UNKNOWN || (code && section_has(probe->options, "exit_code")))
+	if (means_not_run((uint64_t)code)) {
+		probe_unknown(probe, "%s (exit code %d)",
+			      code == SHELL_NOT_FOUND ? "command not found" : "cannot execute it",
+			      code);
+		return;
+	}
+	char *line = said ? xstrdup(said) : xformat("exit code %d", code);
+	if (said && (code > NAGIOS_UNKNOWN || (code && section_has(probe->options, "exit_code"))))
 		probe_detail(probe, "exit code %d", code);
 	move_performance_data(probe, line);
-	report(probe, status_of(section_list(probe->options, "exit_code"), code), text_trim(line));
+	report(probe, status_of(run), text_trim(line));
 	free(line);
 }
 
-static void judge_output(struct probe *probe, struct child_result *result)
+static bool errors_match(const struct run *run, const char *source)
 {
-	const struct strings *patterns = section_list(probe->options, "output");
-	struct error problem;
+	char *line;
 
-	if (!patterns->count || probe->finding.status >= STATUS_UNKNOWN)
-		return;
-	if (!expect_lines(probe, patterns, &result->output, &problem)) {
-		char *text = xformat("output %s", problem.text);
+	return !patterns_unmet_by_lines(&(struct strings){(char **)&source, 1},
+					buffer_text(&run->errors), &line);
+}
 
-		report(probe, STATUS_FAIL, text);
+/*
+ * Whether the exit code hides a failure, as that of `missing-tool | tail` does.  A line with ||
+ * has its own plan for one.
+ */
+static bool broke_unnoticed(const struct run *run)
+{
+	if (!run->errors.length || strstr(run->command, "||"))
+		return false;
+	if (errors_match(run, SHELL_COMPLAINT))
+		return true;
+	return run->patterns->count && !run->output.first_line &&
+	       (strchr(run->command, '|') || errors_match(run, SCRIPT_COMPLAINT));
+}
+
+/* For a command whose exit code does not fail it. */
+static void judge_output(const struct run *run)
+{
+	if (run->output.unmet) {
+		char *problem = expect_describe_unmet(run->probe, &run->output, true);
+		char *text = xformat("output %s", problem);
+
+		report(run->probe, STATUS_FAIL, text);
 		free(text);
-	} else if (result->truncated) {
-		probe_unknown(probe, "a line of output is over %s, too much to match",
+		free(problem);
+	} else if (run->patterns->count && run->output.truncated) {
+		probe_unknown(run->probe, "a line of output is over %s, too much to match",
 			      units_size(CHILD_OUTPUT_LIMIT).text);
+	} else if (broke_unnoticed(run)) {
+		probe_unknown(run->probe, "a part of the command failed: see its standard error");
 	}
+}
+
+/* Most programs give the cause in their first line.  A traceback gives it in its last. */
+static void quote_errors(struct run *run)
+{
+	const char *text = run->errors.length ? text_trim(run->errors.data) : "";
+	const char *last = strrchr(text, '\n');
+
+	probe_quote(run->probe, "%.*s", (int)MIN(strcspn(text, "\r\n"), QUOTE_LIMIT), text);
+	if (last)
+		probe_quote(run->probe, "%.*s", QUOTE_LIMIT, last + 1);
+}
+
+static void consume(void *context, int fd, const char *bytes, size_t length)
+{
+	struct run *run = context;
+
+	if (fd == STDERR_FILENO)
+		buffer_add(&run->errors, bytes,
+			   MIN(length, CHILD_OUTPUT_LIMIT - run->errors.length));
+	else
+		sieve_add(run->sieve, bytes, length);
 }
 
 static void observe(struct probe *probe)
 {
+	struct run run = {probe, section_text(probe->options, "run"),
+			  section_list(probe->options, "output")};
+	const char *const argv[] = {"/bin/sh", "-c", run.command, NULL};
+	struct child_request request = {argv, .consume = consume, .context = &run};
 	struct child_result result;
 
-	if (sieve_run(probe, section_text(probe->options, "run"),
-		      section_list(probe->options, "output"), &result) == 0) {
-		probe_measure(probe, "exit_code", NULL, result.exit_code);
-		judge_exit(probe, &result);
-		judge_output(probe, &result);
+	run.sieve = sieve_create(run.patterns, (struct sieve_options){CHILD_OUTPUT_LIMIT});
+	if (probe_run_request(probe, request, &result) == 0) {
+		run.exit_code = result.exit_code;
+		run.output = sieve_finish(run.sieve);
+		probe_measure(probe, "exit_code", NULL, run.exit_code);
+		judge_exit(&run);
+		if (probe->finding.status < STATUS_UNKNOWN)
+			judge_output(&run);
 	}
+	if (probe->finding.status != STATUS_OK || !run.output.first_line)
+		quote_errors(&run);
 	child_result_free(&result);
+	buffer_free(&run.errors);
+	sieve_destroy(run.sieve);
 }
 
 const struct check_kind command_kind = {
 	.name = "command",
 	.help = "any command, such as a Nagios plugin",
 	.description =
-		"Runs a command line in a clean environment. Exit code 0 passes, 1 warns, 3 is "
-		"unknown and any other fails, as for a Nagios plugin, unless exit_code is set. A "
-		"command that the shell cannot find or start (126, 127) is always unknown. The "
-		"first "
-		"line of output is the summary, and so the drain reason: keep changing figures out "
-		"of it, or set message.",
+		"Runs a command line in a clean environment. Exit code 0 passes and 3 is unknown. "
+		"Exit code 1 warns if the first line of output says WARNING, as a Nagios plugin's "
+		"does. Otherwise it fails, like any other code, unless exit_code is set. A command "
+		"that the shell cannot find or start (126, 127) is always unknown. So is one that "
+		"would pass although the shell reports that a part of it did not run, unless the "
+		"line has a ||. The first line of standard output is the summary, which every user "
+		"can read, and so the drain reason: keep secrets and changing figures out of it, "
+		"or set message. Only root sees standard error and later lines.",
 	.title = TITLE_REQUIRED,
 	.title_help = "a name of your choice",
 	.options = command_options,

@@ -1,6 +1,7 @@
 /* One file: that it is there, what it is, whose, how old, and what it holds. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 #include "nodevet/file.h"
 #include "nodevet/text.h"
 
-#define CONTENTS_LIMIT ((size_t)16 << 20)
+#define LINE_LIMIT ((size_t)16 << 20)
 #define MODE_BITS 07777U
 
 static const struct option_spec file_options[] = {
@@ -43,7 +44,7 @@ static const struct option_spec file_options[] = {
 	{"major", OPTION_COUNT, "the major number of a device file"},
 	{"minor", OPTION_COUNT, "the minor number of a device file"},
 	{"on_device", OPTION_COUNT, "the number of the device that holds it, as from stat -c %d"},
-	{"contents", OPTION_PATTERN, "each must match a line; one with a ! must match none",
+	{"contents", OPTION_PATTERN, "each must match a line; one with a ! must be in none",
 	 .list = true},
 	{"trim_lines", OPTION_BOOL, "match each line without the blanks at its ends", "false"},
 	{"negate", OPTION_BOOL, "pass only if it is absent or breaks one of these conditions",
@@ -257,42 +258,54 @@ static void judge_number(struct subject *file, const char *option, unsigned long
 			  section_text(file->options, option));
 }
 
-static void trim_lines(struct buffer *contents)
+/* Reads only as far as is needed.  Returns -1, having reported why, if it cannot. */
+static int read_lines(struct probe *probe, struct sieve *sieve)
 {
-	struct buffer trimmed = {0};
+	int fd = open(probe->title, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char chunk[65536];
+	ssize_t length = fd < 0 ? -1 : read(fd, chunk, sizeof(chunk));
+	bool is_utf16 = length >= 4 && memcmp(chunk, "\xff\xfe", 2) == 0 && !chunk[3];
 
-	for (size_t i = 0; i < contents->length; i++)
-		if (!contents->data[i])
-			contents->data[i] = ' ';
-	for (char *cursor = contents->data, *line; (line = text_next_line(&cursor));)
-		buffer_format(&trimmed, "%s\n", text_trim(line));
-	buffer_free(contents);
-	*contents = trimmed;
+	while (length > 0 && !is_utf16 && sieve_add(sieve, chunk, (size_t)length))
+		length = read(fd, chunk, sizeof(chunk));
+	if (length < 0)
+		probe_unknown(probe, "cannot read it: %m");
+	else if (is_utf16)
+		probe_unknown(probe, "is UTF-16, which no pattern matches: save it as UTF-8");
+	if (fd >= 0)
+		close(fd);
+	return length < 0 || is_utf16 ? -1 : 0;
+}
+
+static void judge_lines(struct subject *file, struct sieve_result lines)
+{
+	if (lines.truncated && !lines.offender) {
+		probe_unknown(file->probe, "has a line over %s, too much to match",
+			      units_size(LINE_LIMIT).text);
+	} else if (lines.unmet) {
+		*ARRAY_APPEND(file->faults.items, file->faults.count) = expect_describe_unmet(
+			file->probe, &lines, file_is_public(file->probe->title));
+	}
 }
 
 static void judge_contents(struct subject *file)
 {
 	const struct strings *patterns = section_list(file->options, "contents");
+	struct sieve_options options = {LINE_LIMIT, section_bool(file->options, "trim_lines"),
+					section_bool(file->options, "negate")};
 	mode_t mode = file->status.stx_mode;
-	struct buffer contents = {0};
-	struct error problem;
 
 	if (!patterns->count)
 		return;
 	/* Reading a FIFO would take somebody's data, and opening a device can set it off. */
-	if (!S_ISREG(mode) && !S_ISLNK(mode))
+	if (!S_ISREG(mode) && !S_ISLNK(mode)) {
 		add_fault(file, "type is %s, which has no contents to match", type_name(mode));
-	else if (file_read(file->probe->title, CONTENTS_LIMIT, &contents) == 0) {
-		if (section_bool(file->options, "trim_lines"))
-			trim_lines(&contents);
-		if (!expect_lines(file->probe, patterns, &contents, &problem))
-			add_fault(file, "%s", problem.text);
-	} else if (errno == EFBIG)
-		probe_unknown(file->probe, "is over %s, too much to match",
-			      units_size(CONTENTS_LIMIT).text);
-	else
-		probe_unknown(file->probe, "cannot read it: %m");
-	buffer_free(&contents);
+		return;
+	}
+	struct sieve *sieve = sieve_create(patterns, options);
+	if (read_lines(file->probe, sieve) == 0)
+		judge_lines(file, sieve_finish(sieve));
+	sieve_destroy(sieve);
 }
 
 static void judge(struct subject *file)
@@ -327,16 +340,37 @@ static void report(const struct subject *file)
 	}
 }
 
+/* Whether a title that names no file finds some as a pattern: core.[0-9], /a|/b, a stray blank. */
+static bool matches_files(const char *title)
+{
+	if (!strpbrk(title, "?[|") && !text_ends_with(title, " "))
+		return false;
+
+	char *copy = xstrdup(title);
+	bool found = false;
+	for (char *rest = copy; rest && !found;) {
+		const char *path = text_trim(strsep(&rest, "|"));
+		glob_t files = {0};
+
+		found = *path == '/' && glob(path, GLOB_NOSORT, NULL, &files) == 0;
+		globfree(&files);
+	}
+	free(copy);
+	return found;
+}
+
 static void report_unseen(struct probe *probe)
 {
 	if (errno == EACCES && geteuid() != 0)
 		probe_unknown(probe, "cannot look at it: %m");
 	else if (errno != ENOENT && errno != ENOTDIR)
 		probe_fail(probe, "cannot look at it: %m");
-	else if (may_be_absent(probe->options))
-		probe_ok(probe, "absent");
-	else
+	else if (!may_be_absent(probe->options))
 		probe_fail(probe, "missing");
+	else if (matches_files(probe->title))
+		probe_fail(probe, "files match the title as a pattern, but it must be one path");
+	else
+		probe_ok(probe, "absent");
 }
 
 static void observe(struct probe *probe)
@@ -364,8 +398,8 @@ const struct check_kind file_kind = {
 	.description =
 		"With no options the path must exist. A network filesystem's server is asked, not "
 		"the cache, so a sentinel file shows that it answers. Ages are carried from run to "
-		"run on the boot clock, so a step of the wall clock fails nothing. Contents are "
-		"matched for files of up to 16MiB.",
+		"run on the boot clock, so a step of the wall clock fails nothing. Only root sees "
+		"the lines of a file, and the patterns for a file that not every user can read.",
 	.title = TITLE_REQUIRED,
 	.title_help = "an absolute path",
 	.options = file_options,

@@ -1,4 +1,5 @@
 /* module: a kernel module is loaded, or is not, with the right parameters. */
+#include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-/* To the kernel, nvidia-peermem is nvidia_peermem.  A range such as [0-9] keeps its dash. */
+/* To the kernel, nvidia-peermem.ko is nvidia_peermem.  A range such as [0-9] keeps its dash. */
 static char *kernel_spelling(const char *name)
 {
 	char *spelling = xstrdup(name);
@@ -31,6 +32,8 @@ static char *kernel_spelling(const char *name)
 		if (*at == '-' && !in_range)
 			*at = '_';
 	}
+	if (text_ends_with(spelling, ".ko"))
+		*strrchr(spelling, '.') = '\0';
 	return spelling;
 }
 
@@ -77,6 +80,26 @@ static void list_built_in(const struct pattern *pattern, struct strings *found)
 	free(path);
 }
 
+static void judge_parameter(struct probe *probe, const char *module, const char *name,
+			    const char *wanted)
+{
+	char *path = xformat("/sys/module/%s/parameters/%s", module, name);
+	char value[4096];
+
+	if (file_read_value(value, sizeof(value), "%s", path) < 0) {
+		probe_report(probe, errno == ENOENT ? STATUS_FAIL : STATUS_UNKNOWN,
+			     "cannot read %s.%s: %m", module, name);
+	} else if (!pattern_test(wanted, value)) {
+		if (file_is_public(path)) {
+			probe_fail(probe, "%s.%s is %s, wanted %s", module, name, value, wanted);
+		} else {
+			probe_fail(probe, "%s.%s is not as wanted", module, name);
+			probe_quote(probe, "%s is %s, wanted %s", name, value, wanted);
+		}
+	}
+	free(path);
+}
+
 static void judge_parameters(struct probe *probe, const char *module)
 {
 	const struct strings *parameters = section_list(probe->options, "parameters");
@@ -85,14 +108,8 @@ static void judge_parameters(struct probe *probe, const char *module)
 		char *setting = xstrdup(parameters->items[i]);
 		char *wanted = setting;
 		const char *name = text_trim(strsep(&wanted, "="));
-		char value[4096];
 
-		wanted = text_trim(wanted);
-		if (file_read_value(value, sizeof(value), "/sys/module/%s/parameters/%s", module,
-				    name) < 0)
-			probe_fail(probe, "cannot read %s.%s: %m", module, name);
-		else if (!pattern_test(wanted, value))
-			probe_fail(probe, "%s.%s is %s, wanted %s", module, name, value, wanted);
+		judge_parameter(probe, module, name, text_trim(wanted));
 		free(setting);
 	}
 }

@@ -44,7 +44,7 @@ static char *single_spaced(const char *text)
 	return buffer_take(&out);
 }
 
-static void judge_value(struct probe *probe, const char *value)
+static void judge_value(struct probe *probe, const char *value, bool is_public)
 {
 	const struct strings *typed = section_list(probe->options, "value");
 	struct strings wanted = {0};
@@ -54,7 +54,9 @@ static void judge_value(struct probe *probe, const char *value)
 	if (!patterns_accept(&wanted, value)) {
 		char *all = strings_join(&wanted, " or ");
 
-		probe_fail(probe, "is not %s", all);
+		probe_fail(probe, "is not %s", is_public ? all : "as wanted");
+		if (!is_public)
+			probe_quote(probe, "wanted %s", all);
 		free(all);
 	}
 	strings_free(&wanted);
@@ -91,13 +93,15 @@ static void observe(struct probe *probe)
 
 	if (file_read_value(raw, sizeof(raw), "%s", path) == 0) {
 		char *value = single_spaced(raw);
+		bool is_public = file_is_public(path); /* some are keys, such as tcp_fastopen_key */
 
-		judge_value(probe, value);
+		judge_value(probe, value, is_public);
 		if (section_has(probe->options, "min") || section_has(probe->options, "max"))
 			judge_numbers(probe, value);
 		probe_ok(probe, "as expected");
-		probe_detail(probe, "is %s", *value ? value : "empty");
-		probe_fact(probe, "value", "%s", value);
+		(is_public ? probe_detail : probe_quote)(probe, "is %s", *value ? value : "empty");
+		if (is_public)
+			probe_fact(probe, "value", "%s", value);
 		free(value);
 	} else if (errno == ENOENT || errno == ENOTDIR || errno == EISDIR) {
 		probe_fail(probe, "no such setting");

@@ -17,6 +17,24 @@ static const char *next_term(char **cursor, bool *negated)
 	return text_trim(term + *negated);
 }
 
+/* A term typed as for grep is no hostlist, and the message shows what to write for it. */
+static int refuse_term(const char *term, struct error *error)
+{
+	char *listed = text_replace(term, "|", ",");
+	char *regex = xformat("/%s/", term);
+	struct error cause = *error;
+	struct error unused;
+
+	if (hostlist_validate(listed, &unused) == 0)
+		error_set(error, "%s; write \"%s\"", cause.text, listed);
+	else if ((strpbrk(term, "^$+(\\") || strstr(term, ".*")) &&
+		 pattern_validate(regex, &unused) == 0)
+		error_set(error, "%s; write a regex as \"%s\"", cause.text, regex);
+	free(listed);
+	free(regex);
+	return -1;
+}
+
 int selection_validate(const char *selection, struct error *error)
 {
 	char *copy = xstrdup(selection);
@@ -26,8 +44,10 @@ int selection_validate(const char *selection, struct error *error)
 	for (char *cursor = copy; cursor && status == 0;) {
 		const char *term = next_term(&cursor, &negated);
 
-		status = pattern_is_regex(term) ? pattern_validate(term, error)
-						: hostlist_validate(term, error);
+		if (pattern_is_regex(term))
+			status = pattern_validate(term, error);
+		else if (hostlist_validate(term, error) < 0)
+			status = refuse_term(term, error);
 	}
 	free(copy);
 	return status;
@@ -35,11 +55,18 @@ int selection_validate(const char *selection, struct error *error)
 
 static bool term_holds(const char *term, const char *node)
 {
-	bool (*holds)(const char *, const char *) =
-		pattern_is_regex(term) ? pattern_test : hostlist_contains;
+	const char *full_name = strcmp(node, host_short_name()) == 0 ? host_full_name() : node;
 
-	return holds(term, node) ||
-	       (strcmp(node, host_short_name()) == 0 && holds(term, host_full_name()));
+	if (pattern_is_regex(term))
+		return pattern_test(term, node) || pattern_test(term, full_name);
+	if (hostlist_contains(term, node) || hostlist_contains(term, full_name))
+		return true;
+
+	char *meant = hostlist_respell(term, strchr(full_name, '.'));
+	bool holds =
+		meant && (hostlist_contains(meant, node) || hostlist_contains(meant, full_name));
+	free(meant);
+	return holds;
 }
 
 bool selection_holds(const char *selection, const char *node)

@@ -2,27 +2,19 @@
 #include "nodevet/expect.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "nodevet/pattern.h"
-
-bool expect_lines(struct probe *probe, const struct strings *patterns, struct buffer *text,
-		  struct error *problem)
+char *expect_describe_unmet(struct probe *probe, const struct sieve_result *lines, bool is_public)
 {
-	char *line = NULL;
+	const char *pattern = lines->unmet + (lines->offender != NULL);
+	const char *amount = lines->offender ? "a" : "no";
+	size_t number = lines->unmet_index + 1;
 
-	for (size_t i = 0; i < text->length; i++)
-		if (!text->data[i])
-			text->data[i] = ' ';
-	const char *unmet = patterns_unmet_by_lines(patterns, buffer_text(text), &line);
-	if (line) {
-		error_set(problem, "has a line that matches %s", unmet + 1);
-		probe_detail(probe, "%.200s", line);
-	} else if (unmet) {
-		error_set(problem, "has no line that matches %s", unmet);
-	}
-	free(line);
-	return !unmet;
+	if (lines->offender)
+		probe_quote(probe, "%.200s", lines->offender);
+	if (is_public)
+		return xformat("has %s line that matches %s", amount, pattern);
+	probe_quote(probe, "pattern %zu is %s", number, lines->unmet);
+	return xformat("has %s line that matches pattern %zu", amount, number);
 }
 
 static uint64_t bound(const struct section *options, const char *name, enum option_type type)

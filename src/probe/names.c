@@ -15,14 +15,15 @@ struct matcher {
 	struct pattern *patterns[];
 };
 
-struct matcher *matcher_create(const struct strings *sources)
+static struct matcher *create(const struct strings *sources, enum pattern_scope scope)
 {
 	struct matcher *matcher =
 		xcalloc(1, sizeof(*matcher) + sources->count * sizeof(struct pattern *));
 	struct error unused;
 
 	for (; matcher->count < sources->count; matcher->count++) {
-		struct pattern *pattern = pattern_create(sources->items[matcher->count], &unused);
+		struct pattern *pattern =
+			pattern_create_in(sources->items[matcher->count], scope, &unused);
 
 		matcher->patterns[matcher->count] = pattern;
 		matcher->has_negated |= pattern_is_negated(pattern);
@@ -30,9 +31,19 @@ struct matcher *matcher_create(const struct strings *sources)
 	return matcher;
 }
 
+struct matcher *matcher_create(const struct strings *sources)
+{
+	return create(sources, PATTERN_WHOLE);
+}
+
+struct matcher *matcher_create_one_in(const char *source, enum pattern_scope scope)
+{
+	return create(&(struct strings){(char **)&source, source ? 1 : 0}, scope);
+}
+
 struct matcher *matcher_create_one(const char *source)
 {
-	return matcher_create(&(struct strings){(char **)&source, source ? 1 : 0});
+	return matcher_create_one_in(source, PATTERN_WHOLE);
 }
 
 void matcher_destroy(struct matcher *matcher)

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 SEEDS("n[001-064,070],login|n070", "r[1-2]n[9-10]-ib, a|R1n9-ib", "viz*[1-4]?|viz12a",
-      "n[1-999999999]|n5")
+      "n[1-999999999]|n5", "gpu001-064,070 n.*|gpu007")
 
 /* Writing out a million names is right, but too slow to do for every input. */
 static bool is_small(const char *hostlist)
@@ -25,6 +25,9 @@ static void fuzz(char *text, size_t length)
 
 	if (hostlist_validate(hostlist, &error) < 0)
 		return;
+	char *meant = hostlist_respell(hostlist, length % 2);
+	assert(!meant || hostlist_validate(meant, &error) == 0);
+	free(meant);
 	bool contained = text && hostlist_contains(hostlist, text);
 	if (!is_small(hostlist) || hostlist_expand(hostlist, &names, &error) < 0)
 		return;

@@ -162,11 +162,51 @@ on() {
 	expect ok 'file "/proc/version" { contents = "Linux *" }'
 }
 
-@test "contents never come from a FIFO, nor from part of a huge file" {
+@test "contents never come from a FIFO, nor from part of a huge line" {
 	mkfifo fifo
 	expect fail "$(on fifo 'contents = "!x"')" "type is fifo"
 	truncate -s 17M huge
 	expect unknown "$(on huge 'contents = "!x"')" "over 16MiB"
+}
+
+@test "a log of any size is matched to its end" {
+	seq 3000000 >log
+	expect ok "$(on log 'contents = {3000000, "!error"}')"
+	echo 'an error' >>log
+	expect fail "$(on log 'contents = "!error"')" "an error"
+}
+
+@test "a byte order mark or a blank at the end hides no line" {
+	printf '\xef\xbb\xbfstate: up \t\r\nmode: bad \n' >f
+	expect ok "$(on f 'contents = "state: up"')"
+	expect fail "$(on f 'contents = "!^state"')"
+	expect fail "$(on f 'contents = "!bad$"')"
+	printf 'state: up\rmode: bad\r' >f
+	expect fail "$(on f 'contents = "!^mode"')"
+	echo 'mode: bad' | iconv -t UTF-16 >f
+	expect unknown "$(on f 'contents = "!bad"')" UTF-16
+}
+
+@test "plain text takes the reading that cannot pass by accident" {
+	write_file f 'state: DEGRADED' inactive
+	expect fail "$(on f 'contents = "!DEGRADED"')" "state: DEGRADED"
+	expect fail "$(on f 'contents = active')"
+	expect fail "$(on f 'contents = DEGRADED  negate = true')"
+	expect fail "$(on f 'contents = "!active"  negate = true')"
+}
+
+@test "only root sees the lines of a private file, and the patterns that spell them out" {
+	mkdir -m 700 private
+	write_file private/f 'token = SECRET-1'
+	write_file f 'token = SECRET-2'
+	chmod 600 f
+	config "$(on private/f 'contents = "!SECRET-1"')" "$(on f 'contents = {"token*", "key = SECRET-3"}')"
+	nodevet run
+	run nodevet status
+	assert_output_has "token = SECRET-1" "key = SECRET-3"
+	run as-user nodevet status
+	assert_output_has "has a line that matches pattern 1" "has no line that matches pattern 2"
+	refute_output_has SECRET
 }
 
 @test "negate passes once any condition is broken" {
@@ -186,4 +226,13 @@ on() {
 	expect_refused 'file "/var/crash/*" { exists = false }' 'not a pattern'
 	expect_refused 'file "/var/log/*.err" { optional = true  max_size = 1M }' 'not a pattern'
 	expect fail 'file "/var/crash/*" {}' missing
+}
+
+@test "a title that finds files as a pattern does not pass as absent" {
+	local title
+	expect ok "$(on 'core.[0-9]' 'exists = false')"
+	touch core.7
+	for title in 'core.[0-9]' 'core.?' 'core.7 ' "other|$T/core.7"; do
+		expect fail "$(on "$title" 'exists = false')"
+	done
 }

@@ -34,6 +34,8 @@ setup() {
 	expect ok 'module "nouveau" { absent = true }'
 	write_file "$MODULES/nouveau/initstate" live
 	expect fail 'module "nouveau" { absent = true }' "loaded, and must not be"
+	expect fail 'module "nouveau.ko" { absent = true }'
+	expect fail 'module "floppy|nouveau" { absent = true }'
 }
 
 @test "parameters are held to patterns" {
@@ -42,6 +44,15 @@ setup() {
 	expect fail 'module "nvidia_peermem" { parameters = "peerdirect_support=1" }' "is 0, wanted 1"
 	expect fail 'module "nvidia_peermem" { parameters = "other=1" }' "cannot read nvidia_peermem.other"
 	expect_refused 'module "a" { parameters = debug }' NAME=PATTERN
+}
+
+@test "only root sees a parameter that only root can read" {
+	write_file "$MODULES/nvidia_peermem/parameters/key" SECRET-1
+	chmod 400 "$MODULES/nvidia_peermem/parameters/key"
+	expect_run fail 'module "nvidia_peermem" { parameters = "key=SECRET-2" }' SECRET-1 SECRET-2
+	run inside as-user nodevet status
+	assert_output_has "nvidia_peermem.key is not as wanted"
+	refute_output_has SECRET
 }
 
 @test "init takes only what is loaded at boot (NHC report 15)" {

@@ -31,6 +31,15 @@ setup() {
 	expect ok 'sysctl "net.ipv4.ip_local_port_range" { value = " 2000   60000" }'
 }
 
+@test "only root sees a setting that only root can read" {
+	local key=00000001-00000002-00000003-5ec12e70
+	inside sysctl -qw net.ipv4.tcp_fastopen_key=$key
+	expect_run fail 'sysctl "net.ipv4.tcp_fastopen_key" { value = "5ec12e71*" }' $key 5ec12e71
+	run inside as-user nodevet status --format json
+	assert_output_has "is not as wanted"
+	refute_output_has 5ec12e7
+}
+
 @test "min and max bound every number" {
 	expect ok 'sysctl "net.core.somaxconn" { min = 1024  max = 1024 }'
 	expect fail 'sysctl "net.core.somaxconn" { min = 1025 }' "is below 1025"

@@ -274,6 +274,10 @@ TEST(a_list_takes_any_plain_pattern_less_the_negated)
 	assert_true(patterns_accept(STRINGS("sd*", "nvme*", "!sdb"), "sda"));
 	assert_false(patterns_accept(STRINGS("sd*", "nvme*", "!sdb"), "sdb"));
 	assert_false(patterns_accept(STRINGS("sd*", "nvme*", "!sdb"), "vda"));
+	assert_true(patterns_accept(STRINGS("!Gold"), "Xeon Gold 6248"));
+	assert_false(patterns_accept_line(STRINGS("!Gold"), "Xeon Gold 6248"));
+	assert_false(patterns_accept_line(STRINGS("Gold"), "Xeon Gold 6248"));
+	assert_true(patterns_accept_line(STRINGS("Gold.*6248", "!ES"), "Xeon Gold 6248 CPU"));
 }
 
 TEST(lines_are_matched_one_by_one)
