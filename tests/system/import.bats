@@ -148,7 +148,8 @@ made() {
 		"* || check_ps_service -e 'echo \$LOST/x >$T/b' b"
 	import WHO=me
 	assert_output_has 'nhc.conf:3: its action stops at $LOST'
-	nodevet run
+	sandbox
+	inside nodevet run
 	wait_until grep -x /local/me a
 	wait_until grep 'process:b: repair failed' state/history
 	[[ ! -s b ]]
