@@ -138,6 +138,17 @@ void put_pattern(struct call *call, struct entry *entry, const char *option, con
 		put_glob(call, entry, option, match);
 }
 
+void put_owner(struct call *call, struct entry *entry, const char *match, bool absent)
+{
+	if (match && *match) {
+		put_pattern(call, entry, "user", match);
+	} else if (!absent) {
+		entry_put(entry, "user", "*");
+		entry_comment(entry,
+			      "user = \"*\" is as in NHC; by default only the system's counts.");
+	}
+}
+
 size_t put_patterns(struct call *call, struct entry *entry, const char *option, char letter)
 {
 	size_t count = 0;
@@ -148,6 +159,13 @@ size_t put_patterns(struct call *call, struct entry *entry, const char *option, 
 			count++;
 		}
 	return count;
+}
+
+void put_during_jobs(struct entry *entry)
+{
+	entry_put(entry, "during_jobs", "true");
+	entry_comment(entry,
+		      "during_jobs = true is as in NHC; by default a running job is spared.");
 }
 
 static void add_variable(struct call *call, struct buffer *line, const char *name)

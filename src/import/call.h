@@ -40,8 +40,14 @@ void put_size(struct entry *entry, const char *option, uint64_t kibibytes);
 void put_number(struct call *call, struct entry *entry, const char *option, const char *text);
 void put_pattern(struct call *call, struct entry *entry, const char *option, const char *match);
 
+/* Sets `user` for a process or a socket.  With no match string, NHC took anyone's. */
+void put_owner(struct call *call, struct entry *entry, const char *match, bool absent);
+
 /* A pattern for each time that the flag was given.  Returns how many. */
 size_t put_patterns(struct call *call, struct entry *entry, const char *option, char letter);
+
+/* Has a limit hold for what a running job does, too. */
+void put_during_jobs(struct entry *entry);
 
 /* Adds an action, which NHC gave to bash, to a command line for /bin/sh. */
 void add_action(struct call *call, struct buffer *repair, const char *action);

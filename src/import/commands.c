@@ -10,6 +10,7 @@
 #include "words.h"
 
 #define COMMAND_SECONDS 5
+#define DMESG_HEADING "dmesg"
 
 static void add_quoted(struct buffer *line, const struct strings *words)
 {
@@ -119,13 +120,29 @@ static bool suits_kernel_log(const struct call *call)
 	return call_flag(call, 'm');
 }
 
+/* A command's first line is public, and the kernel's lines are not.  No pattern may see ours. */
+static void hide_first_line(struct entry *entry)
+{
+	for (size_t i = 0; i < entry->options.count; i++) {
+		const struct pair *option = &entry->options.items[i];
+
+		if (strcmp(option->name, "output") == 0 &&
+		    pattern_test(option->value + (*option->value == '!'), DMESG_HEADING))
+			return;
+	}
+	entry_format(entry, "run", "echo " DMESG_HEADING "; %s", pairs_get(&entry->options, "run"));
+}
+
 void convert_dmesg(struct call *call)
 {
 	struct strings words = {0};
 
 	if (!suits_kernel_log(call)) {
 		words_split(&words, call_flag(call, 'e') ? call_flag(call, 'e') : "dmesg");
-		put_expectations(call, program_entry(call, &words));
+
+		struct entry *entry = program_entry(call, &words);
+		put_expectations(call, entry);
+		hide_first_line(entry);
 		return;
 	}
 	struct entry *entry = attempt_entry(call->attempt, "kernel_log", NULL);

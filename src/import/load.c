@@ -18,8 +18,7 @@ static struct entry *load_entry(struct attempt *attempt)
 {
 	struct entry *entry = attempt_entry(attempt, "load", NULL);
 
-	entry_put(entry, "during_jobs", "true");
-	entry_comment(entry, "during_jobs = true is as in NHC; by default a job's load is spared.");
+	put_during_jobs(entry);
 	return entry;
 }
 

@@ -36,8 +36,7 @@ void convert_socket(struct call *call)
 		char letter;
 		const char *option, *fallback;
 	} fields[] = {{'p', "protocol", "*"}, {'l', "local", "*"}, {'r', "remote"},
-		      {'s', "state", "*"},    {'t', "type"},       {'u', "user"},
-		      {'d', "process"}};
+		      {'s', "state", "*"},    {'t', "type"},       {'d', "process"}};
 	const char *title = NULL;
 	bool absent = call_flag(call, '!');
 	struct buffer repair = {0};
@@ -57,6 +56,7 @@ void convert_socket(struct call *call)
 		put_pattern(call, entry, fields[i].option,
 			    match && *match ? match : fields[i].fallback);
 	}
+	put_owner(call, entry, call_flag(call, 'u'), absent);
 	entry_put(entry, "absent", absent ? "true" : NULL);
 	add_action(call, &repair, call_flag(call, absent ? 'E' : 'e'));
 	put_reaction(call, entry, &repair);

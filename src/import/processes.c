@@ -77,7 +77,7 @@ static struct entry *service_entry(struct call *call, const char *service, bool 
 		put_pattern(call, entry, option, call_flag(call, 'm'));
 	else
 		put_daemon(call, entry, option, daemon, !absent && !call_flag(call, 'f'));
-	put_pattern(call, entry, "user", nonempty_flag(call, 'u'));
+	put_owner(call, entry, call_flag(call, 'u'), absent);
 	entry_put(entry, "absent", absent ? "true" : NULL);
 	return entry;
 }
@@ -113,7 +113,7 @@ void convert_daemon(struct call *call)
 	char *match = xformat("*%s%s%s*", daemon, arguments ? " " : "", arguments ? arguments : "");
 
 	put_pattern(call, entry, "command_line", match);
-	put_pattern(call, entry, "user", call_operand(call, 1));
+	put_owner(call, entry, call_operand(call, 1), *call->variant);
 	entry_put(entry, "absent", *call->variant ? "true" : NULL);
 	free(match);
 }
@@ -171,6 +171,7 @@ void convert_process_limit(struct call *call)
 	put_pattern(call, entry, "user", nonempty_flag(call, 'u'));
 	entry_put(entry, "min_count", "0");
 	put_process_limit(call, entry);
+	put_during_jobs(entry);
 	if (!match && !call_flag(call, 'u') && !call_flag(call, 'A')) {
 		entry_put(entry, "system_users", "false");
 		put_min_uid(call, entry);
@@ -270,6 +271,9 @@ void convert_stray(struct call *call)
 	if (!pairs_get(&entry->options, "ignore"))
 		entry_put(entry, "ignore", EMPTY_LIST);
 	entry_comment(entry, "ignore is as in NHC; by default anyone may run systemd and D-Bus.");
+	entry_put(entry, "min_age", "0");
+	entry_comment(entry,
+		      "min_age = 0 is as in NHC; by default a login or a young process is spared.");
 	put_min_uid(call, entry);
 	put_actions(call, entry, 0, true);
 }

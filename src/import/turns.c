@@ -12,7 +12,7 @@
  * runs.
  */
 #define TAKE_TURN \
-	"umask 077; command exec 9>>/run/nodevet-nhc.lock && flock 9; umask 022; " \
+	"umask 077; command exec 9>>/run/nodevet-nhc.lock && flock 9 || :; umask 022; " \
 	"(sleep %" PRIu64 "; echo timed out; kill -9 -$$) & exec 9>&-; "
 
 /*

@@ -174,7 +174,7 @@ made() {
 	write_file nhc.conf "* || check_ps_service -e 'touch $T/repaired' none"
 	import --beside
 	refute_output_has repair
-	assert_equal "$(made)" ' timeout = 30s process "none" { program = "/none:?$/" } '
+	assert_equal "$(made)" ' timeout = 30s process "none" { program = "/none:?$/" user = "*" } '
 	inside nodevet run
 	run inside nodevet status
 	assert_status 2
@@ -212,6 +212,28 @@ made() {
 	run -2 inside nodevet check
 	spawn_inside bash -c 'exec -a "sshd: /usr/sbin/sshd -D [listener]" sleep 1000'
 	wait_until inside nodevet check
+}
+
+@test "what NHC failed at once still fails at once" {
+	sandbox
+	fake_file /proc/loadavg '9.00 9.00 9.00 1/100 1000'
+	spawn_inside bash -c 'exec -a hog sleep 1000'
+	spawn_inside setpriv --reuid=4242 sleep 1000
+	wait_until inside pgrep -u 4242
+	write_file nhc.conf '* || check_ps_loadavg 4' '* || check_ps_userproc_lineage' '* || check_ps_mem -m hog 100k'
+	import
+	assert_contains "$(made)" 'max_virtual_memory = 100KiB during_jobs = true'
+	inside nodevet run
+	run inside nodevet status --format json
+	assert_equal "$(json '[.checks[].status] | join(" ")')" 'fail fail fail'
+}
+
+@test "a line of the kernel's log does not become a public summary" {
+	write_script bin/log 'echo "[1.0] secret"'
+	write_file nhc.conf "* || check_cmd_dmesg -e $T/bin/log -m '/^.1/'"
+	import
+	run -0 nodevet check
+	refute_output_has secret
 }
 
 @test "what NHC spared from being killed as stray is still spared" {

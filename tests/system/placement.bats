@@ -95,6 +95,7 @@ placement() {
 	nodevet run
 	nodevet-gate --report
 	assert_contains "$(nodevet history)" "qmgr -c 'create resource nodevet_undefined type=string,flag=h'"
+	assert_contains "$(nodevet status)" 'create resource'
 
 	node pbs n1
 	touch "$SERVER/refuse"
@@ -104,6 +105,7 @@ placement() {
 
 	rm "$SERVER/refuse"
 	later 1000 nodevet run
+	run -0 later 1000 nodevet status
 	assert_equal "$(labels_of n1)" 'image = 1.0;group = 1.0'
 }
 
