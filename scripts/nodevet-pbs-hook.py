@@ -188,6 +188,10 @@ def now_ms() -> int:
     return int(time.clock_gettime(CLOCK_BOOTTIME) * 1000)
 
 
+def stale_from_ms(result: "Dict[str, str]") -> int:
+    return int(result["published_ms"]) + int(result["max_age_ms"])
+
+
 def is_in_grace() -> bool:
     """Whether the node was healthy when last checked, and the checks may still be running."""
     result = read_last_result()
@@ -196,7 +200,7 @@ def is_in_grace() -> bool:
     published, _, since = read_text(GRACE_FILE).partition(" ")
     if published == result["published_ms"] and since.isdigit():
         return now_ms() - int(since) <= GRACE_MS
-    write_text(GRACE_FILE, "%s %d" % (result["published_ms"], now_ms()))
+    write_text(GRACE_FILE, "%s %d" % (result["published_ms"], max(now_ms(), stale_from_ms(result))))
     return True
 
 
@@ -210,8 +214,7 @@ def answer_for_gate(error: OSError) -> str:
         return FAULT_PREFIX + printable(result.get("reason", "unhealthy"))
 
     # Removing nodevet from a node also leaves a healthy result that grows stale.
-    is_stale = now_ms() - int(result["published_ms"]) > int(result["max_age_ms"])
-    if is_stale and not isinstance(error, FileNotFoundError):
+    if now_ms() > stale_from_ms(result) and not isinstance(error, FileNotFoundError):
         return NO_VERDICT + ": the result is stale and %s does not answer" % GATE
     return ""
 
