@@ -14,6 +14,7 @@
 #include "nodevet/journal.h"
 #include "nodevet/paths.h"
 #include "nodevet/store.h"
+#include "nodevet/sync.h"
 #include "nodevet/text.h"
 
 #define RECORD_NAME "fleet-sync"
@@ -78,6 +79,7 @@ static void decide_by_reply(struct plan *plan, const struct census *census,
 		health_from_reply(&plan->health, reply);
 		plan->health.before_registration =
 			census->scheduler->awaits_registration && reply->unregistered;
+		sync_recall_reason(census->scheduler, state, &plan->health);
 		plan->decision = decide(state, &plan->health, &census->settings);
 	}
 }
@@ -146,7 +148,9 @@ static struct plan make_plan(const struct reconciling *work, const struct node_s
 		plan_forgotten(&plan, census, state, reply, recorded);
 	} else {
 		decide_by_reply(&plan, census, state, reply);
-		if (state_is_our_drain(state, &census->settings))
+		if (state_is_our_drain(state, &census->settings) &&
+		    (!reply || reason_is_hold(state->reason) ||
+		     health_owns(&plan.health, state->reason, &census->settings)))
 			plan.claim = state->reason;
 		else if (state->flags & NODE_DRAIN &&
 			 (*state->reason || reply || is_anothers(census, recorded)))

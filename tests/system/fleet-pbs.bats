@@ -149,6 +149,18 @@ assert_sync() {
 	assert_vnode n1 offline
 }
 
+@test "a word added to a comment of 0.1.0's shows against this host's history, also over a restart" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n1
+	nodevet fleet sync
+	make_well n1
+	pbs_set n1 offline comment "$OURS again"
+	assert_sync ''
+	restart_server keeps
+	assert_sync ''
+	assert_vnode n1 offline
+}
+
 @test "a host that was partly out gets its own reason back after a restart" {
 	start pbs openpbs-pbsnodes-av
 	make_sick n2
