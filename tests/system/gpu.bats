@@ -269,6 +269,21 @@ amd() {
 	expect_run ok 'gpu {}'
 }
 
+@test "the line of a fatal Xid, which names a job, is kept from other users" {
+	nvidia 1
+	logs 'NVRM: Xid (PCI:0000:10:00): 48, pid=7, name=SECRET, An uncorrectable double bit error'
+	expect_run fail 'gpu {}' 'Xid 48' SECRET
+	assert_equal "$(as-user grep -rls SECRET "$NODEVET_RESULT" "$NODEVET_STATE_DIR")" ''
+}
+
+@test "lines that were overwritten unread may have held an Xid" {
+	nvidia 1
+	expect_run ok 'gpu {}'
+	sequence=5000
+	logs 'a.out[7]: segfault at 0'
+	expect_run warn 'gpu {}' 'overwritten unread'
+}
+
 @test "old Xids and those of an application hold no node (NHC report 34)" {
 	local xid
 	nvidia 1
@@ -308,6 +323,8 @@ amd() {
 	logs 'NVRM: Xid (PCI:0000:10:00): 145, pid=7, name=a Fatal XC0, RLW_REMAP Nonfatal XC0 i0 Link 02'
 	expect warn 'gpu {}' 'Xid 145'
 	logs 'NVRM: Xid (0): [79]: segfault at 0 ip 0000000000401000'
+	expect ok 'gpu {}'
+	logs 'NVRM: GPU 0: is new in a driver, and so is the file fallen off the bus'
 	expect ok 'gpu {}'
 	logs 'NVRM: Xid (PCI:0000:10:00): 13, pid=7, name=): 79, x, Graphics Exception'
 	expect ok 'gpu {}'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The kernel_log check, on what the guest's kernel really logs. The host's log is never written.
+# The log carries over, so the tests that leave grave lines in it come last.
 
 load lib/common
 load lib/guest
@@ -7,7 +8,7 @@ load lib/expect
 
 setup_file() {
 	guest_start
-	guest modprobe -a dummy loop brd ext4 crc32c_generic
+	guest modprobe -a dummy loop brd ext4 xfs crc32c_generic sd_mod
 }
 
 teardown_file() {
@@ -111,6 +112,20 @@ log() {
 	expect fail 'kernel_log { match = I-O  job_text = true }'
 }
 
+@test "nor through a name that opens a line with no pid, or holds a line break" {
+	guest_sh <<-'END'
+		python3 -S -c 'import ctypes, socket
+		for name in b"Oops: 0 [#1] Qz", b"\nQz\nOops: 0002":
+		    ctypes.CDLL(None).prctl(15, name)
+		    socket.socket(socket.AF_INET, 10)
+		ctypes.string_at(0)' || true
+	END
+	expect ok 'kernel_log {}'
+	expect ok 'kernel_log { match = Qz }'
+	expect fail 'kernel_log { match = "Qz uses obsolete"  job_text = true }'
+	expect fail 'kernel_log { match = "/Qz.x0aOops.*segfault/"  job_text = true }'
+}
+
 @test "nor when it is killed for want of memory" {
 	guest_sh <<-'END'
 		mount -t cgroup2 none /sys/fs/cgroup
@@ -138,13 +153,34 @@ log() {
 	expect ok 'kernel_log {}'
 	guest_sh 'mkfs.ext4 -q /dev/ram0' 'mount -o errors=remount-ro /dev/ram0 /mnt' \
 		'echo test >/sys/fs/ext4/ram0/trigger_fs_error'
-	expect fail 'kernel_log {}' "Remounting filesystem read-only"
 	expect ok 'kernel_log { match = "!ram0" }'
+	expect_run fail 'kernel_log {}' "ext4 on ram0 has stopped writing"
+	after=90000 expect_run fail 'kernel_log {}' "ext4 on ram0 has stopped writing"
+	guest_sh 'umount /mnt' 'mkfs.ext4 -qF /dev/ram0' 'mount /dev/ram0 /mnt'
+	expect warn 'kernel_log {}' 'works again'
 }
 
-@test "lines that were overwritten unread are owned up to" {
+@test "an XFS that has shut down fails until it is mounted anew" {
+	local section='kernel_log { match = "!ram0" }'
+	guest_sh 'modprobe scsi_debug dev_size_mb=320' 'until [ -e /dev/sda ]; do sleep 1; done' \
+		'mkfs.xfs -q /dev/sda' 'mkdir /tmp/xfs' 'mount /dev/sda /tmp/xfs'
+	expect_run ok "$section"
+	guest xfs_io -x -c shutdown /tmp/xfs
+	expect_run fail "$section" "XFS on sda has shut down"
+	guest_sh 'umount /tmp/xfs' 'mount /dev/sda /tmp/xfs' 'umount /tmp/xfs'
+	expect_run warn "$section" "XFS on sda has shut down, but works again"
+	after=4000 expect_run ok "$section"
+}
+
+@test "a disk that the kernel has taken offline fails until a reboot" {
+	guest_sh 'modprobe scsi_debug' 'until [ -e /dev/sda ]; do sleep 1; done' \
+		'exec </dev/sda' 'echo offline >/sys/block/sda/device/state' 'head -c 1 || true'
+	after=90000 expect fail 'kernel_log {}' "SCSI disk" "is offline"
+}
+
+@test "lines that were overwritten unread give a warning" {
 	expect_run ok 'kernel_log { match = theta }'
 	guest_sh 'echo on >/proc/sys/kernel/printk_devkmsg' \
 		'for i in {1..400}; do printf "<7>%0900d\n" 0 >/dev/kmsg; done'
-	expect_run ok 'kernel_log { match = theta }' "overwritten unread"
+	expect_run warn 'kernel_log { match = theta }' "overwritten unread"
 }

@@ -28,5 +28,6 @@ UNIT_TESTS += tests/unit/judge
 UNIT_TESTS += tests/unit/result
 UNIT_TESTS += tests/unit/counters
 UNIT_TESTS += tests/unit/kmsg
+EXTRA_DIST += tests/unit/kmsg_lines.h
 UNIT_TESTS += tests/unit/calendar
 UNIT_TESTS += tests/unit/planner

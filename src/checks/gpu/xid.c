@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "gpu.h"
@@ -58,37 +59,24 @@ bool xid_is_from_application(uint64_t xid)
 	return xid == 13 || xid == 31 || xid == 43 || xid == 45;
 }
 
-/* Gives what follows the address, or NULL. */
-static const char *take_address(const char *text, struct xid *xid)
-{
-	size_t length = strspn(text, "0123456789abcdefABCDEF:");
-
-	if (!length || length >= sizeof(xid->address))
-		return NULL;
-	text_copy(xid->address, length + 1, text);
-	return text + length;
-}
-
-/*
- * "NVRM: Xid (PCI:0000:3b:00): 79, ...", from older drivers without "PCI:".  A GPU can also fall
- * off the bus with no Xid: "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus."
- */
+/* Older drivers leave out "PCI:", and a GPU can fall off the bus with no Xid. */
 static bool parse(const char *text, struct xid *xid)
 {
-	const char *rest = text_after(text, "NVRM: Xid (");
+	struct kmsg_fields fields;
 
-	if (rest) {
-		rest = take_address(text_after(rest, "PCI:") ? rest + strlen("PCI:") : rest, xid);
-		rest = rest ? strstr(rest, "): ") : NULL;
-		xid->code = rest ? strtoull(rest + strlen("): "), NULL, 10) : 0;
-		return xid->code;
-	}
-	rest = text_after(text, "NVRM: GPU ");
-	if (!rest)
-		rest = text_after(text, "NVRM: The NVIDIA GPU ");
-	xid->code = XID_FALLEN_OFF_THE_BUS;
-	return rest && strstr(rest, "fallen off the bus") &&
-	       take_address(text_after(rest, "at ") ? rest + strlen("at ") : rest, xid);
+	if (kmsg_scan(text, "NVRM: Xid ({PCI:|}%p*): %u", &fields))
+		xid->code = fields.number;
+	else if (kmsg_scan(text, "NVRM: {GPU |GPU at |The NVIDIA GPU }%p*fallen off the bus",
+			   &fields))
+		xid->code = XID_FALLEN_OFF_THE_BUS;
+	else
+		return false;
+
+	size_t length = strcspn(fields.device.start, ".) ");
+	text_copy(xid->address,
+		  MIN(MIN(length, (size_t)fields.device.length) + 1, sizeof(xid->address)),
+		  fields.device.start);
+	return xid->code;
 }
 
 static bool is_listed(const struct strings *list, uint64_t code)
@@ -142,7 +130,7 @@ static void visit(const struct kmsg_record *record, void *context)
 	    (!is_nvlink(xid.code) || says_fatal(record->line))) {
 		if (!scan->fatal) {
 			probe_latch(scan->probe, "%s", words);
-			probe_detail(scan->probe, "%s", record->line);
+			probe_quote(scan->probe, "%s", record->line);
 		}
 		scan->fatal = true;
 	} else {
@@ -176,7 +164,7 @@ bool xids_judge(struct probe *probe)
 	}
 	tally_recall(&scan.others, probe, "xids", section_duration(probe->options, "xid_window"));
 	buffer_add_text(&scan.last_other, last_other ? last_other : "");
-	kmsg_read_new(probe, visit, &scan);
+	int64_t lost = kmsg_read_new(probe, visit, &scan);
 	tally_remember(&scan.others, probe, "xids");
 	if (tally_total(&scan.others)) {
 		probe_warn(probe, "%s", buffer_text(&scan.last_other));
@@ -184,6 +172,7 @@ bool xids_judge(struct probe *probe)
 			     units_duration(scan.others.window_ms).text, tally_total(&scan.others));
 		probe_remember(probe, "last xid", "%s", buffer_text(&scan.last_other));
 	}
+	kmsg_report_lost(probe, lost);
 	buffer_free(&scan.last_other);
 	return scan.fatal;
 }

@@ -1,38 +1,25 @@
-/* kernel_log: lines in the kernel's log, each read once and counted within a window. */
+/*
+ * kernel_log: lines in the kernel's log, each read once.  They are judged by the catalogue of known
+ * messages, or else by the site's own patterns, whose lines are counted within a window.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "faults.h"
 #include "nodevet/check.h"
 #include "nodevet/clock.h"
 #include "nodevet/counters.h"
 #include "nodevet/draft.h"
 #include "nodevet/kmsg.h"
 #include "nodevet/pattern.h"
+#include "nodevet/text.h"
 
 #define WHOLE_BOOT_MS (36500 * DAY_MS)
 
 static const char *const levels[] = {"emerg",   "alert",  "crit", "err",
 				     "warning", "notice", "info", "debug"};
-
-/*
- * After one of these the node is not to be trusted.  No job causes them in the course of its work,
- * which is why a loop device, such as a container's damaged image, is left out.
- */
-static const char *const known_faults[] = {
-	"BUG: unable to handle *",
-	"BUG: kernel NULL pointer dereference*",
-	"kernel BUG at *",
-	"Oops: *",
-	"general protection fault*",
-	"Internal error: Oops*",
-	"Watchdog detected hard LOCKUP*",
-	"watchdog: *Watchdog detected hard LOCKUP*",
-	"NMI watchdog: *Watchdog detected hard LOCKUP*",
-	"EXT4-fs ([!l]*): Remounting filesystem read-only",
-	"XFS ([!l]*): *Shutting down filesystem*",
-};
 
 static const struct option_spec options[] = {
 	{"match", OPTION_PATTERN, "lines that count, and with a ! those that never do",
@@ -41,10 +28,13 @@ static const struct option_spec options[] = {
 	 .choices = "emerg|alert|crit|err|warning|notice|info|debug"},
 	{"max_count", OPTION_COUNT, "how many such lines the window may hold", "0"},
 	{"window", OPTION_DURATION, "how long a line counts; 0 is until the next boot", "1h"},
-	{"latch", OPTION_BOOL, "true keeps it failed until a reboot or `nodevet clear`", "false"},
+	{"latch", OPTION_BOOL,
+	 "true keeps any failure until a reboot or `nodevet clear`; false ends each with the "
+	 "window"},
 	{"require", OPTION_PATTERN, "lines that must have been logged since boot", .list = true},
 	{"job_text", OPTION_BOOL,
-	 "true also matches the names of processes in a line, which any job can choose", "false"},
+	 "true lets patterns see the names of processes and files, which any job can choose",
+	 "false"},
 	{0},
 };
 
@@ -66,21 +56,22 @@ struct reading {
 	bool counts_any_line;
 	bool job_text;
 	int level;
+	uint64_t rules_hash;
+	bool uses_catalogue;
+	struct faults faults;
+	uint64_t first_uncleared; /* older records are behind a `nodevet clear` */
 	struct tally tally;
-	bool has_news;
 	char *cause;     /* the pattern that began the trouble */
-	char *last_line; /* that counted */
+	char *last_line; /* that counted in this run */
 };
 
-/* Nobody types a whole line of the log, so plain text is looked for anywhere in one. */
 static void rules_add(struct rules *rules, const char *source)
 {
-	char *widened = xformat(pattern_is_literal(source) ? "*%s*" : "%s", source);
 	struct error unused;
+	struct pattern *pattern = pattern_create_search(source, &unused);
 
-	*ARRAY_APPEND(rules->items, rules->count) =
-		(struct rule){source, pattern_create(widened, &unused)};
-	free(widened);
+	if (pattern)
+		*ARRAY_APPEND(rules->items, rules->count) = (struct rule){source, pattern};
 }
 
 static const struct rule *rules_find(const struct rules *rules, const char *text)
@@ -118,9 +109,16 @@ static void read_options(struct reading *reading, const struct section *section)
 		if (section_is(section, "level", levels[i]))
 			reading->level = i;
 	reading->counts_any_line = !reading->counted.count && section_has(section, "level");
-	if (!reading->counted.count && !reading->counts_any_line && !required->count)
-		for (size_t i = 0; i < COUNT_OF(known_faults); i++)
-			rules_add(&reading->counted, known_faults[i]);
+	reading->uses_catalogue =
+		!reading->counted.count && !reading->counts_any_line && !required->count;
+
+	int64_t window_ms = section_duration(section, "window");
+	reading->faults = (struct faults){
+		.window_ms = window_ms ? window_ms : WHOLE_BOOT_MS,
+		.max_count = section_count(section, "max_count"),
+		.always_latch = section_bool(section, "latch"),
+		.never_latch = section_sets(section, "latch") && !section_bool(section, "latch"),
+	};
 }
 
 static void replace(char **text, const char *newer)
@@ -129,10 +127,25 @@ static void replace(char **text, const char *newer)
 	*text = newer ? xstrdup(newer) : NULL;
 }
 
-static void visit(const struct kmsg_record *record, void *context)
+static const char *text_for_patterns(const struct reading *reading,
+				     const struct kmsg_record *record)
+{
+	return reading->job_text ? record->line : record->text;
+}
+
+static void visit_with_catalogue(const struct kmsg_record *record, void *context)
 {
 	struct reading *reading = context;
-	const char *text = reading->job_text ? record->line : record->text;
+
+	if (record->sequence >= reading->first_uncleared &&
+	    !rules_find(&reading->ignored, text_for_patterns(reading, record)))
+		faults_add(&reading->faults, record);
+}
+
+static void visit_with_patterns(const struct kmsg_record *record, void *context)
+{
+	struct reading *reading = context;
+	const char *text = text_for_patterns(reading, record);
 
 	for (size_t i = 0; i < reading->required.count; i++)
 		reading->required.items[i].seen |=
@@ -144,7 +157,6 @@ static void visit(const struct kmsg_record *record, void *context)
 	if ((!rule && !reading->counts_any_line) || rules_find(&reading->ignored, text))
 		return;
 	tally_add(&reading->tally, 1, record->age_ms);
-	reading->has_news = true;
 	replace(&reading->last_line, record->line);
 	if (!reading->cause && rule)
 		reading->cause = xformat("\"%s\"", rule->source);
@@ -162,14 +174,17 @@ static void judge_count(struct probe *probe, const struct reading *reading)
 
 	bool too_many = count > section_count(probe->options, "max_count");
 	bool latches = section_bool(probe->options, "latch");
-	if (too_many && latches && reading->has_news)
+	if (too_many && latches && reading->last_line)
 		probe_latch(probe, "logged %s", reading->cause);
 	else if (too_many && !latches)
 		probe_fail(probe, "logged %s", reading->cause);
-	probe_detail(probe, "%" PRIu64 " so far, the last: %s", count, reading->last_line);
+	probe_detail(probe, "%" PRIu64 " so far", count);
+	if (reading->last_line)
+		probe_quote(probe, "%s", reading->last_line);
+	else
+		probe_quote_again(probe);
 	tally_remember(&reading->tally, probe, "tally");
 	probe_remember(probe, "cause", "%s", reading->cause);
-	probe_remember(probe, "line", "%.300s", reading->last_line);
 }
 
 static void judge_required(struct probe *probe, const struct rules *required)
@@ -185,43 +200,71 @@ static void judge_required(struct probe *probe, const struct rules *required)
 	}
 }
 
-/* What decides which lines count or are wanted, for the caller to free. */
-static char *describe_rules(const struct section *section, const struct reading *reading)
+/*
+ * Hashes what decides which lines count, and says whether that has changed.  Release 0.1.0
+ * remembered the text itself, and its catalogue was shorter, which counts as a change.
+ */
+static bool rules_have_changed(const struct probe *probe, struct reading *reading)
 {
-	char *matches = strings_join(section_list(section, "match"), ", ");
-	char *required = strings_join(section_list(section, "require"), ", ");
+	char *matches = strings_join(section_list(probe->options, "match"), ", ");
+	char *required = strings_join(section_list(probe->options, "require"), ", ");
 	char *rules =
 		xformat("%d %d {%s} {%s}", reading->level, reading->job_text, matches, required);
+	const char *old = probe_recall(probe, "rules");
 
+	reading->rules_hash = text_hash(rules, strlen(rules));
+	bool changed = old && strtoull(old, NULL, 16) != reading->rules_hash &&
+		       (reading->uses_catalogue || strcmp(old, rules) != 0);
 	free(matches);
 	free(required);
-	return rules;
+	free(rules);
+	return changed;
+}
+
+/* Reading the log anew neither loses a lasting fault nor brings back one that was cleared. */
+static void recall_faults(struct probe *probe, struct reading *reading, bool changed)
+{
+	const char *cleared = probe_recall(probe, "cleared");
+
+	if (probe->cleared)
+		reading->first_uncleared = kmsg_first_unseen(probe);
+	else if (cleared)
+		reading->first_uncleared = strtoull(cleared, NULL, 10);
+	if (reading->first_uncleared)
+		probe_remember(probe, "cleared", "%" PRIu64, reading->first_uncleared);
+	faults_recall(&reading->faults, probe, changed);
 }
 
 static void observe(struct probe *probe)
 {
-	int64_t window_ms = section_duration(probe->options, "window");
 	struct reading reading = {0};
 
 	read_options(&reading, probe->options);
+	bool changed = rules_have_changed(probe, &reading);
+	if (reading.uses_catalogue)
+		recall_faults(probe, &reading, changed);
 
 	/* What other patterns found says nothing of these, so the log is read anew. */
-	char *rules = describe_rules(probe->options, &reading);
-	const char *old_rules = probe_recall(probe, "rules");
-	if (old_rules && strcmp(old_rules, rules) != 0)
+	if (changed)
 		probe_forget(probe);
-	tally_recall(&reading.tally, probe, "tally", window_ms ? window_ms : WHOLE_BOOT_MS);
-	if (tally_total(&reading.tally)) {
+	tally_recall(&reading.tally, probe, "tally", reading.faults.window_ms);
+	if (tally_total(&reading.tally))
 		replace(&reading.cause, probe_recall(probe, "cause"));
-		replace(&reading.last_line, probe_recall(probe, "line"));
-	}
-	if (kmsg_read_new(probe, visit, &reading) == 0) {
-		judge_count(probe, &reading);
+
+	int64_t lost = kmsg_read_new(
+		probe, reading.uses_catalogue ? visit_with_catalogue : visit_with_patterns,
+		&reading);
+	if (lost >= 0) {
+		if (reading.uses_catalogue)
+			faults_judge(&reading.faults, probe);
+		else
+			judge_count(probe, &reading);
 		judge_required(probe, &reading.required);
-		probe_remember(probe, "rules", "%s", rules);
+		kmsg_report_lost(probe, lost);
+		probe_remember(probe, "rules", "%" PRIx64, reading.rules_hash);
 		probe_ok(probe, "nothing amiss");
 	}
-	free(rules);
+	faults_free(&reading.faults);
 	rules_free(&reading.counted);
 	rules_free(&reading.ignored);
 	rules_free(&reading.required);
@@ -248,10 +291,10 @@ static void suggest(struct draft *draft)
 {
 	if (geteuid() != 0 || access("/dev/kmsg", R_OK) < 0)
 		return;
-	draft_comment(draft, "Kernel crashes, and filesystems that have shut down.");
+	draft_comment(
+		draft,
+		"Dead disks and filesystems, hardware errors, lockups, and crashes in the kernel.");
 	draft_begin(draft, "kernel_log", NULL);
-	draft_option(draft, "severity", "warn");
-	draft_option(draft, "every", "5m");
 	draft_end(draft);
 }
 
@@ -259,12 +302,17 @@ const struct check_kind kernel_log_kind = {
 	.name = "kernel_log",
 	.help = "the kernel has not logged trouble",
 	.description =
-		"With no options, it fails for an hour after an oops, a kernel BUG, a hard lockup, "
-		"or "
-		"an ext4 or XFS filesystem shutting down; a plain `match`, `level` or `require` "
-		"takes the place of that list.  Plain text matches anywhere in a line, and a glob "
-		"the whole line.  Lines written from user space never count, and process names in "
-		"lines of known forms are hidden, so that a job cannot drain a node by its name.",
+		"With no options, it knows the grave messages of the kernel, of storage and "
+		"network "
+		"drivers and of Lustre.  A dead disk or filesystem, an uncorrected hardware error, "
+		"an "
+		"oops or a crashed driver fails until it is cured, mostly by a reboot.  A lockup "
+		"fails "
+		"once it has lasted two minutes, and what may pass warns for the window.  A plain "
+		"`match`, `level` or `require` takes the place of that list.  Plain text matches "
+		"anywhere in a line.  Lines written from user space never count, and the names "
+		"that "
+		"a job can choose are hidden, so that no job can drain a node by a name.",
 	.title = TITLE_OPTIONAL,
 	.title_help = "a label, to tell several apart",
 	.options = options,

@@ -1,0 +1,294 @@
+/*
+ * The known messages, from the format strings of Linux, its drivers and Lustre.  The first form
+ * that matches decides; kmsg.h has their syntax.  A job can put 15 bytes of its own at the start of
+ * some lines, so a form must need more than that.  tests/unit/kmsg.c tries to forge each.
+ */
+#include "catalogue.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/text.h"
+
+#define FORMS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Machine checks that are decoded this early were left in the processor by the last boot. */
+#define EARLY_BOOT_MS MINUTE_MS
+
+struct fault {
+	enum effect effect;
+	const char *summary; /* with @ for the device */
+	const char *const *forms;
+	const char *const *cures;
+	int64_t unit_ms; /* of the number in a stall's line */
+	bool (*applies)(const struct kmsg_record *record, const char *device);
+};
+
+static bool is_after_early_boot(const struct kmsg_record *record, const char *device)
+{
+	(void)device;
+	return record->logged_ms >= EARLY_BOOT_MS;
+}
+
+/* A path to a storage server, or a BMC's virtual drive, goes offline through no fault of the node.
+ */
+static bool is_local_scsi(const struct kmsg_record *record, const char *device)
+{
+	static const char *const classes[] = {"iscsi", "fc", "srp"};
+	unsigned long host = strtoul(device, NULL, 10);
+	char path[64];
+	struct buffer driver = {0};
+
+	(void)record;
+	for (size_t i = 0; i < COUNT_OF(classes); i++) {
+		snprintf(path, sizeof(path), "/sys/class/%s_host/host%lu", classes[i], host);
+		if (access(path, F_OK) == 0)
+			return false;
+	}
+	snprintf(path, sizeof(path), "/sys/class/scsi_host/host%lu/proc_name", host);
+	bool is_usb = file_read(path, 64, &driver) == 0 && text_after(buffer_text(&driver), "usb");
+	buffer_free(&driver);
+	return !is_usb;
+}
+
+#define SCSI_OFFLINE \
+	FORMS("sd %D: {Device offlined - not ready|rejecting I/O to offline device}", \
+	      "sd %D: rejecting I/O to dead device", "sd %D: *Offlining disk!")
+#define AMD_UNCORRECTED FORMS("[Hardware Error]: {Uncorrected, software|System Fatal error}")
+
+static const struct fault faults[] = {
+	/* Filesystems. */
+	{EFFECT_DEAD, "XFS on @ has shut down",
+	 FORMS("XFS (%D): *Shutting down filesystem", "XFS (%D): Filesystem has been shut down",
+	       "XFS (%D): xfs_do_force_shutdown",
+	       "XFS (%D): Please {unmount|umount} the filesystem"),
+	 .cures = FORMS("XFS (%D): Ending {clean mount|recovery}")},
+	{EFFECT_WARN, "XFS on @ is damaged: run xfs_repair",
+	 FORMS("XFS (%D): {Metadata corruption|Metadata CRC error|Corruption} detected",
+	       "XFS (%D): {Unmount and run xfs_repair|Internal error }")},
+	{EFFECT_WARN, "XFS on @ had an I/O error",
+	 FORMS("XFS (%D): {metadata|log} I/O error", "XFS (%D): writeback error")},
+	{EFFECT_DEAD, "ext4 on @ has stopped writing",
+	 FORMS("EXT4-fs (%D): {Remounting filesystem read-only|shut down requested}",
+	       "Aborting journal on device %D-%d.", "Aborting journal on device %D.",
+	       "JBD2: *when updating journal superblock for %D-%d.",
+	       "EXT4-fs error (device %D): ext4_journal_check_start:",
+	       "EXT4-fs error (device %D) in %w:%d: Journal has aborted"),
+	 .cures = FORMS("EXT4-fs (%D): mounted filesystem")},
+	{EFFECT_WARN, "ext4 on @ had an error: run fsck",
+	 FORMS("EXT4-fs error (device %D)", "EXT4-fs (%D): I/O error while writing superblock")},
+	{EFFECT_DEAD, "btrfs on @ has stopped writing",
+	 FORMS("BTRFS: error (device %D{: state| state|) in} ",
+	       "BTRFS %w (device %D): forced readonly",
+	       "BTRFS %w (device %D{:|} state %w): forced readonly"),
+	 .cures = FORMS("BTRFS info (device %D): first mount of filesystem")},
+	{EFFECT_WARN, "btrfs on @ had an error",
+	 FORMS("BTRFS {error|critical} (device %D{: state| state|):} ")},
+
+	/* Disks. */
+	{EFFECT_FATAL, "SCSI disk @ is offline", SCSI_OFFLINE, .applies = is_local_scsi},
+	{EFFECT_WARN, "remote SCSI disk @ went offline", SCSI_OFFLINE},
+	{EFFECT_WARN, "SCSI disk @ timed out", FORMS("sd %D: *timing out command, waited")},
+	{EFFECT_FATAL, "the kernel has given up on disk ata@",
+	 FORMS("ata%D: disable{d$| device$}")},
+	{EFFECT_WARN, "ata@ had an error",
+	 FORMS("ata%D: {exception Emask|reset failed, giving up|failed command: }")},
+	{EFFECT_FATAL, "the kernel has given up on disk @",
+	 FORMS("nvme %D: {Removing after probe failure|Disabling device after reset failure}",
+	       "nvme %D: Device not ready; aborting {reset|initialisation}",
+	       "nvme %D: controller is down; will reset: CSTS=0xffffffff, PCI_STATUS=0xffff")},
+	{EFFECT_WARN, "disk @ stopped answering",
+	 FORMS("nvme %D: controller is down; will reset",
+	       "nvme %D: I/O * timeout, {reset|disable|aborting}")},
+	{EFFECT_FATAL, "RAID array @ has failed",
+	 FORMS("md/%w:%D: {Cannot continue operation|not enough operational}",
+	       "md/raid0{:|}%D: Disk failure on %w detected, failing array")},
+	{EFFECT_WARN, "RAID array @ has lost a disk", FORMS("md/%w:%D: Disk failure on ")},
+	{EFFECT_WARN, "disk @ had an I/O error",
+	 FORMS("{blk_update_request: |print_req_error: |}{I/O|critical medium|critical target|"
+	       "device offline|timeout|protection} error, dev %D, sector",
+	       "Buffer I/O error on {dev|device} %D, logical block",
+	       "md/%w:%D: %w: unrecoverable I/O read error")},
+
+	/* Storage controllers. */
+	{EFFECT_FATAL, "storage controller @ is dead",
+	 FORMS("megaraid_sas %p: *{killing adapter|HBA is killed}",
+	       "smartpqi %p: controller {offline|is offline}",
+	       "hpsa %p: Controller lockup detected", "qla2xxx [%p]-%x:*Disabling adapter",
+	       "lpfc %p: *taking port offline", "%D: SAS host is non-operational",
+	       "%D: %w: Running mpt3sas_dead_ioc thread",
+	       "%D: controller {is unrecoverable|requires system power cycle}")},
+	{EFFECT_WARN, "the firmware of storage controller @ crashed",
+	 FORMS("megaraid_sas %p: *FW in FAULT state", "%D: fault_state(0x%x)",
+	       "qla2xxx [%p]-%x:*ISP System Error")},
+
+	/* Machine checks, and what the firmware reports.  Corrected errors are left out. */
+	{EFFECT_FATAL, "an uncorrected machine check: see the BMC's log",
+	 FORMS("mce: [Hardware Error]: CPU %d: Machine Check Exception",
+	       "mce: [Hardware Error]: Machine check: ",
+	       "MCE: CPU%d: machine check ({Severe|Fatal})", "SError Interrupt on CPU")},
+	{EFFECT_FATAL, "an uncorrected machine check: see the BMC's log", AMD_UNCORRECTED,
+	 .applies = is_after_early_boot},
+	{EFFECT_WARN, "a hardware error ended the last boot: see the BMC's log", AMD_UNCORRECTED},
+	{EFFECT_WARN, "a hardware error ended the last boot: see the BMC's log",
+	 FORMS("[Hardware Error]: event severity: fatal")},
+	{EFFECT_WARN, "the processor logged an uncorrected error: see the BMC's log",
+	 FORMS("mce: [Hardware Error]: CPU %d: Machine Check: %x Bank %d: {a|b|e|f}",
+	       "[Hardware Error]: Deferred error")},
+	{EFFECT_WARN, "an uncorrected memory error in a page that held no data",
+	 FORMS("Memory failure: 0x%x: recovery action for {free|clean} *: Recovered",
+	       "Memory failure: 0x%x: recovery action for free *: Delayed")},
+	{EFFECT_FATAL, "an uncorrected memory error: see the BMC's log",
+	 FORMS("{mce: |}Uncorrected hardware memory error", "mce: Memory error not recovered",
+	       "Memory failure: 0x%x: {recovery action for|Sending SIGBUS}",
+	       "Memory failure: 0x%x: {Killing|forcibly killing}",
+	       "MCE: Killing ?:%d due to hardware memory corruption",
+	       "EDAC MC%d: %d UE {on|memory} ", "EDAC MC%d: %d UE * on *page:0x")},
+	{EFFECT_FATAL, "the firmware reported a fatal hardware error: see the BMC's log",
+	 FORMS("%{%d}[Hardware Error]: {event severity| Error 0, type}: fatal",
+	       "NMI: {PCI system error (SERR)|IOCK error}")},
+	{EFFECT_WARN, "the firmware reported a hardware error: see the BMC's log",
+	 FORMS("%{%d}[Hardware Error]: event severity: recoverable",
+	       "Uhhuh. NMI received for unknown reason")},
+	{EFFECT_FATAL, "a fatal PCIe error at @",
+	 FORMS("%w %p: {AER: |}{PCIe|CXL} Bus Error: severity={Uncorrected|Uncorrectable} (Fatal)",
+	       "%w %p: AER: {Multiple |}{Uncorrected|Uncorrectable} (Fatal) error")},
+	{EFFECT_WARN, "an uncorrected PCIe error at @",
+	 FORMS("%w %p: {AER: |}{PCIe|CXL} Bus Error: severity=Uncorrect",
+	       "%w %p: AER: {Multiple |}Uncorrect", "%w %p: AER: {d|D}evice recovery failed",
+	       "%w %p: DPC: containment event")},
+	{EFFECT_FATAL, "a PCI device has failed for good (EEH)",
+	 FORMS("EEH: {Unable to recover from failure|Permanent failure}",
+	       "EEH: PHB#*permanently disabled")},
+	{EFFECT_FATAL, "NVSwitch @ had a fatal error",
+	 FORMS("nvidia-nvswitch%d: SXid (PCI:%p): %d, Fatal")},
+
+	/* Oopses and BUGs. */
+	{EFFECT_FATAL, "the kernel had an oops",
+	 FORMS("BUG: {unable|Unable} to handle ", "BUG: {kernel|Kernel} NULL pointer dereference",
+	       "BUG: {TASK |IRQ |}stack guard page was hit", "Unable to handle kernel ",
+	       "kernel BUG at %w:%d!", "{Oops: |}general protection fault{:|,}* [#%d]",
+	       "{Oops: |}{invalid opcode|divide error|stack segment|double fault}: %x [#%d]",
+	       "{Oops: |}{Oops|int3}: %x [#%d]{ SMP| PREEMPT|$}",
+	       "Oops: {Kernel access of bad area|Exception in kernel mode|Machine check}, sig",
+	       "Internal error: {Oops|synchronous|SP/PC|BRK}", "Kernel panic - not syncing",
+	       "Fixing recursive fault but reboot is needed")},
+	{EFFECT_FATAL, "the kernel found its memory corrupted",
+	 FORMS("BUG: Bad page {state|map|cache} in process")},
+	{EFFECT_WARN, "the kernel reported a bug in itself or in a driver",
+	 FORMS("BUG: {scheduling while atomic|sleeping function called|Bad rss-counter state}",
+	       "BUG: {workqueue leaked|non-zero pgtables_bytes}", "list_{add|del} corruption",
+	       "irq %d: nobody cared")},
+
+	/* Lockups and stalls.  The kernel reports a hard lockup only once, however long it lasts.
+	 */
+	{EFFECT_FATAL, "a CPU had a hard lockup",
+	 FORMS("{NMI watchdog: |watchdog: |}Watchdog detected hard LOCKUP",
+	       "{NMI watchdog: |watchdog: |}CPU%d: Watchdog detected hard LOCKUP",
+	       "watchdog: CPU %d {Hard|detected hard|self-detected hard} LOCKUP")},
+	{EFFECT_STALL, "a soft lockup on CPU @",
+	 FORMS("{NMI watchdog: |watchdog: |}BUG: soft lockup - CPU#%D stuck for %us!"),
+	 .unit_ms = SECOND_MS},
+	{EFFECT_STALL, "a workqueue lockup", FORMS("BUG: workqueue lockup - pool* stuck for %us!"),
+	 .unit_ms = SECOND_MS},
+	{EFFECT_STALL, "an RCU stall",
+	 FORMS("{rcu: |}INFO: rcu_{sched|preempt|bh} {self-|}detected stall",
+	       "{rcu: |}rcu_%w kthread starved for %u jiffies",
+	       "{rcu: |}{\\x09|}{ |}(t=%u jiffies g=",
+	       "{rcu: |}{\\x09|}(detected by %d, t=%u jiffies"),
+	 .unit_ms = 1 /* no jiffy is shorter */},
+	{EFFECT_WARN, "a process was blocked for minutes, often by a disk or a file server",
+	 FORMS("INFO: task ? blocked for more than")},
+
+	/* Network adapters. */
+	{EFFECT_DEAD, "the firmware of adapter @ has crashed",
+	 FORMS("mlx5_core %p: *{device's health compromised|unrecoverable hardware error}",
+	       "mlx5_core %p: *Fatal error %d detected",
+	       "mlx5_core %p: *{health recovery failed|health recovery flow aborted}",
+	       "mlx5_core %p: *{Driver is in error state|Cold reset is required}",
+	       "mlx5_core %p: *timeout. Will cause a leak of a command resource",
+	       "mlx5_core %p: *Firmware over %d MS in ",
+	       "mlx4_core %p: {Internal error detected|Fail to reset HCA|Failed to reset HCA}",
+	       "mlx4_core %p: device is going to be reset"),
+	 .cures = FORMS("mlx5_core %p: *{health recovery succeeded|: device recovered}",
+			"mlx5_core %p: firmware version: ",
+			"mlx4_core %p: mlx4_restart_one was ended, ret=0")},
+	{EFFECT_FATAL, "the driver has given up on adapter @",
+	 FORMS("{i40e|ice} %p*{tx_timeout recovery unsuccessful|device is unrecoverable}",
+	       "{i40e|ice} %p: {PF reset failed|Rebuild failed, unload and reload driver}",
+	       "{i40e|ice|ixgbe} %p: Firmware recovery mode detected", "ixgbe %p: Adapter removed",
+	       "{igb|igc} %p*PCIe link lost", "cxgb4 %p: encountered fatal error",
+	       "bnxt_en %p*{Firmware reset aborted|bnxt_open() failed during FW reset}",
+	       "hfi1 %p: *{Aborted freeze recovery|Critical temperature reached}",
+	       "ib_qib %p: *Fatal Hardware Error", "ena %p: Reset attempt failed",
+	       "efa %p*{Admin queue is closed|Wait for completion (polling) timeout}",
+	       "efa %p*The device didn't send any completion for admin cmd",
+	       "infiniband %D: {Admin queue is closed|The device didn't send any completion}")},
+	{EFFECT_WARN, "adapter @ stopped answering",
+	 FORMS("%w %p*{TX timeout detected|NETDEV WATCHDOG: |tx_timeout recovery level}",
+	       "%w %p*Detected {Tx|Hardware} Unit Hang", "NETDEV WATCHDOG: %D (%w): transmit queue",
+	       "mlx5_core %p: *{Health issue observed|firmware internal error}",
+	       "bnxt_en %p*{Detected firmware fatal condition|Firmware not responding}",
+	       "bnxt_en %p*{Fatal firmware|Firmware fatal} reset event",
+	       "ena %p*Keep alive watchdog timeout", "i40e %p: HMC error interrupt")},
+	{EFFECT_WARN, "adapter @ is too hot or short of power",
+	 FORMS("mlx5_core %p: *{High temperature on sensors|Detected insufficient power}")},
+
+	/* Lustre.  An eviction or a time-out may well be the server's doing. */
+	{EFFECT_FATAL, "Lustre has crashed (LBUG)",
+	 FORMS("{Lustre|LNet}Error: %d:%d:(%w:%d:%w()) {LBUG$|ASSERTION(}")},
+	{EFFECT_WARN, "a Lustre server evicted this client",
+	 FORMS("LustreError: {167-0: |}%w: This client was evicted by ")},
+	{EFFECT_WARN, "Lustre discarded data that was not yet written",
+	 FORMS("Lustre: %d:%d:(*dirty page discard: ")},
+	{EFFECT_WARN, "LNet had a network error",
+	 FORMS("LNet{Error|}: %d:%d:(%w:%d:%w()) {Fatal device error for NI|Timed out RDMA|Timed "
+	       "out tx}",
+	       "LNetError: {105-4: |}Error -%d starting up LNI")},
+};
+
+/* A job can mount a damaged image, and removable drives give errors when they are empty. */
+static bool is_image_or_removable(const char *device)
+{
+	struct kmsg_fields unused;
+
+	return kmsg_scan(device, "{loop|nbd|ublkb|sr|fd}%d", &unused);
+}
+
+static bool scan_forms(const char *text, const char *const *forms, struct kmsg_fields *fields)
+{
+	for (; forms && *forms; forms++)
+		if (kmsg_scan(text, *forms, fields))
+			return true;
+	return false;
+}
+
+bool catalogue_find(const struct kmsg_record *record, struct message *message)
+{
+	for (const struct fault *fault = faults; fault < faults + COUNT_OF(faults); fault++) {
+		struct kmsg_fields fields;
+		char device[64];
+		bool is_cure = scan_forms(record->text, fault->cures, &fields);
+
+		if (!is_cure && !scan_forms(record->text, fault->forms, &fields))
+			continue;
+		snprintf(device, sizeof(device), "%.*s", fields.device.length,
+			 fields.device.start ? fields.device.start : "");
+		if (is_image_or_removable(device))
+			return false;
+		if (fault->applies && !fault->applies(record, device))
+			continue;
+
+		char *summary = text_replace(fault->summary, "@", device);
+		message->effect = is_cure ? EFFECT_CURE : fault->effect;
+		message->stalled_ms = (int64_t)fields.number * fault->unit_ms;
+		text_copy(message->summary, sizeof(message->summary), summary);
+		free(summary);
+		return true;
+	}
+	return false;
+}
