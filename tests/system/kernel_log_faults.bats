@@ -127,8 +127,9 @@ soft_lockup() {
 }
 
 @test "neither a line from user space nor the stray rest of a line counts" {
-	priority=10 logs "$XFS"
+	wraps
 	flags=c logs "$XFS"
+	priority=10 logs "$XFS"
 	expect ok 'kernel_log {}'
 	expect ok 'kernel_log { match = XFS }'
 }
