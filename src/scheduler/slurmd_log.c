@@ -57,7 +57,7 @@ int64_t slurmd_log_last_error_ms(const char *log, int64_t modified_ms, const cha
 	int64_t found_ms = 0;
 	int64_t last_ms = 0;
 
-	for (const char *line = log; line; line = strchr(line, '\n'), line += line != NULL) {
+	for (const char *line = log; *line; line = strchrnul(line, '\n'), line += *line != '\0') {
 		int64_t stamp_ms = parse_stamp(line);
 		const char *text = stamp_ms ? after_job(line) : NULL;
 

@@ -14,6 +14,7 @@ static void fuzz(char *text, size_t length)
 {
 	char *copy = xstrndup(text, length);
 	char *jobs = xstrndup(text, length);
+	char *steps = xstrndup(text + length / 2, length);
 	struct node_state state;
 	struct slurm_job job;
 
@@ -22,8 +23,9 @@ static void fuzz(char *text, size_t length)
 	reason_extends(text, text + length / 2);
 	assert((size_t)reason_words_length(text) <= length);
 	if (slurm_parse_squeue(jobs, "7", &job) == 0)
-		slurm_is_first_step_of_srun(jobs + length / 2, &job);
+		slurm_is_first_step_of_srun(steps, &job);
 	free(jobs);
+	free(steps);
 	if (slurm_parse_sinfo(copy, &state) == 0)
 		assert(hostlist_is_name(state.name));
 	if (slurm_parse_scontrol(text, &state) == 0)
