@@ -238,7 +238,7 @@ job_later() {
 	job_later 3600
 	assert_output accept
 	assert_host free
-	wait_until assert_host offline "nodevet: command slow: broken"
+	wait_until assert_vnode n2 offline "nodevet: command slow: broken"
 }
 
 @test "a stale healthy result does not stand for ever" {
@@ -258,7 +258,9 @@ job_later() {
 	rm "$NODEVET_RESULT" "$NODEVET_STATE_DIR/result"
 	job begin
 	assert_output_has reject "no verdict"
-	wait_until assert_host free
+	assert_vnode n2 offline "nodevet: no verdict: no result; is cron running nodevet?"
+	wait_until assert_vnode n2 free
+	assert_host free
 }
 
 @test "a sick or held host refuses jobs although its gate is missing, crashes or hangs" {
