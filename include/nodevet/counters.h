@@ -12,7 +12,7 @@ struct counter {
 	uint64_t value;
 	unsigned bits;     /* the width at which it stops counting; 0 if it never does */
 	int64_t window_ms; /* 0: an hour */
-	bool unread;       /* there is no value this time, so it is taken to be unchanged */
+	bool unread;       /* there is no value this time, so it and its window stand still */
 	bool excused;   /* its increase since the last run has a harmless cause, and is left out */
 	bool from_zero; /* if it is seen for the first time, all of its value is an increase */
 };

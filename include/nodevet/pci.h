@@ -34,6 +34,9 @@ bool pci_class_is_gpu(unsigned class);
 bool pci_is_virtual_function(const char *address);
 bool pci_is_asleep(const char *address);
 
+/* Whether it is kept for a virtual machine. */
+bool pci_is_lent(const char *address);
+
 /* The name of the driver that has the device, or "". */
 const char *pci_driver(const char *address, char name[PCI_NAME_SIZE]);
 

@@ -13,6 +13,8 @@ struct reading {
 	struct error problem;
 	bool absent; /* the problem is that there is no such thing, not that we cannot tell */
 	bool timed_out;
+	bool excused;       /* the node had no room to ask, which has been reported */
+	bool secret;        /* only root could read it, and it does not look like a version */
 	bool replaced;      /* the daemon's binary is no longer the one on disk */
 	char *newer_kernel; /* installed, but not booted */
 };
@@ -33,8 +35,12 @@ void read_pbs_mom(struct probe *probe, struct reading *reading);
 /* Sets `replaced` if a daemon of this name runs a binary that is no longer on disk. */
 void reading_note_daemon(struct probe *probe, struct reading *reading, const char *name);
 
-/* For the readers.  Adds the version that the text holds; -1 if it has none. */
-int reading_take(struct probe *probe, struct reading *reading, const char *text);
+/*
+ * For the readers.  Adds the version that the text holds; -1 if it has none.  Every user may read
+ * the first `public_length` bytes of the text.
+ */
+int reading_take(struct probe *probe, struct reading *reading, const char *text,
+		 size_t public_length);
 
 /* As child_run(), within the check's deadline, with a failure told in the reading. */
 int reading_run(struct probe *probe, struct reading *reading, struct child_request request,

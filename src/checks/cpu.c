@@ -1,4 +1,5 @@
 /* Processors: how many, which, how they are governed, and the memory beside each. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,28 +82,35 @@ static void judge_model(struct probe *probe, const char *model)
 	const struct strings *patterns = section_list(probe->options, "model");
 
 	probe_fact(probe, "model", "%s", model);
-	if (patterns_accept(patterns, model))
+	if (!patterns->count || (*model && patterns_accept(patterns, model)))
 		return;
 	char *wanted = strings_join(patterns, " or ");
 	probe_fail(probe, "model is %s, wanted %s", *model ? model : "not given", wanted);
 	free(wanted);
 }
 
-/* Each governor that is in use, once.  A policy whose CPUs are offline cannot be read. */
-static void list_governors(struct strings *governors)
+/* Each governor that is in use, once.  A policy whose CPUs are offline answers EBUSY or EINVAL. */
+static void list_governors(struct probe *probe, struct strings *governors)
 {
 	struct strings policies = {0};
 	char name[64];
 
 	file_list(&policies, CPU_FOLDER "cpufreq");
-	for (size_t i = 0; i < policies.count; i++)
+	for (size_t i = 0; i < policies.count; i++) {
 		if (file_read_value(name, sizeof(name), CPU_FOLDER "cpufreq/%s/scaling_governor",
-				    policies.items[i]) == 0 &&
-		    !strings_contain(governors, name))
+				    policies.items[i]) < 0) {
+			if (errno != EBUSY && errno != EINVAL && errno != ENOENT &&
+			    errno != ENOTDIR)
+				probe_unknown(probe, "cannot read the governor of %s: %m",
+					      policies.items[i]);
+		} else if (!strings_contain(governors, name)) {
 			strings_add(governors, name);
+		}
+	}
 	strings_free(&policies);
 }
 
+/* A job may ask for its own, as with srun --cpu-freq; but not for one that was wrong before it. */
 static void judge_governor(struct probe *probe)
 {
 	const struct strings *patterns = section_list(probe->options, "governor");
@@ -111,17 +119,23 @@ static void judge_governor(struct probe *probe)
 	if (!patterns->count)
 		return;
 	char *wanted = strings_join(patterns, " or ");
-	list_governors(&governors);
+	list_governors(probe, &governors);
 	if (!governors.count)
 		probe_fail(probe, "no frequency governor, wanted %s", wanted);
 	for (size_t i = 0; i < governors.count; i++) {
-		if (patterns_accept(patterns, governors.items[i]))
+		const char *governor = governors.items[i];
+
+		if (patterns_accept(patterns, governor))
 			continue;
-		if (jobs_running_now()) /* a job may ask for its own, as with srun --cpu-freq */
-			probe_detail(probe, "governor is %s, but a job is running",
-				     governors.items[i]);
-		else
-			probe_fail(probe, "governor is %s, wanted %s", governors.items[i], wanted);
+		char *key = xformat("wrong governor %s", governor);
+
+		if (!probe_recall_unless_cleared(probe, key) && jobs_running_now()) {
+			probe_detail(probe, "governor is %s, but a job is running", governor);
+		} else {
+			probe_fail(probe, "governor is %s, wanted %s", governor, wanted);
+			probe_remember(probe, key, "1");
+		}
+		free(key);
 	}
 	strings_free(&governors);
 	free(wanted);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/attempt.h"
 #include "nodevet/check.h"
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
@@ -94,8 +95,10 @@ static void judge_dimm(struct probe *probe, const struct dimm *dimm)
 	if (dimm->speed < speed)
 		probe_fail(probe, "DIMM in %s runs at %" PRIu32 " MT/s, wanted %" PRIu64,
 			   dimm->slot, dimm->speed, speed);
-	if (!patterns_accept(section_list(probe->options, "dimm_part"), dimm->part))
-		probe_fail(probe, "DIMM in %s is the wrong part: %s", dimm->slot, dimm->part);
+	if (!patterns_accept(section_list(probe->options, "dimm_part"), dimm->part)) {
+		probe_fail(probe, "DIMM in %s is the wrong part", dimm->slot);
+		probe_quote(probe, "%s has %s", dimm->slot, dimm->part);
+	}
 }
 
 /* The first DIMM that is not like the first, or NULL. */
@@ -142,10 +145,12 @@ static bool lines_meet(struct probe *probe, const char *option, const char *text
 	const char *unmet =
 		patterns_unmet_by_lines(section_list(probe->options, option), text, &line);
 
-	if (line)
-		probe_fail(probe, "has \"%s\"", text_trim(line));
-	else if (unmet)
+	if (line) {
+		probe_fail(probe, "has a line like \"%s\"", unmet + 1);
+		probe_quote(probe, "%s", text_trim(line));
+	} else if (unmet) {
 		probe_fail(probe, "has no line like \"%s\"", unmet);
+	}
 	free(line);
 	return !unmet;
 }
@@ -181,13 +186,12 @@ static void judge_text(struct probe *probe)
 	struct child_result result = {0};
 
 	if (!met && probe_run(probe, (const char *[]){"dmidecode", NULL}, &result) == 0) {
-		const char *complaint = buffer_text(&result.errors);
-
-		if (result.exit_code || result.truncated)
-			probe_unknown(probe, "dmidecode failed: %.*s",
-				      (int)strcspn(complaint, "\n"), complaint);
-		else
+		if (result.exit_code || result.truncated) {
+			probe_unknown(probe, "dmidecode failed");
+			attempt_quote_errors(probe, &result);
+		} else {
 			met = output_meets(probe, &result.output);
+		}
 	}
 	if (met)
 		probe_remember(probe, "met", "%s", patterns);

@@ -14,6 +14,7 @@
 #include "nodevet/counters.h"
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
+#include "nodevet/inventory.h"
 #include "nodevet/meminfo.h"
 #include "nodevet/text.h"
 
@@ -48,8 +49,11 @@ static struct counter_change count(struct probe *probe, const struct part *part,
 	return change;
 }
 
-/* Corrected errors are a rate only from the run that first saw their controller: `watched`. */
-static void judge_part(struct probe *probe, const struct part *part, bool watched)
+/*
+ * Corrected errors are a rate only from the run that first saw their controller: `watched`.
+ * True if there are too many.
+ */
+static bool judge_part(struct probe *probe, const struct part *part, bool watched)
 {
 	uint64_t limit = section_count(probe->options, "max_corrected");
 
@@ -61,15 +65,16 @@ static void judge_part(struct probe *probe, const struct part *part, bool watche
 				   part->label);
 	}
 	if (!part->corrected)
-		return;
+		return false;
 	struct counter_change change = count(probe, part, "ce", part->corrected, watched);
 
 	if (counter_status(change, limit) == STATUS_OK)
-		return;
+		return false;
 	probe_report(probe, counter_status(change, limit), "%s: corrected memory errors",
 		     part->label);
 	probe_detail(probe, "%" PRIu64 " in %s, limit %" PRIu64, change.in_window,
 		     units_duration(section_duration(probe->options, "window")).text, limit);
+	return counter_status(change, limit) == STATUS_FAIL;
 }
 
 static int read_dimm(const char *controller, const char *name, struct part *dimm)
@@ -86,7 +91,8 @@ static int read_dimm(const char *controller, const char *name, struct part *dimm
 	return 0;
 }
 
-static int judge_dimms(struct probe *probe, const char *controller, uint64_t uncorrected)
+static int judge_dimms(struct probe *probe, const char *controller, uint64_t uncorrected,
+		       bool *failed)
 {
 	bool watched = probe_recall(probe, controller);
 	struct part rest = {.uncorrected = uncorrected};
@@ -104,7 +110,7 @@ static int judge_dimms(struct probe *probe, const char *controller, uint64_t unc
 			continue;
 		}
 		rest.uncorrected -= MIN(rest.uncorrected, dimm.uncorrected);
-		judge_part(probe, &dimm, watched);
+		*failed |= judge_part(probe, &dimm, watched);
 	}
 	strings_free(&entries);
 
@@ -113,21 +119,26 @@ static int judge_dimms(struct probe *probe, const char *controller, uint64_t unc
 	if (status < 0 ||
 	    file_read_number(&rest.corrected, CONTROLLERS "/%s/ce_noinfo_count", controller) < 0)
 		return -1;
-	judge_part(probe, &rest, watched);
+	*failed |= judge_part(probe, &rest, watched);
 	return 0;
 }
 
-static void judge_controller(struct probe *probe, const char *controller)
+static void judge_controller(struct probe *probe, struct inventory *inventory,
+			     const char *controller)
 {
+	bool failed = false;
 	uint64_t corrected;
 	uint64_t uncorrected;
 
 	if (file_read_number(&corrected, CONTROLLERS "/%s/ce_count", controller) < 0 ||
 	    file_read_number(&uncorrected, CONTROLLERS "/%s/ue_count", controller) < 0 ||
-	    ((corrected || uncorrected) && judge_dimms(probe, controller, uncorrected) < 0)) {
+	    ((corrected || uncorrected) &&
+	     judge_dimms(probe, controller, uncorrected, &failed) < 0)) {
+		inventory_note(inventory, controller, inventory_had_failed(inventory, controller));
 		probe_unknown(probe, "cannot read the error counts of %s", controller);
 		return;
 	}
+	inventory_note(inventory, controller, failed);
 	probe_remember(probe, controller, "watched");
 	probe_measure(probe, "corrected_errors_total", controller, (double)corrected);
 	probe_measure(probe, "uncorrected_errors_total", controller, (double)uncorrected);
@@ -175,9 +186,13 @@ static void observe(struct probe *probe)
 {
 	struct strings controllers = {0};
 	int status = list_controllers(&controllers);
+	struct inventory inventory;
 
+	inventory_open(&inventory, probe, "edac");
 	for (size_t i = 0; i < controllers.count; i++)
-		judge_controller(probe, controllers.items[i]);
+		judge_controller(probe, &inventory, controllers.items[i]);
+	inventory_report_vanished(&inventory);
+	inventory_close(&inventory);
 	judge_poison(probe);
 	if (status < 0)
 		probe_unknown(probe, "cannot list " CONTROLLERS);

@@ -6,6 +6,7 @@ include src/checks/mount/local.mk
 libnodevet_a_SOURCES += src/checks/file.c
 libnodevet_a_SOURCES += src/checks/command.c
 libnodevet_a_SOURCES += src/checks/infiniband/errors.c
+libnodevet_a_SOURCES += src/checks/infiniband/fabric.c
 libnodevet_a_SOURCES += src/checks/infiniband/infiniband.h
 libnodevet_a_SOURCES += src/checks/infiniband/kind.c
 libnodevet_a_SOURCES += src/checks/infiniband/links.c

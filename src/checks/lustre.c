@@ -16,6 +16,7 @@
 #include "nodevet/text.h"
 
 #define LUSTRE "/sys/fs/lustre"
+#define DEBUG_LUSTRE "/sys/kernel/debug/lustre"
 #define NAMED_LIMIT 3
 
 static const struct option_spec options[] = {
@@ -26,15 +27,18 @@ static const struct option_spec options[] = {
 };
 
 /* Releases differ in where they keep an import's files. */
-static const char *const roots[] = {"/proc/fs/lustre", LUSTRE, "/sys/kernel/debug/lustre"};
+static const char *const roots[] = {"/proc/fs/lustre", LUSTRE, DEBUG_LUSTRE};
 
 struct filesystem {
 	char *name;
 	size_t connected;
 	size_t idle;
 	size_t lost;
+	size_t recovering; /* of those that are lost: their servers have answered */
+	bool lost_ost;
 	size_t unread;
 	bool forbidden;
+	bool locked_down;
 	struct buffer first_lost;
 	struct buffer states; /* of the first few that are lost */
 };
@@ -65,8 +69,22 @@ static struct filesystem *find_or_add(struct client *client, const char *name)
 	return filesystem;
 }
 
+static void count_lost(struct filesystem *filesystem, const char *target, const char *state)
+{
+	int length = (int)(strlen(target) - (text_ends_with(target, "_UUID") ? 5 : 0));
+
+	/* REPLAY, REPLAY_LOCKS, REPLAY_WAIT and RECOVER follow a connection that was accepted. */
+	filesystem->recovering += text_after(state, "REPLAY") || strcmp(state, "RECOVER") == 0;
+	if (++filesystem->lost > NAMED_LIMIT)
+		return;
+	if (filesystem->lost == 1)
+		buffer_format(&filesystem->first_lost, "%.*s", length, target);
+	buffer_separate(&filesystem->states, ", ");
+	buffer_format(&filesystem->states, "%.*s is %s", length, target, state);
+}
+
 /* "scratch-OST0003_UUID\tFULL", and then "\tDEACTIVATED" if an admin has turned it off. */
-static void count_import(struct filesystem *filesystem, char *text)
+static void count_import(struct filesystem *filesystem, char *text, bool is_ost)
 {
 	const char *target = strsep(&text, "\t");
 	const char *state = strsep(&text, "\t");
@@ -79,29 +97,27 @@ static void count_import(struct filesystem *filesystem, char *text)
 		filesystem->connected++;
 	} else if (strcmp(state, "IDLE") == 0) {
 		filesystem->idle++;
-	} else if (++filesystem->lost <= NAMED_LIMIT) {
-		int length = (int)(strlen(target) - (text_ends_with(target, "_UUID") ? 5 : 0));
-
-		if (filesystem->lost == 1)
-			buffer_format(&filesystem->first_lost, "%.*s", length, target);
-		buffer_separate(&filesystem->states, ", ");
-		buffer_format(&filesystem->states, "%.*s is %s", length, target, state);
+	} else {
+		filesystem->lost_ost |= is_ost;
+		count_lost(filesystem, target, state);
 	}
 }
 
 static void read_import(struct client *client, struct filesystem *filesystem, const char *type,
 			const char *import)
 {
-	const char *file = strcmp(type, "mdc") == 0 ? "mds_server_uuid" : "ost_server_uuid";
+	bool is_ost = strcmp(type, "osc") == 0;
+	const char *file = is_ost ? "ost_server_uuid" : "mds_server_uuid";
 	char text[128];
 
 	for (size_t tries = 0; tries < COUNT_OF(roots); tries++) {
 		if (file_read_value(text, sizeof(text), "%s/%s/%s/%s", roots[client->root], type,
 				    import, file) == 0) {
-			count_import(filesystem, text);
+			count_import(filesystem, text, is_ost);
 			return;
 		}
 		filesystem->forbidden |= errno == EACCES && geteuid() != 0;
+		filesystem->locked_down |= errno == EPERM;
 		client->root = (client->root + 1) % COUNT_OF(roots);
 	}
 	filesystem->unread++;
@@ -133,14 +149,32 @@ static bool outage_is_too_long(struct probe *probe, const char *name)
 	return now_ms - since_ms >= section_duration(probe->options, "max_outage");
 }
 
-/* A server that is down is down for every node, so by default only a client that is cut off fails.
+/*
+ * A server that is down is down for every node, so by default only a client that is cut off fails.
+ * An idle client is connected to the metadata servers alone, so losing those proves nothing.
  */
+static bool is_cut_off(const struct filesystem *filesystem)
+{
+	return !filesystem->connected && !filesystem->recovering && !filesystem->unread &&
+	       (filesystem->lost_ost || !filesystem->idle);
+}
+
+/* From 2.17 on the imports are in debugfs alone, which a site may leave out or lock down. */
+static bool lacks_debugfs(const struct probe *probe, const struct filesystem *filesystem)
+{
+	return !filesystem->connected && !filesystem->idle && !filesystem->lost &&
+	       !probe_recall_unless_cleared(probe, filesystem->name) &&
+	       (filesystem->locked_down || access(DEBUG_LUSTRE, F_OK) < 0);
+}
+
 static void judge_filesystem(struct probe *probe, const struct filesystem *filesystem)
 {
-	bool cut_off = !filesystem->connected && !filesystem->unread;
+	bool cut_off = is_cut_off(filesystem);
 
 	if (filesystem->unread && filesystem->forbidden)
 		probe_warn(probe, "%s: the imports need root", filesystem->name);
+	else if (filesystem->unread && lacks_debugfs(probe, filesystem))
+		probe_warn(probe, "%s: the imports need debugfs", filesystem->name);
 	else if (filesystem->unread)
 		probe_unknown(probe, "%s: cannot read every import", filesystem->name);
 	probe_measure(probe, "lost_targets", filesystem->name, (double)filesystem->lost);
@@ -228,7 +262,8 @@ const struct check_kind lustre_kind = {
 	.name = "lustre",
 	.help = "the Lustre client: its health, and its connections to the targets",
 	.description = "Fails for a client that is unhealthy, or has long been cut off from every "
-		       "server of a filesystem. One lost target only warns, since every node loses "
+		       "server of a filesystem. A server that is down or recovering only warns, "
+		       "since every node loses "
 		       "it together. Idle and deactivated targets are no fault.",
 	.title = TITLE_OPTIONAL,
 	.title_help = "a filesystem's name or a pattern, which must be mounted; by default all",

@@ -16,6 +16,7 @@
 #include "nodevet/counters.h"
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
+#include "nodevet/inventory.h"
 #include "nodevet/pattern.h"
 #include "nodevet/pci.h"
 #include "nodevet/text.h"
@@ -28,8 +29,8 @@
 #define SPARE_MARGIN 10
 
 static const struct option_spec options[] = {
-	{"count", OPTION_COUNT, "how many drives must match; by default one or more",
-	 .positive = true},
+	{"count", OPTION_COUNT,
+	 "how many drives must match; by default the most that there have been", .positive = true},
 	{"warn_wear", OPTION_PERCENT, "the share of its rated life at which a drive warns", "90%"},
 	{"max_wear", OPTION_PERCENT, "the share above which it fails; by default wear only warns"},
 	{"max_media_errors", OPTION_COUNT,
@@ -221,6 +222,20 @@ static bool is_lent(const char *address)
 	return readlink(path, driver, sizeof(driver) - 1) > 0 && !text_ends_with(driver, "/nvme");
 }
 
+static size_t count_other_lent(const struct strings *known)
+{
+	struct strings addresses = {0};
+	struct error ignored;
+	size_t lent = 0;
+
+	pci_list(&addresses, &ignored);
+	for (size_t i = 0; i < addresses.count; i++)
+		lent += pci_read_id(addresses.items[i], "class") == PCI_CLASS_NVME &&
+			!strings_contain(known, addresses.items[i]) && is_lent(addresses.items[i]);
+	strings_free(&addresses);
+	return lent;
+}
+
 /*
  * The kernel removes a drive that has stopped answering.  Adds the drives that it no longer has to
  * `addresses`, and returns how many of those are only lent.
@@ -245,6 +260,33 @@ static size_t judge_losses(struct probe *probe, struct strings *addresses, bool 
 	free(all);
 	free(earlier);
 	return lent;
+}
+
+/*
+ * Addresses can change at a reboot, so across one it is the number that counts.  The bus is
+ * searched for drives that have been lent since boot only when that number has changed.
+ */
+static void judge_number(struct probe *probe, const struct strings *addresses)
+{
+	char *number = xformat("%zu", addresses->count);
+	struct inventory inventory;
+
+	inventory_open(&inventory, probe, "nvme");
+	const char *earlier = pairs_get(&inventory.earlier, "driven");
+
+	if (!earlier || strcmp(earlier, number) != 0) {
+		size_t found = addresses->count + count_other_lent(addresses);
+		uint64_t most = inventory_most(&inventory, "with those lent", found);
+
+		if (found < most) {
+			probe_fail(probe, "found %zu, had %" PRIu64, found, most);
+			inventory_advise(&inventory);
+		}
+		pairs_set(&inventory.now, "driven", found < most ? "fewer" : number);
+	}
+	inventory_keep_rest(&inventory);
+	inventory_close(&inventory);
+	free(number);
 }
 
 static void observe(struct probe *probe)
@@ -273,6 +315,8 @@ static void observe(struct probe *probe)
 		probe_fail(probe, "found %zu, wanted %" PRIu64, found, wanted);
 	else if (!addresses.count)
 		probe_fail(probe, "no such drive");
+	else if (!wanted)
+		judge_number(probe, &addresses);
 	probe_ok(probe, "%zu drive%s", found, text_plural(found));
 	strings_free(&names);
 	strings_free(&addresses);
@@ -305,7 +349,7 @@ static int validate(const char *title, const struct section *section, struct err
 const struct check_kind nvme_kind = {
 	.name = "nvme",
 	.help = "NVMe drives: SMART critical warnings, spare blocks, wear and media errors",
-	.description = "Fails for a drive that is dead, has gone since boot, or raises a critical "
+	.description = "Fails for a drive that is dead, has gone, or raises a critical "
 		       "warning other than for its temperature. Drives across a fabric are left "
 		       "alone.",
 	.title = TITLE_OPTIONAL,

@@ -10,6 +10,7 @@
 #include "nodevet/check.h"
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
+#include "nodevet/inventory.h"
 #include "nodevet/pattern.h"
 #include "nodevet/text.h"
 
@@ -87,19 +88,27 @@ static int read_running(struct array *array)
 	return read_members(array);
 }
 
+/* The action can read "recover" for a moment with no disk to recover to. */
+static bool is_rebuilding(const struct array *array)
+{
+	return (strcmp(array->action, "recover") == 0 && array->has_spare) ||
+	       (strcmp(array->action, "reshape") == 0 && !array->failed.length);
+}
+
+static bool is_broken(const struct array *array)
+{
+	return strcmp(array->state, "broken") == 0 || (array->failed.length && !*array->action);
+}
+
 static void judge_running(struct probe *probe, const struct array *array)
 {
 	const char *failed = buffer_text(&array->failed);
-
-	/* The action can read "recover" for a moment with no disk to recover to. */
-	bool rebuilding = (strcmp(array->action, "recover") == 0 && array->has_spare) ||
-			  (strcmp(array->action, "reshape") == 0 && !*failed);
 	bool lenient = section_is(probe->options, "rebuilding", "warn");
 
-	if (strcmp(array->state, "broken") == 0 || (*failed && !*array->action))
+	if (is_broken(array))
 		probe_fail(probe, "%s is broken%s%s", array->name, *failed ? ": lost " : "",
 			   failed);
-	else if (array->missing && rebuilding)
+	else if (array->missing && is_rebuilding(array))
 		probe_report(probe, lenient ? STATUS_WARN : STATUS_FAIL, "%s is being rebuilt",
 			     array->name);
 	else if (array->missing && *failed)
@@ -131,22 +140,45 @@ static enum presence read_state(struct array *array)
 	return strcmp(array->state, "clear") == 0 ? NO_ARRAY : RUNNING;
 }
 
-static enum presence judge_array(struct probe *probe, const char *name)
+static enum presence judge_array(struct probe *probe, struct inventory *inventory, const char *name)
 {
 	struct array array = {name};
 	enum presence presence = read_state(&array);
 
 	if (presence == RUNNING && read_running(&array) < 0)
 		presence = UNREAD;
-	if (presence == RUNNING)
+	if (presence == RUNNING) {
 		judge_running(probe, &array);
-	else if (presence == UNREAD)
+		pairs_set(&inventory->now, name, "running");
+		inventory_note(inventory, name,
+			       is_broken(&array) || (array.missing && !is_rebuilding(&array)));
+	} else if (presence == UNREAD) {
 		probe_unknown(probe, "cannot read the state of %s", name);
-	else if (presence == INACTIVE) /* udev makes one of any disk with an old superblock */
-		probe_report(probe, probe->title ? STATUS_FAIL : STATUS_WARN, "%s is inactive",
-			     name);
+	}
 	buffer_free(&array.failed);
 	return presence;
+}
+
+/*
+ * udev makes an inactive array of any disk with an old superblock, so that alone is no fault.
+ * Names can change at a reboot, so an array is missed only while fewer run than before.  A sound
+ * one that has been stopped, as after a job, is not missed.
+ */
+static void judge_stopped(struct probe *probe, struct inventory *inventory,
+			  const struct strings *inactive, size_t running)
+{
+	bool fewer = running < inventory->earlier.count;
+
+	for (size_t i = 0; i < inactive->count; i++) {
+		const char *name = inactive->items[i];
+		bool missed = fewer && pairs_get(&inventory->earlier, name);
+
+		probe_report(probe, probe->title || missed ? STATUS_FAIL : STATUS_WARN,
+			     "%s is inactive", name);
+		inventory_note(inventory, name, missed);
+	}
+	if (fewer)
+		inventory_report_vanished(inventory);
 }
 
 /* /dev/md/scratch is a link to whatever number the array got in this boot. */
@@ -164,16 +196,26 @@ static void observe(struct probe *probe)
 	const char *pattern = resolve(probe->title, path);
 	struct strings names = {0};
 	bool all_read = file_list(&names, BLOCK) == 0;
+	struct strings inactive = {0};
+	struct inventory inventory;
 	size_t running = 0;
 
+	inventory_open(&inventory, probe, "raid");
 	for (size_t i = 0; i < names.count; i++) {
 		if (pattern && !pattern_test(pattern, names.items[i]))
 			continue;
-		enum presence presence = judge_array(probe, names.items[i]);
+		enum presence presence = judge_array(probe, &inventory, names.items[i]);
 
 		running += presence == RUNNING;
 		all_read &= presence != UNREAD;
+		if (presence == INACTIVE)
+			strings_add(&inactive, names.items[i]);
 	}
+	judge_stopped(probe, &inventory, &inactive, all_read ? running : SIZE_MAX);
+	if (!all_read)
+		inventory_keep_rest(&inventory);
+	inventory_close(&inventory);
+	strings_free(&inactive);
 	if (!all_read)
 		probe_unknown(probe, "cannot read all of " BLOCK);
 	else if (wanted && running != wanted)

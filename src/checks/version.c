@@ -11,6 +11,7 @@
 #include "nodevet/version.h"
 
 #define BUILT_IN "kernel|slurmd|pbs_mom|os|gpu_driver|firmware"
+#define UNSHOWN "a value that only root may see"
 #define SUGGEST_TIMEOUT_MS (2 * SECOND_MS)
 
 static const struct option_spec version_options[] = {
@@ -126,7 +127,8 @@ static bool hold_to(struct probe *probe, const struct reading *reading, const ch
 		all_met = false;
 		probe_report(probe, status, "%s%s%s %s, wanted %s",
 			     status == STATUS_WARN ? "upgrade pending: " : "", seen->name,
-			     *seen->name ? " has" : "found", seen->value, rules);
+			     *seen->name ? " has" : "found",
+			     reading->secret ? UNSHOWN : seen->value, rules);
 	}
 	free(rules);
 	return all_met;
@@ -161,8 +163,11 @@ static void report_versions(struct probe *probe, const struct reading *reading)
 			strings_add(&distinct, reading->versions.items[i].value);
 	strings_sort(&distinct);
 	char *text = strings_join(&distinct, ",");
-	probe_fact(probe, "version", "%s", text);
-	probe_ok(probe, "%s", text);
+	if (reading->secret)
+		probe_quote(probe, "%s", text);
+	else
+		probe_fact(probe, "version", "%s", text);
+	probe_ok(probe, "%s", reading->secret ? UNSHOWN : text);
 	free(text);
 	strings_free(&distinct);
 }
@@ -194,7 +199,7 @@ static void observe(struct probe *probe)
 		hold_to(probe, &reading, "require", STATUS_FAIL);
 		on_target = hold_to(probe, &reading, "target", STATUS_WARN);
 		report_versions(probe, &reading);
-	} else {
+	} else if (!reading.excused) {
 		report_unread(probe, &reading);
 	}
 	judge_superseded(probe, &reading);

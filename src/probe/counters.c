@@ -40,7 +40,8 @@ uint64_t tally_total(const struct tally *tally)
 	return total;
 }
 
-static void tally_parse(struct tally *tally, const char *text, int64_t window_ms)
+/* The events have not aged during the last `paused_ms`. */
+static void tally_parse(struct tally *tally, const char *text, int64_t window_ms, int64_t paused_ms)
 {
 	*tally = (struct tally){.window_ms = window_ms, .now_ms = clock_now_ms()};
 	for (char *end; text; text = end) {
@@ -48,7 +49,7 @@ static void tally_parse(struct tally *tally, const char *text, int64_t window_ms
 
 		if (end == text)
 			return;
-		tally_add(tally, strtoull(end, &end, 10), tally->now_ms - time_ms);
+		tally_add(tally, strtoull(end, &end, 10), tally->now_ms - time_ms - paused_ms);
 	}
 }
 
@@ -62,7 +63,7 @@ static void tally_format(const struct tally *tally, struct buffer *out)
 void tally_recall(struct tally *tally, const struct probe *probe, const char *key,
 		  int64_t window_ms)
 {
-	tally_parse(tally, probe_recall_unless_cleared(probe, key), window_ms);
+	tally_parse(tally, probe_recall_unless_cleared(probe, key), window_ms, 0);
 }
 
 void tally_remember(const struct tally *tally, struct probe *probe, const char *key)
@@ -106,14 +107,15 @@ struct counter_change counter_update(struct probe *probe, const struct counter *
 		change.reset = value < last_value;
 		if (!counter->excused && !probe->cleared)
 			change.increase = change.reset ? value : value - last_value;
-		tally_parse(&tally, probe->cleared ? NULL : rest, window_ms);
+		tally_parse(&tally, probe->cleared ? NULL : rest, window_ms,
+			    counter->unread ? clock_now_ms() - last_ms : 0);
 		tally_add(&tally,
 			  share_in_window(change.increase, tally.now_ms - last_ms, window_ms), 0);
 	} else if (counter->unread) {
 		return change;
 	} else {
 		change.increase = counter->from_zero && !probe->cleared ? value : 0;
-		tally_parse(&tally, NULL, window_ms);
+		tally_parse(&tally, NULL, window_ms, 0);
 		tally_add(&tally, change.increase, 0);
 	}
 	change.in_window = tally_total(&tally);

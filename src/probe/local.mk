@@ -1,7 +1,10 @@
 libnodevet_a_SOURCES += src/probe/counters.c
 libnodevet_a_SOURCES += src/probe/draft.c
+libnodevet_a_SOURCES += src/probe/attempt.c
 libnodevet_a_SOURCES += src/probe/freeipmi.c
 libnodevet_a_SOURCES += src/probe/job_map.c
+libnodevet_a_SOURCES += src/probe/ignore.c
+libnodevet_a_SOURCES += src/probe/inventory.c
 libnodevet_a_SOURCES += src/probe/jobs.c
 libnodevet_a_SOURCES += src/probe/kmsg.c
 libnodevet_a_SOURCES += src/probe/kmsg_names.c

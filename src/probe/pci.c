@@ -82,6 +82,14 @@ const char *pci_driver(const char *address, char name[PCI_NAME_SIZE])
 	return name;
 }
 
+bool pci_is_lent(const char *address)
+{
+	char driver[PCI_NAME_SIZE];
+
+	return strcmp(pci_driver(address, driver), "vfio-pci") == 0 ||
+	       strcmp(driver, "pci-stub") == 0;
+}
+
 /*
  * Below a root bus (pci0000:17) the path alternates: a port, what its link leads to, and if that
  * is a switch, a port again.  The port's type would say the same, but only root may read it.

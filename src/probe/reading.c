@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/attempt.h"
 #include "nodevet/clock.h"
 #include "nodevet/file.h"
+#include "nodevet/pattern.h"
 #include "nodevet/text.h"
 
 #define TEXT_LIMIT 65536
@@ -24,6 +26,16 @@ static const char *const usual_places[] = {
 	"^[[:space:]]*([^[:space:]]+)[[:space:]]*$",
 	"[[:space:]=]v?([0-9]" VERSION_TAIL ")",
 };
+
+/*
+ * What is surely a version, and so may be shown though it comes from text that only root can read:
+ * numbers with dots, then short words in lower case.  A private network's address is not.
+ */
+#define SURE_VERSION \
+	"^([0-9]{1,3}:)?v?[0-9]{1,8}\\.[0-9]{1,8}([._+~^-]?[a-z]{1,7}[0-9]{1,8}|[._+~^-][0-9]{1," \
+	"8}|" \
+	"[._+~^-][a-z]{1,10}){0,8}[a-z]?$"
+#define PRIVATE_ADDRESS "^(10|127|172|192)(\\.[0-9]{1,3}){3}$"
 
 void reading_free(struct reading *reading)
 {
@@ -50,7 +62,14 @@ static char *capture(const char *expression, int flags, const char *text)
 	return found;
 }
 
-int reading_take(struct probe *probe, struct reading *reading, const char *text)
+static bool is_surely_a_version(const char *text)
+{
+	return pattern_test("/" SURE_VERSION "/", text) &&
+	       !pattern_test("/" PRIVATE_ADDRESS "/", text);
+}
+
+int reading_take(struct probe *probe, struct reading *reading, const char *text,
+		 size_t public_length)
 {
 	const char *extract = section_text(probe->options, "extract");
 	char *version = NULL;
@@ -65,7 +84,11 @@ int reading_take(struct probe *probe, struct reading *reading, const char *text)
 		version = capture(usual_places[i], 0, text);
 	if (!version)
 		return error_set(&reading->problem, "the text holds no version");
-	pairs_add(&reading->versions, "", text_trim(version));
+	const char *trimmed = text_trim(version);
+
+	pairs_add(&reading->versions, "", trimmed);
+	reading->secret = !memmem(text, public_length, trimmed, strlen(trimmed)) &&
+			  !is_surely_a_version(trimmed);
 	free(version);
 	return 0;
 }
@@ -78,24 +101,27 @@ int reading_run(struct probe *probe, struct reading *reading, struct child_reque
 	request.timeout_ms =
 		left_ms > 2 * DEADLINE_MARGIN_MS ? left_ms - DEADLINE_MARGIN_MS : left_ms;
 	request.output_limit = TEXT_LIMIT;
-	if (child_run(&request, result, &reading->problem) == 0)
-		return 0;
+	enum attempt attempt = attempt_run(probe, request, result, &reading->problem);
+
 	reading->timed_out = result->timed_out;
-	return result->timed_out ? error_set(&reading->problem, "timed out") : -1;
+	reading->excused = attempt == ATTEMPT_EXCUSED;
+	return attempt == ATTEMPT_RAN ? 0 : -1;
 }
 
+/* As for a `command` check, the first line of standard output is public. */
 void reading_ask(struct probe *probe, struct reading *reading, struct child_request request)
 {
 	struct child_result result;
 
 	if (reading_run(probe, reading, request, &result) == 0) {
-		const char *errors = buffer_text(&result.errors);
+		const char *output = buffer_text(&result.output);
 
 		if (result.exit_code) {
 			error_set(&reading->problem, "exit code %d", result.exit_code);
-			probe_detail(probe, "%.*s", (int)strcspn(errors, "\n"), errors);
-		} else if (reading_take(probe, reading, buffer_text(&result.output)) < 0) {
-			reading_take(probe, reading, errors); /* as ssh and java do */
+			attempt_quote_errors(probe, &result);
+		} else if (reading_take(probe, reading, output, strcspn(output, "\n")) < 0) {
+			/* ssh and java print theirs there. */
+			reading_take(probe, reading, buffer_text(&result.errors), 0);
 		}
 	}
 	child_result_free(&result);
@@ -114,7 +140,7 @@ bool reading_recall(const struct probe *probe, struct reading *reading, const ch
 
 void reading_remember(struct probe *probe, const struct reading *reading, const char *stamp)
 {
-	if (reading->versions.count) {
+	if (reading->versions.count && !reading->secret) {
 		probe_remember(probe, "stamp", "%s", stamp);
 		probe_remember(probe, "version", "%s", reading->versions.items[0].value);
 	}
@@ -127,13 +153,28 @@ void read_command(struct probe *probe, struct reading *reading)
 	reading_ask(probe, reading, (struct child_request){argv});
 }
 
+/* Whether every user may read the file, and pass through the folders above it. */
+static bool is_public(const char *path)
+{
+	char *real = realpath(path, NULL);
+	struct stat status;
+	bool open_to_all = real && stat(real, &status) == 0 && status.st_mode & S_IROTH;
+
+	for (char *slash; open_to_all && (slash = strrchr(real, '/')) > real;) {
+		*slash = '\0';
+		open_to_all = stat(real, &status) == 0 && status.st_mode & S_IXOTH;
+	}
+	free(real);
+	return open_to_all;
+}
+
 void read_file(struct probe *probe, struct reading *reading)
 {
 	const char *path = section_text(probe->options, "file");
 	struct buffer text = {0};
 
 	if (file_read(path, TEXT_LIMIT, &text) == 0 || errno == EFBIG) {
-		reading_take(probe, reading, buffer_text(&text));
+		reading_take(probe, reading, buffer_text(&text), is_public(path) ? text.length : 0);
 	} else {
 		reading->absent = errno == ENOENT;
 		error_set(&reading->problem, "%s: %m", path);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "nodevet/attempt.h"
 #include "nodevet/reading.h"
 #include "nodevet/text.h"
 #include "nodevet/version.h"
@@ -75,7 +76,7 @@ static void query(struct probe *probe, struct reading *reading, const struct man
 			error_set(&reading->problem, "package %s is not installed", name);
 		} else {
 			error_set(&reading->problem, "%s failed", manager->program);
-			probe_detail(probe, "%.*s", (int)strcspn(errors, "\n"), errors);
+			attempt_quote_errors(probe, &result);
 		}
 	}
 	child_result_free(&result);

@@ -1,4 +1,5 @@
 /* The versions that the kernel or a fixed file gives, with no program to run. */
+#include <errno.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +98,7 @@ void read_gpu_driver(struct probe *probe, struct reading *reading)
 
 	for (size_t i = 0; i < COUNT_OF(files); i++) {
 		if (file_read_value(text, sizeof(text), "%s", files[i]) == 0) {
-			reading_take(probe, reading, text);
+			reading_take(probe, reading, text, strlen(text));
 			return;
 		}
 	}
@@ -111,7 +112,11 @@ void read_firmware(struct probe *probe, struct reading *reading)
 	struct strings devices = {0};
 	char version[128];
 
-	file_list(&devices, "/sys/class/infiniband");
+	if (file_list(&devices, "/sys/class/infiniband") < 0 && errno != ENOENT) {
+		error_set(&reading->problem, "/sys/class/infiniband: %m");
+		strings_free(&devices);
+		return;
+	}
 	reading->absent = true;
 	error_set(&reading->problem, "no RDMA adapter with firmware matches");
 	for (size_t i = 0; i < devices.count; i++) {

@@ -172,3 +172,14 @@ governors() {
 	machine 2 4 2 --memory 64 64
 	expect ok "$section"
 }
+
+@test "a governor that was wrong before a job began stays wrong, and an unreadable one is no pass" {
+	machine 1 2 1
+	governors performance powersave
+	expect_run fail 'cpu { governor = performance }' 'governor is powersave'
+	start_job nobody
+	expect_run fail 'cpu { governor = performance }' 'governor is powersave'
+	rm "fake$SYSTEM/cpu/cpufreq/policy1/scaling_governor"
+	mkdir "fake$SYSTEM/cpu/cpufreq/policy1/scaling_governor"
+	expect unknown 'cpu { governor = performance }' 'cannot read the governor of policy1'
+}

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
 
 TABLES=/sys/firmware/dmi/tables
 
@@ -36,7 +37,7 @@ slots() {
 	slots 32768,3200 32768,2400 65536,3200,HMAA8
 	expect fail 'dmi { dimm_speed = 3200 }' "DIMM in A2 runs at 2400 MT/s, wanted 3200"
 	expect fail 'dmi { dimm_size = 32G }' "DIMM in A3 is 64GiB, wanted 32GiB"
-	expect fail 'dmi { dimm_part = "M393*" }' "DIMM in A3 is the wrong part: HMAA8"
+	expect fail 'dmi { dimm_part = "M393*" }' "DIMM in A3 is the wrong part" HMAA8
 	expect ok 'dmi { dimm_part = {"M393*", "HMA*"} }'
 	expect ok 'dmi { match = "Memory Device: Configured * Speed: 3200 *" }'
 }
@@ -102,4 +103,17 @@ slots() {
 	assert_equal "$(suggested dmi)" 'dmi { dimms = 2 dimm_size = 32GiB dimm_speed = 3200 }'
 	slots 32768,3200 16384,3200
 	assert_equal "$(suggested dmi)" 'dmi { dimms = 2 }'
+}
+
+@test "what only root can read of the table, and dmidecode's complaints, are for root" {
+	slots 32768,3200,SECRET
+	expect_run fail 'dmi { dimm_part = "M393*" }' 'DIMM in A1 is the wrong part'
+	assert_kept_from_users SECRET
+	expect_run fail 'dmi { match = "!*Part Number: S*" }' 'has a line like'
+	assert_kept_from_users SECRET
+	fake_dir /usr/local/sbin
+	write_script fake/usr/local/sbin/dmidecode 'echo SECRET >&2; exit 1'
+	reboot_node
+	expect_run fail 'dmi { match = "*" }' 'dmidecode failed'
+	assert_kept_from_users SECRET
 }

@@ -3,6 +3,8 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
+load lib/pci
 
 # files FOLDER FILE=VALUE...
 files() {
@@ -128,4 +130,45 @@ with_drives() {
 	expect_run fail 'nvme {}' 'the drive at 0000:02:00.0 is gone'
 	run on_node nodevet clear nvme
 	expect_run ok 'nvme {}'
+}
+
+@test "nvme: a drive that is gone after a reboot is missed, and one that has moved or is lent is not" {
+	with_drives
+	pci_start
+	drive 2
+	smart 2 100 3 0
+	expect_run ok 'nvme {}' '2 drives'
+	drive 2 address=0000:07:00.0
+	reboot_node
+	expect_run ok 'nvme {}'
+	rm -r "$T/fake/sys/class/nvme/nvme2"
+	pci_card 07 144d:a808 0108 && pci_driver 0000:07:00.0 vfio-pci
+	reboot_node
+	expect_run ok 'nvme {}'
+	drive 2 && rm "$PCI/0000:07:00.0"
+	expect_run ok 'nvme {}' '2 drives'
+	rm -r "$T/fake/sys/class/nvme/nvme2"
+	reboot_node
+	expect_run fail 'nvme {}' 'found 1, had 2'
+	expect_run fail 'nvme {}' 'found 1, had 2'
+	on_node nodevet clear nvme
+	expect_run ok 'nvme {}'
+}
+
+@test "raid: a degraded array that vanishes, or one that does not start again, is not recovered" {
+	fake_dir /sys/block
+	mirror md0 && mirror md1 && mirror md2
+	expect_run ok 'raid {}'
+	rm -r fake/sys/block/md2
+	expect_run ok 'raid {}' '2 arrays'
+	mirror md1 array_state=inactive
+	reboot_node
+	expect_run fail 'raid {}' 'md1 is inactive'
+	mirror md1 degraded=1
+	expect_run fail 'raid {}' 'md1 is degraded'
+	rm -r fake/sys/block/md1
+	reboot_node
+	expect_run fail 'raid {}' 'md1 had failed, and can no longer be read'
+	mirror md127
+	expect_run ok 'raid {}'
 }

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
 
 setup() {
 	common_setup
@@ -76,4 +77,14 @@ errors() {
 	rm -r "$MC"/mc?
 	assert_equal "$(suggested edac)" ''
 	expect warn 'edac {}' 'no EDAC driver'
+}
+
+@test "unloading the driver ends no fault" {
+	expect_run ok 'edac {}'
+	errors mc1 dimm1 ce 5000
+	expect_run fail 'edac {}' corrected
+	rm -r "$MC"/mc?
+	expect_run fail 'edac {}' 'mc1 had failed, and can no longer be read'
+	inside nodevet clear edac
+	expect_run warn 'edac {}' 'no EDAC driver'
 }

@@ -3,6 +3,9 @@
 
 load lib/common
 load lib/expect
+load lib/hangfs
+load lib/inventory
+load lib/pci
 
 setup() {
 	common_setup
@@ -118,7 +121,6 @@ roce_port() {
 	roce_port mlx5_0:1 && port mlx5_1:1 && port mlx5_2:1
 	expect ok 'infiniband { rate = 200  min_active = 1 }'
 	expect fail 'infiniband { rate = 400  min_active = 1 }' 'wanted 400'
-	expect fail 'infiniband { rate = 200 }' 'mlx5_0:1: link is 25 Gb/s'
 	expect ok 'infiniband { rate = 200  link_layer = InfiniBand }' '2 ports'
 	expect fail 'infiniband { min_active = 4 }' '3 of 4 ports'
 	expect_run ok 'infiniband { rate = 200  min_active = 2 }'
@@ -309,4 +311,149 @@ roce_port() {
 	port mlx5_0:1
 	expect_metrics 'infiniband {}' \
 		'nodevet_infiniband_rate_bytes_per_second{check="infiniband",item="mlx5_0:1"} 25000000000'
+}
+
+@test "a management port neither fails a healthy node nor stands in for a dead link" {
+	local section
+	port mlx5_0:1 && roce_port mlx5_1:1
+	expect ok 'infiniband { rate = 200 }' 'mlx5_0:1: active'
+	assert_equal "$(suggested infiniband)" 'infiniband "mlx5_0:1" { rate = 200 width = 4 }'
+	down mlx5_0:1
+	for section in 'infiniband {}' 'infiniband "mlx5_*" {}' 'infiniband { min_active = 1 }'; do
+		expect fail "$section" 'mlx5_0:1: link down'
+	done
+	up mlx5_0:1
+	expect_run ok 'infiniband {}'
+	down mlx5_1:1
+	expect_run warn 'infiniband {}' 'mlx5_1:1: link down'
+	rm -r "$IB/mlx5_1"
+	expect_run ok 'infiniband {}'
+}
+
+@test "an Ethernet port counts where it is fast enough to be the fabric, or the config means it" {
+	port mlx5_0:1 && roce_port mlx5_1:1
+	expect ok 'infiniband { min_active = 2 }' '2 ports'
+	down mlx5_0:1
+	expect ok 'infiniband { rate = 25 }'
+	expect ok 'infiniband { link_layer = Ethernet }'
+	up mlx5_1:1 '100 Gb/sec (4X EDR)'
+	expect_run ok 'infiniband {}' Ethernet
+	down mlx5_1:1
+	expect_run fail 'infiniband {}' 'mlx5_1:1: link down'
+}
+
+@test "a management port does not stand in for an adapter whose driver has not loaded" {
+	pci_start
+	roce_port irdma0:1
+	pci_card 11 15b3:1021 0207
+	expect_run fail 'infiniband {}' 'adapter at 0000:11:00.0 has no RDMA driver'
+	expect_run fail 'infiniband {}'
+	pci_driver 0000:11:00.0 vfio-pci
+	expect_run ok 'infiniband {}'
+}
+
+@test "beside RoCE, a slow port is for management unless it is of the same model" {
+	port mlx5_0:1 '200 Gb/sec (4X HDR)' Ethernet && roce_port mlx5_1:1
+	write_file "$IB/mlx5_0/device/device" 0x1021
+	write_file "$IB/mlx5_1/device/device" 0x1021
+	expect fail 'infiniband { rate = 200 }' 'mlx5_1:1: link is 25 Gb/s'
+	write_file "$IB/mlx5_1/device/device" 0x1015
+	expect_run ok 'infiniband { rate = 200 }'
+	down mlx5_0:1
+	reboot_node
+	expect_run fail 'infiniband {}' 'mlx5_0:1: link down'
+}
+
+@test "a link that dies, slows, changes its layer or vanishes across a reboot fails until clear" {
+	port mlx5_0:1 && port mlx5_1:1 && port mlx5_2:1 '200 Gb/sec (4X HDR)' Ethernet
+	expect_run ok 'infiniband {}'
+	down mlx5_1:1
+	reboot_node
+	expect_run unknown 'infiniband { boot_grace = 1000w }' 'still training'
+	expect_run fail 'infiniband {}' 'mlx5_1:1: link down' 'nodevet clear infiniband'
+	up mlx5_1:1 '100 Gb/sec (4X EDR)'
+	reboot_node
+	expect_run fail 'infiniband {}' 'mlx5_1:1: link is 100 Gb/s (4X EDR), was 200 Gb/s'
+	port mlx5_1:1 '200 Gb/sec (4X HDR)' Ethernet
+	reboot_node
+	expect_run fail 'infiniband { link_layer = InfiniBand }' 'mlx5_1:1: link layer is no longer InfiniBand'
+	rm -r "$IB/mlx5_1"
+	reboot_node
+	expect fail 'infiniband {}' 'mlx5_1:1: the adapter is gone'
+	on_node nodevet clear infiniband
+	reboot_node
+	expect_run ok 'infiniband {}'
+}
+
+@test "devices that swap their names at a reboot are not missed" {
+	port mlx5_0:1 && port mlx5_1:1 '100 Gb/sec (4X EDR)' && port mlx5_2:1
+	down mlx5_2:1
+	expect_run ok 'infiniband {}'
+	up mlx5_0:1 '100 Gb/sec (4X EDR)' && down mlx5_1:1 && up mlx5_2:1
+	reboot_node
+	expect_run ok 'infiniband {}'
+}
+
+@test "an inventory that is cut off is no pass, and only clear replaces it" {
+	local before
+	port mlx5_0:1
+	expect_run ok 'infiniband {}'
+	truncate -s -4 "$NODEVET_STATE_DIR"/inventory-*
+	before=$(cat "$NODEVET_STATE_DIR"/inventory-*)
+	reboot_node
+	expect_run unknown 'infiniband {}' 'cannot read which parts' damaged
+	expect_run fail 'infiniband {}'
+	assert_equal "$(cat "$NODEVET_STATE_DIR"/inventory-*)" "$before"
+	on_node nodevet clear infiniband
+	reboot_node
+	expect_run ok 'infiniband {}'
+}
+
+@test "a disk that hangs while the inventory is written or read drains nothing" {
+	local i
+	runs_as() {
+		on_node nodevet run
+		run on_node nodevet status --format json
+		assert_check infiniband "$@"
+	}
+	unset NODEVET_STATE_DIR
+	port mlx5_0:1
+	expect_run ok 'infiniband { timeout = 9s }'
+	inside mount -t tmpfs none /var/lib
+	hangfs_mount "$T/disk"
+	inside ln -s "$T/disk" /var/lib/nodevet
+	hangfs_hang
+	at_exit hangfs_heal
+	port mlx5_1:1
+	runs_as ok '2 ports'
+	wait_until inside sh -c 'ls /run/nodevet/inventory-*[0-9a-f]' # kept for this boot
+	rm "$NODEVET_RESULT"
+	inside find /run/nodevet -type f ! -name disk.lock -delete
+	for i in 1 2 3; do runs_as unknown 'cannot read which parts'; done
+}
+
+@test "a disk image brings no inventory to another node, and a steady run does not read it" {
+	port mlx5_0:1 && port mlx5_1:1
+	expect_run ok 'infiniband {}'
+	traced nodevet run
+	not grep inventory- trace
+	rm -r "$IB/mlx5_1"
+	reboot_node
+	inside hostname another
+	expect_run ok 'infiniband {}'
+}
+
+@test "errors do not age out while their counter is unreadable, nor flaps once theirs is full" {
+	port mlx5_0:1
+	expect_run ok 'infiniband {}'
+	put mlx5_0:1 counters/symbol_error 500
+	expect_run fail 'infiniband {}' 'symbol errors'
+	put mlx5_0:1 counters/symbol_error 'N/A (no PMA)'
+	after=9000 expect_run fail 'infiniband {}' 'symbol errors'
+	put mlx5_0:1 counters/symbol_error 500
+	put mlx5_0:1 counters/link_downed 'N/A (no PMA)'
+	after=13000 expect_run warn 'infiniband {}' 'counters can no longer be read'
+	put mlx5_0:1 counters/link_downed 255
+	after=13100 expect_run fail 'infiniband {}' flapping
+	after=90000 expect_run fail 'infiniband {}' flapping
 }

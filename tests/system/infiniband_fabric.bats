@@ -106,3 +106,10 @@ switch_lid() {
 	expect_run ok "$PORT" active
 	refute_output_has leaf01
 }
+
+@test "a record of the cabling that cannot be read is not written over" {
+	fabric_start_sm
+	write_file "$NODEVET_STATE_DIR/cabling" 'nodevet-cabling 2' $'mlx5_1:1\t0x8b 6 0x1 leaf07'
+	expect_run ok "$PORT" leaf01
+	grep -q leaf07 "$NODEVET_STATE_DIR/cabling"
+}

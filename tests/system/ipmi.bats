@@ -4,6 +4,7 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
 
 IPMI='ipmi { every = 0  timeout = 30s }'
 CRITICAL_LOW="'At or Below (<=) Lower Critical Threshold'"
@@ -54,7 +55,7 @@ sensors() {
 	expect_run fail "$IPMI" 12V
 	rm sensors
 	expect_run fail "$IPMI" 12V
-	sensors
+	sensors "3,12V,Voltage,Nominal,12.00,V,'OK'"
 	expect_run ok "$IPMI"
 	rm sensors
 	echo "1,$ECC" >log
@@ -97,4 +98,54 @@ sensors() {
 	local seconds
 	for seconds in 10 20 30 40; do inside later $seconds nodevet run; done
 	(($(wc -l <asked) <= 2)) # a period may have ended meanwhile
+}
+
+@test "a fan that is dead after a reboot still fails, whatever its record is called now" {
+	sensors "3,FAN1,Fan,Nominal,5000.00,RPM,'OK'"
+	expect_run ok "$IPMI"
+	sensors "3,FAN2,Fan,Critical,0.00,RPM,$CRITICAL_LOW"
+	reboot_node
+	expect_run warn "$IPMI" FAN2
+	sensors "4,FAN1,Fan,Critical,0.00,RPM,$CRITICAL_LOW"
+	reboot_node
+	expect_run fail "$IPMI" FAN1
+}
+
+@test "a failing sensor that loses its reading, its record or its BMC has not recovered" {
+	sensors "3,12V,Voltage,Critical,9.10,V,$CRITICAL_LOW"
+	expect_run fail "$IPMI" 12V
+	sensors '3,12V,Voltage,N/A,N/A,V,N/A'
+	expect_run fail "$IPMI" '12V had failed, and can no longer be read'
+	expect ok 'ipmi { ignore = 12V }'
+	sensors
+	expect_run fail "$IPMI" '12V had failed'
+	rm sensors
+	reboot_node
+	expect_run fail "$IPMI" 'does not answer'
+	sensors "3,12V,Voltage,Nominal,12.00,V,'OK'"
+	expect_run ok "$IPMI"
+}
+
+@test "the sensors that were listed before ipmi-sensors gave up are judged" {
+	write_script "$T/fake/usr/local/sbin/ipmi-sensors" "cat $T/sensors; exit 1"
+	expect warn 'ipmi {}' 'exited with 1'
+	sensors "3,12V,Voltage,Critical,9.10,V,$CRITICAL_LOW"
+	expect fail 'ipmi {}' 12V
+}
+
+@test "a ! in ignore makes an exception, and ignoring every sensor is no pass" {
+	sensors "3,12V,Voltage,Critical,9.10,V,$CRITICAL_LOW"
+	expect fail 'ipmi { ignore = {"!12V", "!Temp"} }' 12V
+	expect fail 'ipmi { ignore = "!Voltage" }' 12V
+	expect warn 'ipmi { ignore = "*" }' 'every sensor is ignored'
+}
+
+@test "FreeIPMI's complaints and a record's further data are for root" {
+	expect_run ok "$IPMI"
+	write_script "$T/fake/usr/local/sbin/ipmi-sel" 'echo "freeipmi.conf: password SECRET" >&2; exit 1'
+	expect_run warn "$IPMI" 'ipmi-sel exited with 1'
+	assert_kept_from_users SECRET
+	write_script "$T/fake/usr/local/sbin/ipmi-sel" "echo '1,$ECC SECRET'"
+	expect_run fail "$IPMI" 'logged DIMM A1'
+	assert_kept_from_users SECRET
 }

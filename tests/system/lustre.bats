@@ -79,3 +79,26 @@ target() {
 	expect_run unknown 'lustre {}' 'cannot read every import'
 	inside nodevet-gate
 }
+
+@test "an idle client whose metadata server is down, or any client in a recovery, only warns" {
+	target my-fs-OST0000 IDLE
+	target my-fs-MDT0000 CONNECTING
+	expect_run warn 'lustre {}' 'my-fs-MDT0000 is not connected'
+	after=9000 expect_run warn 'lustre {}'
+	target my-fs-MDT0000 REPLAY_WAIT
+	target my-fs-OST0000 DISCONN
+	after=9100 expect_run warn 'lustre {}'
+	after=19000 expect_run warn 'lustre {}' 'MDT0000 is REPLAY_WAIT'
+}
+
+@test "a client without debugfs only warns, but losing debugfs ends no outage" {
+	inside mount -t tmpfs none /sys/kernel/debug
+	expect_run warn 'lustre {}' 'the imports need debugfs'
+	expect_run warn 'lustre {}'
+	inside umount /sys/kernel/debug
+	target my-fs-MDT0000 DISCONN
+	target my-fs-OST0000 DISCONN
+	expect_run fail 'lustre { max_outage = 0 }' 'no server is connected'
+	inside mount -t tmpfs none /sys/kernel/debug
+	expect_run fail 'lustre { max_outage = 0 }' 'no server is connected'
+}

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
 load lib/pci
 
 HCA=0000:11:00.0
@@ -136,4 +137,32 @@ aer() {
 	config "$sections"
 	run inside nodevet check
 	assert_status 0
+}
+
+@test "a failing device that stops showing its link, or leaves the bus, has not recovered" {
+	pci_link $HCA current 8 32
+	expect_run fail 'pci {}' 'link is x8'
+	rm "$PCI/$HCA"/current_link_*
+	expect_run fail 'pci {}' "$HCA had failed, and can no longer be read"
+	mv "$PCI/$HCA" hidden
+	reboot_node
+	expect_run fail 'pci {}' "$HCA had failed"
+	mv hidden "$PCI/$HCA"
+	pci_link $HCA current 16 32
+	expect_run ok 'pci {}'
+	rm "$PCI/$HCA"
+	expect_run ok 'pci {}'
+}
+
+@test "error counts that cannot be read are no pass" {
+	aer $HCA 0 0 0
+	: >"$PCI/$HCA/aer_dev_nonfatal"
+	expect unknown 'pci {}' 'cannot read its PCIe errors'
+}
+
+@test "a ! in ignore_links makes an exception, and does not ignore every link" {
+	pci_link $HCA current 8 32
+	expect fail 'pci { ignore_links = {"!15b3:*", "!10de:*"} }' 'link is x8'
+	expect fail 'pci { ignore_links = "!11:00.0" }' 'link is x8'
+	expect ok 'pci { ignore_links = "!10de:*" }'
 }

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
 load lib/hwmon
 
 EVERY_RUN='sensors { every = 0  fail_after = 1 }'
@@ -115,4 +116,22 @@ package() {
 	done
 	not grep -q libsensors memory.trace
 	grep -q libsensors sensors.trace
+}
+
+@test "a failing input that gives no reading, or whose driver is gone, has not recovered" {
+	chip k10temp pci 0000:00:18.3 temp1_input=50000
+	coretemp temp1_input=101000
+	expect_run fail "$EVERY_RUN" 'critically hot'
+	coretemp temp1_input=127000
+	expect_run fail "$EVERY_RUN" 'Package id 0 had failed, and can no longer be read'
+	expect ok 'sensors { ignore = coretemp }'
+	rm -r "$T/fake/sys/class/hwmon/hwmon-coretemp"
+	expect_run fail "$EVERY_RUN" 'had failed'
+	inside nodevet clear sensors
+	expect_run ok "$EVERY_RUN"
+}
+
+@test "a ! in ignore makes an exception, and does not ignore every input" {
+	coretemp temp1_input=101000
+	expect fail 'sensors { ignore = {"!coretemp", "!nvme"} }' 'critically hot'
 }

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/inventory
 load lib/slurm
 
 fact() {
@@ -309,4 +310,82 @@ rpm_install() {
 	fake_file /etc/os-release VERSION_ID=9.3
 	run inside nodevet check --format json
 	assert_check version:os fail
+}
+
+@test "of text that only root can read, only what is surely a version is public" {
+	local secret section="version \"app\" { file = \"$T/private/file\"  require = 7.7 }"
+	for secret in SECRET 'pin = 90210777' 'key = 1.5SECRET' 'host = 10.20.30.40' 'hash = x3.4kq9Zr'; do
+		write_file private/file "$secret"
+		chmod 600 private/file
+		expect_run fail "$section" 'found a value that only root may see, wanted 7.7'
+		assert_kept_from_users "${secret: -6}"
+	done
+	write_file private/file 9f3ab2c
+	chmod 644 private/file
+	expect_run fail "$section" 'found 9f3ab2c'
+	chmod 700 private
+	expect_run ok "version \"app\" { file = \"$T/private/file\"  require = \"9f*\" }"
+	assert_equal "$(fact version)" null
+	for secret in 9.2p1 1.8.0_292 5.1.9.2 2:1.2-3.el9_4.x86_64 5.15.0-91-generic 252.22-1~deb12u1; do
+		write_file private/file "app $secret"
+		expect fail "$section" "found $secret,"
+	done
+}
+
+@test "a command's standard error, and its lines after the first, are for root" {
+	local command
+	for command in 'cat secret >&2; exit 1' 'cat secret >&2' 'echo; cat secret'; do
+		echo SECRET >secret && chmod 600 secret
+		rm -f "$NODEVET_RESULT"
+		expect_run fail "version \"app\" { command = \"cd $T; $command\"  require = 7.7 }"
+		assert_kept_from_users SECRET
+	done
+}
+
+@test "a setuid program, a user's file and a container's root are not run as slurmd" {
+	local section='version "slurmd" { require = "< 99" }'
+	sandbox
+	install_daemon slurmd 99.1.0
+	start_daemon slurmd
+	expect fail "$section" 'found 99.1.0'
+	chmod u+s sbin/slurmd
+	expect ok "$section" 'not running'
+	chown 2001 sbin/slurmd
+	expect ok "$section" 'not running'
+	expect fail "version \"slurmd\" { binary = \"$T/sbin/slurmd\"  require = \"< 99\" }"
+	refute_output_has 'not running'
+	stop_daemon slurmd
+	chown root sbin/slurmd
+	start_daemon slurmd unshare --pid --fork
+	expect ok "$section" 'not running'
+}
+
+@test "a person's process is not the daemon that is watched, even from root's file" {
+	sandbox
+	people alice
+	install_daemon munged 0.5.15
+	start_daemon munged setpriv --reuid=alice
+	rm sbin/munged
+	expect ok 'version "munge" { command = "echo 0.5.16"  daemon = munged  superseded = fail }'
+}
+
+@test "a user's library is not loaded to ask slurmd" {
+	sandbox
+	install_daemon slurmd 99.1.0
+	chown 2001 sbin/libslurmfull.so
+	start_daemon slurmd
+	rm sbin/libslurmfull.so
+	expect unknown 'version "slurmd" {}' 'cannot open the libraries'
+}
+
+@test "a daemon that was started through a link is replaced once the link moves on" {
+	sandbox
+	install_daemon slurmd 23.11.4
+	cp -r sbin newer
+	ln -s sbin current
+	spawn_inside "$T/current/slurmd"
+	wait_until inside pgrep -x slurmd
+	expect ok 'version "slurmd" {}' 23.11.4
+	ln -sfn newer current
+	expect warn 'version "slurmd" {}' 'replaced binary'
 }

@@ -10,10 +10,14 @@
 
 #define BAD_PAGES_LIMIT ((size_t)1 << 20)
 
-/* A file for each block of the chip, such as umc_err_count or aca_gfx: "ue: 0\nce: 0". */
-static void read_errors(struct gpu *gpu)
+/*
+ * A file for each block of the chip, such as umc_err_count or aca_gfx: "ue: 0\nce: 0".
+ * Gives the number that it has read.
+ */
+static unsigned read_errors(struct gpu *gpu)
 {
 	struct strings files = {0};
+	unsigned files_read = 0;
 
 	file_list(&files, PCI_DEVICES "/%s/ras", gpu->address);
 	for (size_t i = 0; i < files.count; i++) {
@@ -32,8 +36,10 @@ static void read_errors(struct gpu *gpu)
 		gpu->uncorrected.value += strtoull(uncorrected, NULL, 10);
 		gpu->corrected.value += strtoull(corrected + strlen("\nce: "), NULL, 10);
 		gpu->uncorrected.known = gpu->corrected.known = true;
+		files_read++;
 	}
 	strings_free(&files);
+	return files_read;
 }
 
 /* "0x00000001 : 0x00001000 : R" for a page that is retired, P if it waits, F if it cannot be. */
@@ -54,6 +60,20 @@ static void read_bad_pages(struct gpu *gpu)
 	buffer_free(&text);
 }
 
+/* Some blocks never answer, so a file is missed only if it may be the one that showed a fault. */
+static void keep_fault(struct probe *probe, struct gpu *gpu, unsigned files_read)
+{
+	struct gpu_key key = gpu_key(gpu, "files at fault");
+	const char *remembered = probe_recall_unless_cleared(probe, key.text);
+
+	if (remembered && files_read < strtoul(remembered, NULL, 10)) {
+		gpu->incomplete = true;
+		probe_remember(probe, key.text, "%s", remembered);
+	} else if (gpu->uncorrected.value || gpu->retirement_pending || gpu->retirement_failed) {
+		probe_remember(probe, key.text, "%u", files_read);
+	}
+}
+
 void amd_read(struct probe *probe, const char *address, struct gpus *gpus)
 {
 	struct gpu *gpu = ARRAY_APPEND(gpus->items, gpus->count);
@@ -67,8 +87,10 @@ void amd_read(struct probe *probe, const char *address, struct gpus *gpus)
 	file_read_value(gpu->driver, sizeof(gpu->driver), "/sys/module/amdgpu/version");
 	gpu->pcie_width = pci_link_now(address).width;
 	gpu->pcie_best_width = pci_link_best(address).width;
-	read_errors(gpu);
+	unsigned files_read = read_errors(gpu);
+
 	read_bad_pages(gpu);
+	keep_fault(probe, gpu, files_read + gpu->retired_pages.known);
 	if (gpu->incomplete) {
 		gpu->corrected.known = false; /* a part of the sum would look like a reset */
 		probe_unknown(probe, "%s: its error counts cannot be read, as during a recovery",

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "nodevet/inventory.h"
 #include "nodevet/pci.h"
 #include "nodevet/probe.h"
 
@@ -72,7 +73,9 @@ bool xids_judge(struct probe *probe);
 /* Whether a program's own mistake causes this Xid. */
 bool xid_is_from_application(uint64_t xid);
 
-void gpu_judge(struct probe *probe, const struct gpu *gpu);
+/* `peers_away`: some GPU is under MIG or lent out, so the NVLinks that lead to it are down. */
+void gpu_judge(struct probe *probe, struct inventory *inventory, const struct gpu *gpu,
+	       bool peers_away);
 
 /* The key for something that is remembered of a GPU. */
 struct gpu_key {

@@ -97,14 +97,16 @@ static void judge_pcie(struct probe *probe, const struct gpu *gpu)
 }
 
 /* Links that were never active are not wired, so by default only a loss is a fault. */
-static void judge_nvlinks(struct probe *probe, const struct gpu *gpu)
+static void judge_nvlinks(struct probe *probe, struct inventory *inventory, const struct gpu *gpu,
+			  bool peers_away)
 {
 	struct gpu_key key = gpu_key(gpu, "nvlinks");
 	const char *remembered = probe_recall_unless_cleared(probe, key.text);
 	uint64_t most = MAX(remembered ? strtoull(remembered, NULL, 10) : 0, gpu->nvlinks.value);
+	uint64_t ever = inventory_most(inventory, key.text, most);
 	uint64_t wanted = section_has(probe->options, "nvlinks")
 				  ? section_count(probe->options, "nvlinks")
-				  : most;
+				  : (peers_away ? 0 : ever);
 	bool too_few = gpu->nvlinks.value < wanted && !gpu->incomplete;
 
 	if (most)
@@ -177,12 +179,13 @@ static void judge_leftovers(struct probe *probe, const struct gpu *gpu)
 		probe_remember(probe, key.text, "1");
 		probe_report(probe, fails ? STATUS_FAIL : STATUS_WARN,
 			     "%s: in use, though no job runs", gpu->label);
-		probe_detail(probe, "by %s", list.data);
+		probe_quote(probe, "by %s", list.data);
 	}
 	buffer_free(&list);
 }
 
-void gpu_judge(struct probe *probe, const struct gpu *gpu)
+void gpu_judge(struct probe *probe, struct inventory *inventory, const struct gpu *gpu,
+	       bool peers_away)
 {
 	if (*gpu->serial)
 		probe_fact(probe, gpu_key(gpu, "serial").text, "%s", gpu->serial);
@@ -191,7 +194,7 @@ void gpu_judge(struct probe *probe, const struct gpu *gpu)
 	judge_memory(probe, gpu);
 	judge_pcie(probe, gpu);
 	if (!gpu->partitioned)
-		judge_nvlinks(probe, gpu);
+		judge_nvlinks(probe, inventory, gpu, peers_away);
 	judge_slowdown(probe, gpu);
 	judge_leftovers(probe, gpu);
 }

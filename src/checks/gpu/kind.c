@@ -11,7 +11,8 @@
 
 static const struct option_spec options[] = {
 	{"count", OPTION_COUNT,
-	 "how many GPUs; by default the most seen since boot, and at least one", .positive = true},
+	 "how many GPUs; by default the most that there have been, and at least one",
+	 .positive = true},
 	{"driver", OPTION_VERSION_RULE, "the driver's version must meet one of these",
 	 .list = true},
 	{"ecc", OPTION_BOOL, "ECC must be turned on", "false"},
@@ -22,7 +23,7 @@ static const struct option_spec options[] = {
 	{"pcie_width", OPTION_COUNT,
 	 "the least number of lanes; by default what GPU and slot allow", .positive = true},
 	{"nvlinks", OPTION_COUNT,
-	 "active NVLinks on each GPU; by default the most seen since boot"},
+	 "active NVLinks on each GPU; by default the most that it has had"},
 	{"boot_grace", OPTION_DURATION,
 	 "until this uptime, NVLinks that are still training do not fail", "5m"},
 	{"max_slowdown", OPTION_DURATION,
@@ -65,6 +66,7 @@ static int validate(const char *title, const struct section *section, struct err
 struct bus {
 	struct strings nvidia;
 	struct strings amd;
+	size_t lent;
 };
 
 static int scan_bus(struct bus *bus, struct error *error)
@@ -75,13 +77,14 @@ static int scan_bus(struct bus *bus, struct error *error)
 	for (size_t i = 0; i < addresses.count; i++) {
 		const char *address = addresses.items[i];
 		unsigned vendor = pci_read_id(address, "vendor");
-		char driver[PCI_NAME_SIZE];
 
-		if ((vendor == PCI_VENDOR_NVIDIA || vendor == PCI_VENDOR_AMD_GRAPHICS) &&
-		    pci_class_is_gpu(pci_read_id(address, "class")) &&
-		    !pci_is_virtual_function(address) &&
-		    strcmp(pci_driver(address, driver), "vfio-pci") != 0 &&
-		    strcmp(driver, "pci-stub") != 0)
+		if ((vendor != PCI_VENDOR_NVIDIA && vendor != PCI_VENDOR_AMD_GRAPHICS) ||
+		    !pci_class_is_gpu(pci_read_id(address, "class")) ||
+		    pci_is_virtual_function(address))
+			continue;
+		if (pci_is_lent(address))
+			bus->lent++;
+		else
 			strings_add(vendor == PCI_VENDOR_NVIDIA ? &bus->nvidia : &bus->amd,
 				    address);
 	}
@@ -138,20 +141,40 @@ static void read_gpus(struct probe *probe, const struct bus *bus, struct gpus *g
 		probe_detail(probe, "%s", error.text);
 }
 
-static void judge_count(struct probe *probe, const struct gpus *gpus)
+/* A GPU that is lent to a virtual machine is not missed. */
+static void judge_count(struct probe *probe, struct inventory *inventory, const struct gpus *gpus,
+			size_t lent)
 {
-	const char *remembered = probe_recall_unless_cleared(probe, "most");
-	uint64_t most = MAX(remembered ? strtoull(remembered, NULL, 10) : 0, gpus->count);
+	const char *from_0_1 = probe_recall_unless_cleared(probe, "most");
+	size_t found = gpus->count + lent;
+	uint64_t most = inventory_most(inventory, "gpus",
+				       MAX(from_0_1 ? strtoull(from_0_1, NULL, 10) : 0, found));
 	uint64_t wanted = section_count(probe->options, "count");
 
-	probe_remember(probe, "most", "%" PRIu64, most);
 	probe_measure(probe, "gpus", NULL, (double)gpus->count);
-	if (!gpus->count)
+	if (!gpus->count) {
 		probe_fail(probe, "no GPU found");
-	else if (wanted && gpus->count != wanted)
+	} else if (wanted && gpus->count != wanted) {
 		probe_fail(probe, "found %zu, wanted %" PRIu64, gpus->count, wanted);
-	else if (!wanted && gpus->count < most)
-		probe_fail(probe, "found %zu, had %" PRIu64, gpus->count, most);
+	} else if (!wanted && found < most) {
+		probe_fail(probe, "found %zu, had %" PRIu64, found, most);
+		inventory_advise(inventory);
+	}
+}
+
+static void judge_gpus(struct probe *probe, const struct gpus *gpus, size_t lent)
+{
+	struct inventory inventory;
+	bool peers_away = lent;
+
+	for (size_t i = 0; i < gpus->count; i++)
+		peers_away |= gpus->items[i].partitioned;
+	inventory_open(&inventory, probe, "gpu");
+	for (size_t i = 0; i < gpus->count; i++)
+		gpu_judge(probe, &inventory, &gpus->items[i], peers_away);
+	judge_count(probe, &inventory, gpus, lent);
+	inventory_keep_rest(&inventory);
+	inventory_close(&inventory);
 }
 
 /* NVIDIA's come last, and are the ones that matter where there are both. */
@@ -184,9 +207,7 @@ static void observe(struct probe *probe)
 		probe_unknown(probe, "%s", error.text);
 	} else if ((!bus.nvidia.count && bus.amd.count) || !xids_judge(probe)) {
 		read_gpus(probe, &bus, &gpus);
-		for (size_t i = 0; i < gpus.count; i++)
-			gpu_judge(probe, &gpus.items[i]);
-		judge_count(probe, &gpus);
+		judge_gpus(probe, &gpus, bus.lent);
 		if (gpus.count)
 			judge_driver(probe, &gpus);
 	}

@@ -100,6 +100,19 @@ static struct counter_change update(struct probe *probe, const struct port *port
 	return change;
 }
 
+/* A bad link that has filled its counter only looks quiet, so it fails until that is reset. */
+static bool fails_for_good(struct probe *probe, const struct port *port, const struct end *end,
+			   size_t kind, bool fails_now)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "filled %s%s", end->key_prefix, kinds[kind].file);
+	if (!fails_now && !probe_recall_unless_cleared(probe, port_key(port, name).text))
+		return false;
+	probe_remember(probe, port_key(port, name).text, "1");
+	return true;
+}
+
 static void judge_flaps(struct probe *probe, struct port *port, const struct end *end)
 {
 	struct counter counter = {
@@ -107,11 +120,16 @@ static void judge_flaps(struct probe *probe, struct port *port, const struct end
 		.excused = clock_now_ms() < section_duration(probe->options, "boot_grace"),
 	};
 	struct counter_change change = update(probe, port, end, ERRORS_LINK_DOWNED, counter);
+	bool flapping = change.in_window > section_count(probe->options, "max_flaps");
 
+	if (!end->counts.known[ERRORS_LINK_DOWNED] && !change.baseline && port_is_active(port))
+		probe_warn(probe, "%sits counters can no longer be read", port->prefix);
+	if (change.saturated)
+		flapping = fails_for_good(probe, port, end, ERRORS_LINK_DOWNED, flapping);
 	port->flapped = change.increase;
 	if (port->flapped) /* so that the next run asks who the neighbour is now */
 		probe_remember(probe, port_key(port, "flapped").text, "1");
-	if (change.in_window > section_count(probe->options, "max_flaps"))
+	if (flapping)
 		port_report(probe, port, STATUS_FAIL, "link is flapping");
 	if (change.in_window)
 		probe_detail(probe, "%sflaps in %s: %" PRIu64, port->prefix,
@@ -128,15 +146,9 @@ static void judge_rate(struct probe *probe, const struct port *port, const struc
 	struct counter_change change = update(probe, port, end, kind, counter);
 	uint64_t limit = section_count(probe->options, kinds[kind].limit);
 	enum status status = counter_status(change, limit);
-	char name[64];
 
-	/* A bad link that has filled its counter only looks quiet. */
-	snprintf(name, sizeof(name), "filled %s%s", end->key_prefix, kinds[kind].file);
-	if (change.saturated && (status == STATUS_FAIL ||
-				 probe_recall_unless_cleared(probe, port_key(port, name).text))) {
-		probe_remember(probe, port_key(port, name).text, "1");
+	if (change.saturated && fails_for_good(probe, port, end, kind, status == STATUS_FAIL))
 		status = STATUS_FAIL;
-	}
 	if (status == STATUS_OK)
 		return;
 	port_report(probe, port, status, "%s%s", kinds[kind].words, end->where);

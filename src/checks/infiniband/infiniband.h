@@ -2,6 +2,7 @@
 #ifndef NODEVET_CHECKS_INFINIBAND_H
 #define NODEVET_CHECKS_INFINIBAND_H
 
+#include "nodevet/inventory.h"
 #include "nodevet/probe.h"
 
 #define IB_CLASS "/sys/class/infiniband"
@@ -51,6 +52,11 @@ struct port {
 	double best_rate;
 	bool flapped; /* since the last run */
 	struct neighbour neighbour;
+
+	/* From fabric.c. */
+	bool management;      /* an Ethernet port beside the fabric, and no part of it */
+	bool expected;        /* not active in this boot, but it was in an earlier one */
+	double expected_rate; /* what it had in an earlier boot, if it has not reached that since */
 };
 
 struct ports {
@@ -68,6 +74,8 @@ bool title_names_port(const char *title);
  * they are named.  A device that is not there matches nothing; one that cannot be read is -1.
  */
 int ports_read(const char *title, struct ports *ports, struct error *error);
+
+void ports_keep_layer(struct ports *ports, bool infiniband);
 
 /* Says why no port matched. */
 void ports_report_none(struct probe *probe);
@@ -87,6 +95,20 @@ struct port_key {
 
 struct port_key port_key(const struct port *port, const char *what);
 
+/* fabric.c */
+
+/*
+ * Sets `management` and what is expected of each port, adds the ports that have left to `gone`,
+ * and brings the inventory up to date.  Call it after links_recall().
+ */
+void fabric_identify(struct inventory *inventory, struct ports *ports, struct ports *gone);
+
+/* Fails for an InfiniBand adapter with no driver, if slow Ethernet ports are all that there is. */
+void fabric_judge_bus(struct probe *probe, const struct ports *ports);
+
+/* Sets `management` alone, for ports that have no past. */
+void fabric_mark_management(struct ports *ports);
+
 /* links.c */
 
 /* Recalls each port's past, and remembers its present. */
@@ -95,8 +117,11 @@ void links_recall(struct probe *probe, struct ports *ports);
 /* Whether the link is active, and as the options want it. */
 bool link_is_good(const struct probe *probe, const struct port *port);
 
+/* Whether it was up, or faster, earlier in this boot or in one before. */
+bool link_has_decayed(const struct port *port);
+
 /* Judges the links one by one and together. */
-void links_judge(struct probe *probe, const struct ports *ports);
+void links_judge(struct probe *probe, const struct ports *ports, const struct ports *gone);
 
 /* errors.c */
 

@@ -14,7 +14,7 @@
 
 static const struct option_spec options[] = {
 	{"rate", OPTION_NUMBER,
-	 "the least rate in Gb/s, such as 200 or 2.5; by default the best seen since boot"},
+	 "the least rate in Gb/s, such as 200 or 2.5; by default the best that it has had"},
 	{"max_rate", OPTION_NUMBER, "the greatest rate in Gb/s"},
 	{"width", OPTION_COUNT,
 	 "the least number of lanes; with no rate or width, 1X InfiniBand fails", .positive = true},
@@ -74,16 +74,6 @@ static int validate(const char *title, const struct section *section, struct err
 	return 0;
 }
 
-static void keep_link_layer(struct ports *ports, bool infiniband)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < ports->count; i++)
-		if (ports->items[i].infiniband == infiniband)
-			ports->items[kept++] = ports->items[i];
-	ports->count = kept;
-}
-
 static void judge_firmware(struct probe *probe, const struct port *port)
 {
 	const struct strings *rules = section_list(probe->options, "firmware");
@@ -108,7 +98,7 @@ static void judge_firmware(struct probe *probe, const struct port *port)
 static void judge_further(struct probe *probe, struct port *port)
 {
 	bool good = link_is_good(probe, port);
-	bool decayed = port->was_active && port->rate < port->best_rate;
+	bool decayed = port->was_active && !port->management && link_has_decayed(port);
 
 	if (port_is_active(port))
 		probe_measure(probe, "rate_bytes_per_second", port->name, port->rate * 1e9 / 8);
@@ -122,9 +112,28 @@ static void judge_further(struct probe *probe, struct port *port)
 		verbs_judge(probe, port);
 }
 
+/* Whether more is asked of the node than its config says, because it once had more. */
+static bool misses_earlier(const struct probe *probe, const struct ports *ports,
+			   const struct ports *gone)
+{
+	bool missed = gone->count;
+	bool any_left = false;
+
+	for (size_t i = 0; i < ports->count; i++) {
+		const struct port *port = &ports->items[i];
+
+		missed |= !port->management && link_has_decayed(port);
+		any_left |= !port->management && port_is_active(port);
+	}
+	return missed && any_left && !title_names_port(probe->title) &&
+	       !section_has(probe->options, "min_active");
+}
+
 static void observe(struct probe *probe)
 {
 	struct ports ports = {0};
+	struct ports gone = {0};
+	struct inventory inventory;
 	struct error error;
 
 	if (ports_read(probe->title, &ports, &error) < 0) {
@@ -133,14 +142,21 @@ static void observe(struct probe *probe)
 		return;
 	}
 	if (section_has(probe->options, "link_layer") && !title_names_port(probe->title))
-		keep_link_layer(&ports, section_is(probe->options, "link_layer", "InfiniBand"));
+		ports_keep_layer(&ports, section_is(probe->options, "link_layer", "InfiniBand"));
 	links_recall(probe, &ports);
+	inventory_open(&inventory, probe, "infiniband");
+	fabric_identify(&inventory, &ports, &gone);
 	for (size_t i = 0; i < ports.count; i++)
 		neighbour_update(probe, &ports.items[i]);
-	links_judge(probe, &ports);
+	links_judge(probe, &ports, &gone);
+	fabric_judge_bus(probe, &ports);
+	if (probe->finding.status == STATUS_FAIL && misses_earlier(probe, &ports, &gone))
+		inventory_advise(&inventory);
+	inventory_close(&inventory);
 	for (size_t i = 0; i < ports.count; i++)
 		judge_further(probe, &ports.items[i]);
 	free(ports.items);
+	free(gone.items);
 }
 
 static void suggest_port(struct draft *draft, const struct port *port)
@@ -166,13 +182,15 @@ static void suggest(struct draft *draft)
 		draft_comment(draft, "infiniband: %s", error.text);
 		ports.count = 0;
 	}
+	fabric_mark_management(&ports);
 	for (const struct port *port = ports.items; port && port < ports.items + ports.count;
 	     port++) {
-		if (port_is_active(port))
+		if (port_is_active(port) && !port->management)
 			suggest_port(draft, port);
 		else
-			draft_comment(draft, "infiniband %s is left out: it is not active",
-				      port->name);
+			draft_comment(draft, "infiniband %s is left out: it is %s", port->name,
+				      port_is_active(port) ? "Ethernet, and slower than the fabric"
+							   : "not active");
 	}
 	free(ports.items);
 }
@@ -182,8 +200,9 @@ const struct check_kind infiniband_kind = {
 	.help = "InfiniBand and RoCE ports: link, rate, errors, flaps, firmware and verbs",
 	.description =
 		"A port that is named must be active. Otherwise one matching port must be, and so "
-		"must each that has been active since boot: ports that were never cabled, and "
-		"virtual functions, are passed over. A link fails if it retrains at a lower rate, "
+		"must each that has ever been active, until nodevet clear. Ports that were never "
+		"cabled, virtual functions, and Ethernet ports that are slower than the fabric are "
+		"passed over. A link fails if it retrains at a lower rate, "
 		"flaps or counts errors, and the reason names the switch port at its other end.",
 	.title = TITLE_OPTIONAL,
 	.title_help = "DEVICE:PORT, DEVICE or a pattern for either; by default every port",

@@ -1,17 +1,14 @@
 /*
  * Judging links.  A port that is named must be good.  Of those that a pattern matches, each that
- * has been active in this boot must be, or else `min_active` of them: one that was never cabled
- * is no fault.
+ * has ever been active must be, or else `min_active` of them: one that was never cabled is no
+ * fault, and nor is a management port.
  */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 
 #include "infiniband.h"
 #include "nodevet/clock.h"
-#include "nodevet/text.h"
-
-#define IN_USE_KEY "in use"
 
 /* A port that has been active is remembered as "BEST_RATE ACTIVE_NOW". */
 void links_recall(struct probe *probe, struct ports *ports)
@@ -45,6 +42,18 @@ static const char *why_inactive(const struct port *port)
 	return port->state == PORT_ARMED ? "not activated by the subnet manager" : "link down";
 }
 
+static double best_rate(const struct port *port)
+{
+	return MAX(port->best_rate, port->expected_rate);
+}
+
+bool link_has_decayed(const struct port *port)
+{
+	if (port_is_active(port))
+		return port->rate < best_rate(port);
+	return port->was_active || port->expected;
+}
+
 /* What is wrong with the link, for the caller to free; or NULL. */
 static char *link_fault(const struct probe *probe, const struct port *port)
 {
@@ -71,25 +80,29 @@ static char *link_fault(const struct probe *probe, const struct port *port)
 			       section_text(options, "max_rate"));
 	if (!rate && !width && port->infiniband && port->width == 1)
 		return xstrdup("link is 1X, wanted more lanes");
-	if (!rate && port->rate && port->rate < port->best_rate)
-		return xformat("link is %s, was %g Gb/s", port->rate_text, port->best_rate);
+	if (!rate && port->rate && port->rate < best_rate(port))
+		return xformat("link is %s, was %g Gb/s", port->rate_text, best_rate(port));
 	return NULL;
 }
 
 bool link_is_good(const struct probe *probe, const struct port *port)
 {
 	char *fault = link_fault(probe, port);
-	bool good = !fault;
+	bool good = !fault && !port->management;
 
 	free(fault);
 	return good;
 }
 
+static bool has_just_booted(const struct probe *probe)
+{
+	return clock_now_ms() < section_duration(probe->options, "boot_grace");
+}
+
 static bool is_training(const struct probe *probe, const struct port *port)
 {
-	return !port_is_active(port) && !port->was_active &&
-	       port->physical_state != PHYSICAL_DISABLED &&
-	       clock_now_ms() < section_duration(probe->options, "boot_grace");
+	return !port_is_active(port) && !port->was_active && !port->management &&
+	       port->physical_state != PHYSICAL_DISABLED && has_just_booted(probe);
 }
 
 static void report_link(struct probe *probe, const struct port *port, enum status status)
@@ -106,20 +119,24 @@ static void report_link(struct probe *probe, const struct port *port, enum statu
 /* A link that is not good, by how likely it is to be the one to mend. */
 enum suspicion {
 	SUSPICION_NONE,
-	SUSPICION_UNUSED,  /* down, with no sign that it ever had a cable */
-	SUSPICION_OTHER,   /* active, but perhaps not one of the ports that are meant */
-	SUSPICION_CABLED,  /* not active, though it has or had a cable */
-	SUSPICION_DECAYED, /* it was better earlier in this boot */
+	SUSPICION_MANAGEMENT, /* it has gone down, but jobs do not use it */
+	SUSPICION_UNUSED,     /* down, with no sign that it ever had a cable */
+	SUSPICION_OTHER,      /* active, but perhaps not one of the ports that are meant */
+	SUSPICION_CABLED,     /* not active, though it has or had a cable */
+	SUSPICION_DECAYED,    /* it was once better */
 };
 
 static enum suspicion suspicion_of(const struct probe *probe, const struct port *port)
 {
+	if (port->management)
+		return port->was_active && !port_is_active(port) ? SUSPICION_MANAGEMENT
+								 : SUSPICION_NONE;
 	if (link_is_good(probe, port) || is_training(probe, port))
 		return SUSPICION_NONE;
-	if (port_is_active(port))
-		return port->rate < port->best_rate ? SUSPICION_DECAYED : SUSPICION_OTHER;
-	if (port->was_active)
+	if (link_has_decayed(port))
 		return SUSPICION_DECAYED;
+	if (port_is_active(port))
+		return SUSPICION_OTHER;
 	return port->physical_state == PHYSICAL_UP || port->neighbour.port ? SUSPICION_CABLED
 									   : SUSPICION_UNUSED;
 }
@@ -132,37 +149,21 @@ static void report_links(struct probe *probe, const struct ports *ports, enum su
 			report_link(probe, &ports->items[i], status);
 }
 
-/* A port that has left sysfs counts unless another has come, as when a device is renamed. */
-static void report_gone(struct probe *probe, const struct ports *ports, enum status status)
+static void report_gone(struct probe *probe, const struct ports *gone, enum status status)
 {
-	const char *past = probe_recall_unless_cleared(probe, IN_USE_KEY);
-	char *names = xstrdup(past ? past : "");
-	struct strings in_use = {0};
-	size_t past_count = *names != '\0';
+	for (size_t i = 0; i < gone->count; i++) {
+		struct port port = gone->items[i];
 
-	for (const char *at = names; (at = strchr(at, ' ')); at++)
-		past_count++;
-	for (size_t i = 0; i < ports->count; i++)
-		if (ports->items[i].was_active || port_is_active(&ports->items[i]))
-			strings_add(&in_use, ports->items[i].name);
-
-	for (char *rest = names; rest && in_use.count < past_count;) {
-		struct port gone = {0};
-
-		text_copy(gone.name, sizeof(gone.name), strsep(&rest, " "));
-		if (port_exists(gone.name))
-			continue;
 		if (!title_names_port(probe->title))
-			snprintf(gone.prefix, sizeof(gone.prefix), "%s: ", gone.name);
-		neighbour_update(probe, &gone);
-		port_report(probe, &gone, status, "the adapter is gone");
-		strings_add(&in_use, gone.name);
+			snprintf(port.prefix, sizeof(port.prefix), "%s: ", gone->items[i].name);
+		if (port_exists(port.name)) {
+			probe_report(probe, status, "%slink layer is no longer %s", port.prefix,
+				     port.infiniband ? "InfiniBand" : "Ethernet");
+			continue;
+		}
+		neighbour_update(probe, &port);
+		port_report(probe, &port, status, "the adapter is gone");
 	}
-	free(names);
-	names = strings_join(&in_use, " ");
-	probe_remember(probe, IN_USE_KEY, "%s", names);
-	free(names);
-	strings_free(&in_use);
 }
 
 static void report_good(struct probe *probe, const struct ports *ports, size_t good)
@@ -186,21 +187,29 @@ static void report_good(struct probe *probe, const struct ports *ports, size_t g
 			     slowest->manager_lid);
 }
 
-void links_judge(struct probe *probe, const struct ports *ports)
+void links_judge(struct probe *probe, const struct ports *ports, const struct ports *gone)
 {
 	bool counted = section_has(probe->options, "min_active");
 	size_t wanted = counted ? section_count(probe->options, "min_active") : 1;
 	size_t good = 0;
 	size_t training = 0;
+	bool awaited = false;
 
 	for (size_t i = 0; i < ports->count; i++) {
-		good += link_is_good(probe, &ports->items[i]);
-		training += is_training(probe, &ports->items[i]);
+		const struct port *port = &ports->items[i];
+
+		good += link_is_good(probe, port);
+		training += is_training(probe, port);
+		awaited |= !counted && port->expected && is_training(probe, port);
 	}
 	bool too_few = good + training < wanted;
 	bool each_matters = too_few || !counted;
 
-	report_gone(probe, ports, each_matters ? STATUS_FAIL : STATUS_WARN);
+	/* Adapters appear one by one as their driver loads. */
+	if (gone->count && !too_few && !counted && has_just_booted(probe))
+		awaited = true;
+	else
+		report_gone(probe, gone, each_matters ? STATUS_FAIL : STATUS_WARN);
 	report_links(probe, ports, SUSPICION_DECAYED, each_matters ? STATUS_FAIL : STATUS_WARN);
 	report_links(probe, ports, SUSPICION_CABLED, too_few ? STATUS_FAIL : STATUS_WARN);
 	if (each_matters)
@@ -210,10 +219,11 @@ void links_judge(struct probe *probe, const struct ports *ports)
 		ports_report_none(probe);
 	else if (too_few && wanted > 1)
 		probe_fail(probe, "%zu of %zu ports active and as wanted", good, wanted);
-	else if (!too_few && good < wanted)
+	else if (!too_few && (good < wanted || awaited))
 		probe_settling(probe, "link still training after boot");
 	if (too_few)
 		report_links(probe, ports, SUSPICION_UNUSED, STATUS_FAIL);
+	report_links(probe, ports, SUSPICION_MANAGEMENT, STATUS_WARN);
 	report_good(probe, ports, good);
 	probe_measure(probe, "active_ports", NULL, (double)good);
 }

@@ -39,17 +39,20 @@ static char *format(const struct neighbour *neighbour)
 }
 
 /* The neighbour is a bonus, so a store that cannot be read or written is no fault. */
-static void load(struct port *port)
+static bool load(const struct probe *probe, struct port *port)
 {
 	struct pairs entries = {0};
 	struct error ignored;
+	bool loaded = (probe->read_only ? store_read : store_read_cached)(STORE_NAME, &entries,
+									  &ignored) == 0;
 
-	store_read(STORE_NAME, &entries, &ignored);
 	if (pairs_get(&entries, port->name))
 		parse(pairs_get(&entries, port->name), &port->neighbour);
 	pairs_free(&entries);
+	return loaded;
 }
 
+/* A store that cannot be read holds the other ports' neighbours, so it is left as it is. */
 static void save(const struct port *port, const char *text)
 {
 	struct pairs entries = {0};
@@ -59,11 +62,13 @@ static void save(const struct port *port, const char *text)
 
 	if (lock < 0)
 		return;
-	store_read(STORE_NAME, &entries, &ignored);
-	const char *stored = pairs_get(&entries, port->name);
-	if (!stored || strcmp(stored, text) != 0) {
-		pairs_set(&entries, port->name, text);
-		store_write(STORE_NAME, &entries, &ignored);
+	if (store_read_cached(STORE_NAME, &entries, &ignored) == 0) {
+		const char *stored = pairs_get(&entries, port->name);
+
+		if (!stored || strcmp(stored, text) != 0) {
+			pairs_set(&entries, port->name, text);
+			store_write(STORE_NAME, &entries, &ignored);
+		}
 	}
 	pairs_free(&entries);
 	close(lock);
@@ -93,8 +98,7 @@ void neighbour_update(struct probe *probe, struct port *port)
 		return;
 	if (remembered)
 		parse(remembered, &port->neighbour);
-	else
-		load(port);
+	bool recalled = remembered || load(probe, port);
 
 	bool answered = port->infiniband && port->physical_state == PHYSICAL_UP &&
 			is_due(probe, port) &&
@@ -102,7 +106,8 @@ void neighbour_update(struct probe *probe, struct port *port)
 	char *text = format(&port->neighbour);
 	if (answered && !probe->read_only)
 		save(port, text);
-	probe_remember(probe, key.text, "%s", text);
+	if (recalled || answered)
+		probe_remember(probe, key.text, "%s", text);
 	if (*text)
 		probe_fact(probe, key.text, "%s", text);
 	if (*text && port->lid)

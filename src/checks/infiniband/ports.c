@@ -162,6 +162,16 @@ int ports_read(const char *title, struct ports *ports, struct error *error)
 	return status;
 }
 
+void ports_keep_layer(struct ports *ports, bool infiniband)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < ports->count; i++)
+		if (ports->items[i].infiniband == infiniband)
+			ports->items[kept++] = ports->items[i];
+	ports->count = kept;
+}
+
 bool port_exists(const char *name)
 {
 	struct ports ports = {0};

@@ -73,7 +73,7 @@ void events_judge(struct probe *probe, const struct ipmi_rows *log)
 
 		if (concern == CONCERN_DATA) {
 			probe_latch(probe, "logged %s", words);
-			probe_detail(probe, "record %s: %s", record->id, record->event);
+			probe_quote(probe, "record %s: %s", record->id, record->event);
 			free(words);
 		} else {
 			tally_add(&lesser, 1, 0);

@@ -3,6 +3,7 @@
 #define NODEVET_IPMI_IPMI_H
 
 #include "nodevet/freeipmi.h"
+#include "nodevet/inventory.h"
 #include "nodevet/probe.h"
 
 /* What a row means for a node's jobs.  FreeIPMI calls all of these critical. */
@@ -20,7 +21,8 @@ enum concern row_concern(const struct probe *probe, const struct ipmi_row *row);
 char *row_describe(const struct ipmi_row *row);
 
 /* Each of the two takes NULL if the BMC gave no answer, and then keeps what it remembers. */
-void states_judge(struct probe *probe, const struct ipmi_rows *sensors);
+void states_judge(struct probe *probe, struct inventory *inventory,
+		  const struct ipmi_rows *sensors);
 void events_judge(struct probe *probe, const struct ipmi_rows *log);
 
 /* Whether these, the log's last records, may not reach back to what the last run saw. */

@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "ipmi.h"
+#include "nodevet/ignore.h"
 #include "nodevet/index.h"
 #include "nodevet/pattern.h"
 
+#define FANS_KEY "fans that have turned"
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static bool mentions(const char *text, const char *const *words)
@@ -17,15 +19,17 @@ static bool mentions(const char *text, const char *const *words)
 	return false;
 }
 
+static bool names_row(const char *pattern, const void *thing)
+{
+	const struct ipmi_row *row = thing;
+
+	return pattern_test(pattern, row->name) || pattern_test(pattern, row->type);
+}
+
 static bool is_ignored(const struct probe *probe, const struct ipmi_row *row)
 {
-	const struct strings *ignored = section_list(probe->options, "ignore");
-
-	for (size_t i = 0; i < ignored->count; i++)
-		if (pattern_test(ignored->items[i], row->name) ||
-		    (*ignored->items[i] != '!' && pattern_test(ignored->items[i], row->type)))
-			return true;
-	return mentions(row->type, WORDS("Security", "Session Audit", "Button", "Entity Presence"));
+	return ignore_covers(section_list(probe->options, "ignore"), names_row, row) ||
+	       mentions(row->type, WORDS("Security", "Session Audit", "Button", "Entity Presence"));
 }
 
 /* A feed is lost by a whole rack at once, and some supplies then call themselves failed too. */
@@ -116,32 +120,68 @@ static char *distinct_name(struct index *taken, const struct ipmi_row *sensor)
 	return xstrdup(sensor->name);
 }
 
+/*
+ * A fan that has turned is no empty header, after a reboot either.  New firmware deals the ids
+ * anew, so the inventory has the names, as "<FAN1><FAN2>".
+ */
+static bool has_ever_turned(struct buffer *turned, const struct ipmi_row *sensor)
+{
+	char *mark = xformat("<%s>", sensor->name);
+	bool known = strstr(buffer_text(turned), mark);
+
+	if (!known && sensor->state == IPMI_NOMINAL && sensor->reading > 0 &&
+	    strcmp(sensor->type, "Fan") == 0)
+		buffer_add_text(turned, mark);
+	free(mark);
+	return known;
+}
+
 /* Remembers the ids that were nominal at some time in this boot, as "<1><2><7>". */
-void states_judge(struct probe *probe, const struct ipmi_rows *sensors)
+void states_judge(struct probe *probe, struct inventory *inventory, const struct ipmi_rows *sensors)
 {
 	const char *recalled = probe_recall_unless_cleared(probe, "sound");
+	const char *fans = pairs_get(&inventory->earlier, FANS_KEY);
 	struct buffer sound = {0};
+	struct buffer turned = {0};
 	struct index names = {0};
 	bool feed_lost = false;
+	size_t judged = 0;
 
 	buffer_add_text(&sound, recalled ? recalled : "");
+	buffer_add_text(&turned, fans ? fans : "");
 	for (size_t i = 0; sensors && i < sensors->count; i++)
 		feed_lost |= has_lost_feed(&sensors->items[i]);
 	for (size_t i = 0; sensors && i < sensors->count; i++) {
-		struct ipmi_row sensor = sensors->items[i];
+		const struct ipmi_row *row = &sensors->items[i];
+		struct ipmi_row sensor = *row;
 		char *mark = xformat("<%s>", sensor.id);
 		char *name = distinct_name(&names, &sensor);
+		bool ignored = is_ignored(probe, row);
 		bool was_sound = recalled && strstr(recalled, mark);
-		enum status status = sensor_status(probe, &sensor, was_sound, feed_lost);
 
 		if (sensor.state == IPMI_NOMINAL && !was_sound)
 			buffer_add_text(&sound, mark);
 		sensor.name = name;
+		was_sound |=
+			has_ever_turned(&turned, &sensor) || inventory_had_failed(inventory, name);
+		enum status status = sensor_status(probe, row, was_sound, feed_lost);
+
 		judge_sensor(probe, &sensor, status);
+		if (sensor.state != IPMI_NO_STATE || ignored)
+			inventory_note(inventory, name, status == STATUS_FAIL);
+		judged += !ignored;
 		free(mark);
 		free(name);
 	}
+	if (sensors)
+		inventory_report_vanished(inventory);
+	if (sensors && !judged)
+		probe_warn(probe, "every sensor is ignored");
+	if (turned.length)
+		pairs_set(&inventory->now, FANS_KEY, turned.data);
+	inventory_keep_rest(inventory);
 	probe_remember(probe, "sound", "%s", buffer_text(&sound));
 	buffer_free(&sound);
+	buffer_free(&turned);
 	index_free(&names);
 }

@@ -28,6 +28,9 @@ static bool count_errors(struct probe *probe, const char *address, const char *s
 
 	if (unread && errno == ENOENT)
 		return false;
+	if (unread || !*text)
+		probe_unknown(probe, "%s (%s): cannot read its PCIe errors", address,
+			      device_id(address).text);
 	const char *last_line = strstr(text, "TOTAL_ERR_");
 	errors->total = last_line ? text_number_after(last_line, " ", 0) : 0;
 
@@ -44,7 +47,7 @@ static bool count_errors(struct probe *probe, const char *address, const char *s
 	return true;
 }
 
-static void judge_rate(struct probe *probe, const char *address, const char *severity,
+static bool judge_rate(struct probe *probe, const char *address, const char *severity,
 		       const char *words, const char *option)
 {
 	uint64_t limit = section_count(probe->options, option);
@@ -52,24 +55,27 @@ static void judge_rate(struct probe *probe, const char *address, const char *sev
 
 	if (!count_errors(probe, address, severity, &errors) ||
 	    counter_status(errors.change, limit) == STATUS_OK)
-		return;
+		return false;
 	probe_report(probe, counter_status(errors.change, limit), "%s (%s): %s PCIe errors",
 		     address, device_id(address).text, words);
 	probe_detail(probe, "%" PRIu64 " in the last hour, limit %" PRIu64, errors.change.in_window,
 		     limit);
+	return counter_status(errors.change, limit) == STATUS_FAIL;
 }
 
-void aer_judge(struct probe *probe, const char *address)
+bool aer_judge(struct probe *probe, const char *address)
 {
 	struct errors fatal;
 
 	if (!section_bool(probe->options, "aer") || !count_errors(probe, address, "fatal", &fatal))
-		return;
+		return false;
 	if (fatal.change.increase)
 		probe_latch(probe, "%s (%s): fatal PCIe error", address, device_id(address).text);
 	else if (fatal.total)
 		probe_warn(probe, "%s (%s): a fatal PCIe error earlier in this boot", address,
 			   device_id(address).text);
-	judge_rate(probe, address, "nonfatal", "uncorrected", "max_nonfatal");
-	judge_rate(probe, address, "correctable", "corrected", "max_corrected");
+	bool failed = judge_rate(probe, address, "nonfatal", "uncorrected", "max_nonfatal");
+
+	failed |= judge_rate(probe, address, "correctable", "corrected", "max_corrected");
+	return failed || fatal.change.increase;
 }

@@ -6,6 +6,7 @@
 #include "devices.h"
 #include "nodevet/check.h"
 #include "nodevet/draft.h"
+#include "nodevet/inventory.h"
 #include "nodevet/text.h"
 
 static const struct option_spec options[] = {
@@ -67,11 +68,42 @@ static void judge_count(struct probe *probe, const struct strings *devices)
 	probe_measure(probe, "devices", NULL, (double)devices->count);
 }
 
+static void judge_devices(struct probe *probe, const struct strings *devices)
+{
+	struct strings ports = {0};
+	struct inventory inventory;
+
+	inventory_open(&inventory, probe, "pci");
+	for (size_t i = 0; i < devices->count; i++) {
+		const char *address = devices->items[i];
+		enum status link = STATUS_OK;
+		char port[PCI_NAME_SIZE];
+		bool linked = pci_find_port(address, port);
+
+		/* The functions of one card, virtual ones too, share its link. */
+		bool first = !linked || !strings_contain(&ports, port);
+
+		if (first && (linked || probe->title))
+			link = pcie_link_judge(probe, address, port);
+		bool failed = aer_judge(probe, address) || link == STATUS_FAIL;
+
+		if (failed || link != STATUS_UNKNOWN || !linked)
+			inventory_note(&inventory, address, failed);
+		if (first && linked) {
+			strings_add(&ports, port);
+			if (probe->title && !strings_contain(devices, port))
+				inventory_note(&inventory, port, aer_judge(probe, port));
+		}
+	}
+	inventory_report_vanished(&inventory);
+	inventory_close(&inventory);
+	strings_free(&ports);
+}
+
 static void observe(struct probe *probe)
 {
 	struct strings all = {0};
 	struct strings devices = {0};
-	struct strings ports = {0};
 	struct error error;
 
 	if (pci_list(&all, &error) < 0) {
@@ -81,27 +113,10 @@ static void observe(struct probe *probe)
 	}
 	select_devices(probe->title, &all, &devices);
 	judge_count(probe, &devices);
-	for (size_t i = 0; i < devices.count; i++) {
-		const char *address = devices.items[i];
-		char port[PCI_NAME_SIZE];
-		bool linked = pci_find_port(address, port);
-
-		/* The functions of one card, virtual ones too, share its link. */
-		bool first = !linked || !strings_contain(&ports, port);
-
-		if (first && (linked || probe->title))
-			pcie_link_judge(probe, address, port);
-		aer_judge(probe, address);
-		if (first && linked) {
-			strings_add(&ports, port);
-			if (probe->title && !strings_contain(&devices, port))
-				aer_judge(probe, port);
-		}
-	}
+	judge_devices(probe, &devices);
 	probe_ok(probe, "%zu device%s", devices.count, text_plural(devices.count));
 	strings_free(&all);
 	strings_free(&devices);
-	strings_free(&ports);
 }
 
 /* What jobs cannot do without: a card that goes missing is otherwise seen by nothing. */

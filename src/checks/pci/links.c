@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "devices.h"
+#include "nodevet/ignore.h"
 
 #define WIDE_LINK 8
 
@@ -24,17 +25,12 @@ static struct pci_link link_allowed(const char *address, const char *port, struc
 				 slows_when_idle(address) ? 0 : MIN(own.speed, other.speed)};
 }
 
-static bool link_is_ignored(const struct probe *probe, const char *address)
+static bool names_device(const char *typed, const void *address)
 {
-	const struct strings *ignored = section_list(probe->options, "ignore_links");
-
-	for (size_t i = 0; i < ignored->count; i++)
-		if (device_matches(ignored->items[i], address))
-			return true;
-	return false;
+	return device_matches(typed, address);
 }
 
-void pcie_link_judge(struct probe *probe, const char *address, const char *port)
+enum status pcie_link_judge(struct probe *probe, const char *address, const char *port)
 {
 	struct pci_link now = pci_link_now(address);
 	struct pci_link wanted = link_allowed(address, port, now);
@@ -52,13 +48,15 @@ void pcie_link_judge(struct probe *probe, const char *address, const char *port)
 		narrow = !pci_narrow_only_idle(probe, address, now);
 	if ((width_set && !now.width) || (speed_set && !now.speed))
 		probe_warn(probe, "%s: the kernel does not show its link", address);
-	if ((!narrow && !slow && now.width != PCI_WIDTH_NO_ANSWER) ||
-	    link_is_ignored(probe, address))
-		return;
+	if ((now.width && !narrow && !slow && now.width != PCI_WIDTH_NO_ANSWER) ||
+	    ignore_covers(section_list(probe->options, "ignore_links"), names_device, address))
+		return STATUS_OK;
+	if (!now.width && !slow)
+		return STATUS_UNKNOWN;
 
 	/* Small chips on the board are often wired with fewer lanes than they have. */
-	bool matters = probe->title || wanted.width >= WIDE_LINK ||
-		       pci_read_id(address, "class") == PCI_CLASS_NVME;
+	bool matters = probe->title || now.width == PCI_WIDTH_NO_ANSWER ||
+		       wanted.width >= WIDE_LINK || pci_read_id(address, "class") == PCI_CLASS_NVME;
 	enum status status = matters ? STATUS_FAIL : STATUS_WARN;
 	struct device_id id = device_id(address);
 
@@ -70,6 +68,7 @@ void pcie_link_judge(struct probe *probe, const char *address, const char *port)
 	else
 		probe_report(probe, status, "%s (%s): link is %g GT/s, wanted %g GT/s", address,
 			     id.text, now.speed, wanted.speed);
+	return status;
 }
 
 bool pcie_link_is_reduced(const char *address)

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/ignore.h"
 #include "nodevet/library.h"
 #include "nodevet/pattern.h"
 #include "nodevet/text.h"
@@ -39,6 +40,7 @@ LIBRARY(lm, SONAME, SENSORS_FUNCTIONS)
 struct input {
 	const sensors_chip_name *chip;
 	const sensors_feature *feature;
+	const char *chip_name;
 	char *name; /* CHIP/LABEL */
 	double reading;
 	const char *unit;
@@ -172,13 +174,16 @@ static bool is_board_monitor(const sensors_chip_name *chip)
 
 /* What is in doubt can only warn, and only after it has been seen sound.  A title ends the doubt.
  */
-static bool judge_input(struct probe *probe, struct input *input)
+static bool judge_input(struct probe *probe, struct inventory *inventory, struct input *input)
 {
 	struct fault fault = find_fault(probe, input);
 	bool was_sound = probe_recall_unless_cleared(probe, input->name);
+	bool in_doubt = !probe->title && is_board_monitor(input->chip);
 
 	if (fault.status == STATUS_SKIP)
 		return false;
+	if (fault.status != STATUS_UNKNOWN)
+		inventory_note(inventory, input->name, fault.status == STATUS_FAIL && !in_doubt);
 	if (was_sound || fault.status == STATUS_OK)
 		probe_remember(probe, input->name, "sound");
 	if (fault.status == STATUS_OK)
@@ -187,7 +192,7 @@ static bool judge_input(struct probe *probe, struct input *input)
 		probe_unknown(probe, "%s %s", input->name, fault.words);
 		return true;
 	}
-	if (fault.status == STATUS_UNKNOWN || (!probe->title && is_board_monitor(input->chip))) {
+	if (fault.status == STATUS_UNKNOWN || in_doubt) {
 		if (!was_sound)
 			return false;
 		fault.status = STATUS_WARN;
@@ -201,25 +206,25 @@ static bool judge_input(struct probe *probe, struct input *input)
 }
 
 /* A pattern may mean the driver, the chip or the input. */
-static bool means(const char *pattern, const char *chip_name, const struct input *input)
+static bool means(const char *pattern, const void *thing)
 {
-	int matches = pattern_test(pattern, input->chip->prefix) +
-		      pattern_test(pattern, chip_name) + pattern_test(pattern, input->name);
+	const struct input *input = thing;
 
-	return *pattern == '!' ? matches == 3 : matches > 0;
+	return pattern_test(pattern, input->chip->prefix) ||
+	       pattern_test(pattern, input->chip_name) || pattern_test(pattern, input->name);
 }
 
-static bool is_wanted(const struct probe *probe, const char *chip_name, const struct input *input)
+static bool is_wanted(const struct probe *probe, const struct input *input)
 {
-	const struct strings *ignored = section_list(probe->options, "ignore");
+	const char *title = probe->title;
 
-	for (size_t i = 0; i < ignored->count; i++)
-		if (means(ignored->items[i], chip_name, input))
-			return false;
-	return !probe->title || means(probe->title, chip_name, input);
+	if (ignore_covers(section_list(probe->options, "ignore"), means, input))
+		return false;
+	return !title || (*title == '!' ? !means(title + 1, input) : means(title, input));
 }
 
-static int judge_chip(struct probe *probe, const sensors_chip_name *chip)
+static int judge_chip(struct probe *probe, struct inventory *inventory,
+		      const sensors_chip_name *chip)
 {
 	char chip_name[256];
 	const sensors_feature *feature;
@@ -230,15 +235,16 @@ static int judge_chip(struct probe *probe, const sensors_chip_name *chip)
 		text_copy(chip_name, sizeof(chip_name), chip->prefix);
 	for (int next = 0; (feature = lm.sensors_get_features(chip, &next));) {
 		char *label = lm.sensors_get_label(chip, feature);
-		struct input input = {chip, feature,
+		struct input input = {chip, feature, chip_name,
 				      xformat("%s/%s", chip_name, label ? label : feature->name),
 				      NAN};
 
 		/* Reading a core interrupts it, and its package shows the hottest core anyway. */
-		if (!(has_package && strstr(input.name, "/Core ")) &&
-		    is_wanted(probe, chip_name, &input)) {
-			judged += judge_input(probe, &input);
+		if (!(has_package && strstr(input.name, "/Core ")) && is_wanted(probe, &input)) {
+			judged += judge_input(probe, inventory, &input);
 			has_package |= is_coretemp(chip) && strstr(input.name, "/Package id ");
+		} else {
+			inventory_note(inventory, input.name, false);
 		}
 		free(input.name);
 		free(label);
@@ -246,7 +252,7 @@ static int judge_chip(struct probe *probe, const sensors_chip_name *chip)
 	return judged;
 }
 
-int chips_judge(struct probe *probe)
+int chips_judge(struct probe *probe, struct inventory *inventory)
 {
 	const sensors_chip_name *chip;
 	struct error error;
@@ -261,7 +267,7 @@ int chips_judge(struct probe *probe)
 		return -1;
 	}
 	for (int next = 0; (chip = lm.sensors_get_detected_chips(NULL, &next));)
-		judged += judge_chip(probe, chip);
+		judged += judge_chip(probe, inventory, chip);
 	lm.sensors_cleanup();
 	return judged;
 }

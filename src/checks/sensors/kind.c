@@ -30,9 +30,16 @@ static int validate(const char *title, const struct section *section, struct err
 
 static void observe(struct probe *probe)
 {
-	int inputs = chips_judge(probe);
+	struct inventory inventory;
+
+	inventory_open(&inventory, probe, "sensors");
+	int inputs = chips_judge(probe, &inventory);
 	bool sees_throttling = !probe->title && throttle_judge(probe);
 
+	if (inputs >= 0)
+		inventory_report_vanished(&inventory);
+	inventory_keep_rest(&inventory);
+	inventory_close(&inventory);
 	if (!inputs && probe->title)
 		probe_fail(probe, "no such sensor gives a reading");
 	else if (!inputs && !sees_throttling)
