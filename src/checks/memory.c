@@ -3,15 +3,19 @@
 #include <string.h>
 
 #include "nodevet/check.h"
+#include "nodevet/clock.h"
 #include "nodevet/draft.h"
 #include "nodevet/expect.h"
 #include "nodevet/file.h"
-#include "nodevet/jobs.h"
 #include "nodevet/meminfo.h"
+#include "nodevet/shortage.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 #define HUGE_PAGE_POOL "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/%s"
+
+/* Jobs often use all the memory.  But on a node that is never idle, so may a leak. */
+#define QUIET_SHORTAGE_MS HOUR_MS
 
 static const struct option_spec memory_options[] = {
 	{"total", OPTION_SIZE, "the memory that the node has, give or take the tolerance"},
@@ -31,8 +35,7 @@ static const struct option_spec memory_options[] = {
 	{"max_swap_used", OPTION_SIZE_OR_PERCENT, "the most swap in use"},
 	{"min_combined_free", OPTION_SIZE_OR_PERCENT,
 	 "the least memory that is free, in buffers or cached, plus unused swap"},
-	{"judge_use", OPTION_CHOICE, "when the limits on what is available, free or used apply",
-	 "idle", .choices = "idle|always"},
+	SHORTAGE_OPTION("when the limits on what is available, free or used apply"),
 	{"huge_pages", OPTION_COUNT, "the least huge pages in the pool"},
 	{"min_huge_pages_free", OPTION_COUNT, "the least of them that are free"},
 	{"huge_page_size", OPTION_SIZE, "which pool that is; by default the kernel's default"},
@@ -171,25 +174,36 @@ static bool find_shortage(const struct section *options, const struct meminfo *m
 	return count < wanted;
 }
 
-static void judge_use(struct probe *probe, struct meminfo *memory)
+static enum shortage_trend measure_again(void *context)
 {
+	const struct probe *probe = context;
+	struct meminfo memory;
+	const char *summary;
+	struct error unused;
+
+	if (meminfo_read(&memory, &unused) < 0 ||
+	    find_shortage(probe->options, &memory, &summary, &unused))
+		return SHORTAGE_SAME;
+	return SHORTAGE_OVER;
+}
+
+static void judge_use(struct probe *probe, const struct meminfo *memory)
+{
+	struct shortage shortage = {"shortage", .measure_again = measure_again, .context = probe};
 	const char *summary;
 	struct error detail;
 
 	if (!find_shortage(probe->options, memory, &summary, &detail))
 		return;
-	if (section_is(probe->options, "judge_use", "idle")) {
-		if (jobs_running()) {
-			probe_detail(probe, "%s, but a job is running", summary);
-			return;
-		}
-		/* The job that held the memory may have ended since we looked. */
-		if (meminfo_read(memory, &detail) == 0 &&
-		    !find_shortage(probe->options, memory, &summary, &detail))
-			return;
+	if (shortage_counts(probe, &shortage)) {
+		probe_fail(probe, "%s", summary);
+		probe_detail(probe, "%s", detail.text);
+	} else if (shortage.excuse && shortage.lasted_ms >= QUIET_SHORTAGE_MS) {
+		probe_warn(probe, "%s", summary);
+		probe_detail(probe, "%s, but %s", detail.text, shortage.excuse);
+	} else if (shortage.excuse) {
+		probe_detail(probe, "%s, but %s", summary, shortage.excuse);
 	}
-	probe_fail(probe, "%s", summary);
-	probe_detail(probe, "%s", detail.text);
 }
 
 static void observe(struct probe *probe)
@@ -239,8 +253,11 @@ const struct check_kind memory_kind = {
 	.help = "memory, swap and huge pages: how much there is, and how much is left",
 	.description =
 		"With no options it only reports the sizes. A job may use all the memory that it "
-		"was given, so the limits on what is available, free or used apply only while no "
-		"job runs, unless judge_use is always. Sizes are judged at all times.",
+		"was given, so the limits on what is available, free or used fail only while no "
+		"job or Epilog runs, unless judge_use is always. Under jobs, a shortage warns "
+		"after "
+		"an hour. One that has failed stays failed until it ends, even if a job starts. "
+		"Sizes are judged at all times.",
 	.title = TITLE_OPTIONAL,
 	.title_help = "a name of your choice, to have more than one",
 	.options = memory_options,

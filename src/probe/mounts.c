@@ -1,16 +1,12 @@
 /* The mount table, through libmount.  It gets no path cache, which would block on a dead server. */
 #include "nodevet/mounts.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <libmount.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
-#include <unistd.h>
+#include <sys/sysmacros.h>
 
 #include "nodevet/file.h"
 #include "nodevet/pattern.h"
@@ -23,6 +19,8 @@ static struct {
 	FILE *file; /* kept open, since polling it tells of a change */
 	struct libmnt_table *table;
 	struct mounts mounts;
+	bool has_sought_dev_root;
+	dev_t dev_root;
 } cache;
 
 static const char *or_empty(const char *text)
@@ -37,16 +35,21 @@ static bool is_among(const char *type, const char *const *types)
 	return *types;
 }
 
-static bool is_incidental(struct libmnt_fs *entry, const struct mount *mount)
+static bool holds_data(struct libmnt_fs *entry)
 {
 	/* libmount calls these pseudo filesystems, but they can be a node's root or scratch. */
-	static const char *const hold_data[] = {"tmpfs",   "ramfs",    "rootfs",
-						"overlay", "virtiofs", NULL};
+	static const char *const types[] = {"tmpfs",   "ramfs",    "rootfs",
+					    "overlay", "virtiofs", NULL};
 
+	return !mnt_fs_is_pseudofs(entry) || is_among(or_empty(mnt_fs_get_fstype(entry)), types);
+}
+
+static bool is_incidental(struct libmnt_fs *entry, const struct mount *mount)
+{
 	if (strstr(mount->options, ",user_id="))
 		return !strstr(mount->options, ",user_id=0,");
 	return mnt_fs_is_pseudofs(entry) &&
-	       (!is_among(mount->type, hold_data) || text_after(mount->target, "/dev/") ||
+	       (!mount->holds_data || text_after(mount->target, "/dev/") ||
 		text_after(mount->target, "/run/") || text_after(mount->target, "/sys/"));
 }
 
@@ -60,6 +63,11 @@ static void add_mount(struct libmnt_fs *entry)
 		.source = or_empty(mnt_fs_get_source(entry)),
 		.type = or_empty(mnt_fs_get_fstype(entry)),
 		.options = or_empty(mnt_fs_get_options(entry)),
+		.holds_data = holds_data(entry),
+		.is_whole = strcmp(or_empty(mnt_fs_get_root(entry)), "/") == 0,
+		.is_mounted_read_only = text_after(or_empty(mnt_fs_get_vfs_options(entry)), "ro"),
+		.is_superblock_read_only = text_after(or_empty(mnt_fs_get_fs_options(entry)), "ro"),
+		.device = mnt_fs_get_devno(entry),
 	};
 	mount->is_incidental = is_incidental(entry, mount);
 }
@@ -99,6 +107,14 @@ const struct mounts *mounts_get(struct error *error)
 	return &cache.mounts;
 }
 
+const struct mount *mounts_with_id(int id)
+{
+	for (size_t i = 0; i < cache.mounts.count; i++)
+		if (cache.mounts.items[i].id == id)
+			return &cache.mounts.items[i];
+	return NULL;
+}
+
 int mounts_find(int fd, const struct mount **found, struct error *error)
 {
 	int id = mount_id_of(fd);
@@ -106,13 +122,9 @@ int mounts_find(int fd, const struct mount **found, struct error *error)
 	*found = NULL;
 	/* Before Linux 5.8, reading the table while a job unmounts something can skip a line. */
 	for (int attempt = 0; attempt < READ_ATTEMPTS && !*found; attempt++) {
-		const struct mounts *mounts = mounts_get(error);
-
-		if (!mounts)
+		if (!mounts_get(error))
 			return -1;
-		for (size_t i = 0; i < mounts->count && !*found; i++)
-			if (mounts->items[i].id == id)
-				*found = &mounts->items[i];
+		*found = mounts_with_id(id);
 	}
 	return 0;
 }
@@ -140,6 +152,85 @@ bool mount_is_network(const struct mount *mount)
 bool mount_is_read_only(const struct mount *mount)
 {
 	return text_after(mount->options, "ro");
+}
+
+bool mount_turns_read_only(const struct mount *mount)
+{
+	static const char *const types[] = {"ext4", "ext3",  "ext2", "btrfs",  "f2fs",
+					    "vfat", "exfat", "jfs",  "nilfs2", NULL};
+
+	return is_among(mount->type, types);
+}
+
+bool mount_is_writable_disk_type(const struct mount *mount)
+{
+	return strcmp(mount->type, "xfs") == 0 || mount_turns_read_only(mount);
+}
+
+bool mount_is_disk_type(const struct mount *mount)
+{
+	static const char *const images[] = {"squashfs", "erofs", NULL};
+
+	return mount_is_writable_disk_type(mount) || is_among(mount->type, images);
+}
+
+/* libmount keeps only the real name, so this reads the table's text again.  0 if none is listed. */
+static dev_t find_dev_root(void)
+{
+	unsigned int high = 0;
+	unsigned int low = 0;
+	char *line = NULL;
+	size_t size = 0;
+
+	rewind(cache.file);
+	while (!high && !low && getline(&line, &size, cache.file) > 0) {
+		const char *after_type = strstr(line, " - ");
+		char *colon = strchr(line, ':');
+
+		after_type = after_type ? strchr(after_type + strlen(" - "), ' ') : NULL;
+		if (colon && after_type && text_after(after_type, " /dev/root ")) {
+			*colon = '\0';
+			high = (unsigned int)strtoul(or_empty(strrchr(line, ' ')), NULL, 10);
+			low = (unsigned int)strtoul(colon + 1, NULL, 10);
+		}
+	}
+	free(line);
+	return makedev(high, low);
+}
+
+bool mount_is_dev_root(const struct mount *mount)
+{
+	if (!mount_is_disk_type(mount))
+		return false;
+	if (!cache.has_sought_dev_root)
+		cache.dev_root = find_dev_root();
+	cache.has_sought_dev_root = true;
+	return cache.dev_root && mount->device == cache.dev_root;
+}
+
+bool mount_has_option(const struct mount *mount, const char *name)
+{
+	return mnt_optstr_get_option(mount->options, name, NULL, NULL) == 0;
+}
+
+char *mount_option_value(const struct mount *mount, const char *name)
+{
+	char *value = NULL;
+	size_t length = 0;
+
+	mnt_optstr_get_option(mount->options, name, &value, &length);
+	return value ? xstrndup(value, length) : NULL;
+}
+
+bool fstab_wants_writable(const struct mount *mount)
+{
+	struct libmnt_table *fstab = mnt_new_table_from_file("/etc/fstab");
+	struct libmnt_fs *entry =
+		fstab ? mnt_table_find_target(fstab, mount->target, MNT_ITER_BACKWARD) : NULL;
+	bool wants = entry && mnt_fs_get_option(entry, "ro", NULL, NULL) != 0;
+
+	mnt_unref_table(fstab);
+	return wants;
 }
 
 static void add_split(struct strings *list, const char *text)
@@ -179,36 +270,4 @@ char *mount_unmet_option(const struct mount *mount, const struct strings *patter
 	strings_free(&present);
 	strings_free(&wanted);
 	return copy;
-}
-
-/* A file with no name, so that nothing stays behind even if the write hangs and we are killed. */
-static int create_nameless(int folder_fd)
-{
-	int fd = openat(folder_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-	uint64_t random = 0;
-	char name[32];
-
-	if (fd >= 0 || errno != EOPNOTSUPP)
-		return fd;
-	if (getrandom(&random, sizeof(random), 0) < 0)
-		return -1;
-	snprintf(name, sizeof(name), ".nodevet-%016" PRIx64, random);
-	fd = openat(folder_fd, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
-	if (fd >= 0)
-		unlinkat(folder_fd, name, 0);
-	return fd;
-}
-
-int mount_try_write(int folder_fd)
-{
-	static const char text[] = "nodevet\n";
-	int fd = create_nameless(folder_fd);
-
-	if (fd < 0)
-		return -1;
-	int status = file_write_all(fd, text, strlen(text)) < 0 ? -1 : fsync(fd);
-	int saved_errno = errno;
-	close(fd);
-	errno = saved_errno;
-	return status;
 }

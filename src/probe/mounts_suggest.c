@@ -1,4 +1,5 @@
-/* Which filesystems `nodevet init` writes down: those that a reboot brings back. */
+/* Which filesystems `nodevet init` writes down: those that a reboot brings back, and local disks.
+ */
 #include <libmount.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,18 +64,29 @@ static bool has_room(const char *path)
 	       figures.f_bavail > figures.f_blocks / 100 * 2 * MIN_FREE_PERCENT;
 }
 
-static void draft_mount(struct draft *draft, const struct mount *mount)
+/* A local disk that a script or a systemd unit may have mounted.  Binds and images are not. */
+static bool is_local_disk(const struct mount *mount)
+{
+	return mount_is_writable_disk_type(mount) && mount->is_whole && !mount_is_read_only(mount);
+}
+
+static void draft_mount(struct draft *draft, const struct mount *mount, bool lasts)
 {
 	bool is_network = mount_is_network(mount);
 
+	if (!lasts)
+		draft_comment(draft,
+			      "Not in /etc/fstab. If every boot mounts it, remove optional.");
 	draft_begin(draft, "mount", mount->target);
+	if (!lasts)
+		draft_option(draft, "optional", "true");
 	draft_option(draft, "type", "%s", mount->type);
 	/* A disk's name can change with a reboot, but a server's does not. */
 	if (is_network && pattern_is_literal(mount->source))
 		draft_option(draft, "source", "%s", mount->source);
 	if (!mount_is_read_only(mount)) {
 		draft_option(draft, "options", "rw");
-		/* A job may fill a tmpfs, and a server that is down must not hang us. */
+		/* A tmpfs is small, and a server that is down must not hang us. */
 		if (!is_network && strcmp(mount->type, "tmpfs") != 0 && has_room(mount->target))
 			draft_option(draft, "min_free", "%d%%", MIN_FREE_PERCENT);
 	}
@@ -100,12 +112,13 @@ void mounts_suggest(struct draft *draft)
 				     strcmp(mount->type, "beegfs") == 0;
 		bool lasts = mounts_itself || index_find(&in_fstab, mount->target);
 
-		if (mount->is_incidental || !(lasts || mount_is_network(mount)) ||
+		if (mount->is_incidental ||
+		    !(lasts || is_local_disk(mount) || mount_is_network(mount)) ||
 		    pattern_matches(passing, mount->target) ||
 		    index_find(&on_top, mount->target) != mount)
 			continue;
-		if (lasts)
-			draft_mount(draft, mount);
+		if (lasts || is_local_disk(mount))
+			draft_mount(draft, mount, lasts);
 		else
 			draft_comment(draft, "Left out, as it is not in /etc/fstab: %s (%s)",
 				      mount->target, mount->type);

@@ -46,6 +46,16 @@ nfs() {
 	expect fail 'mount "/mnt/*" { local = true }' "no mounted filesystem"
 }
 
+@test "NFS: a server that squashes root is no fault" {
+	guest_sh 'mkdir /export/squashed /mnt/squashed' 'mount -t tmpfs -o mode=755 t /export/squashed' \
+		'mkdir -m 1777 /export/squashed/tmp' \
+		'exportfs -i -o rw,fsid=1,root_squash,no_subtree_check 127.0.0.1:/export/squashed'
+	nfs squashed
+	expect ok 'mount "/mnt/squashed" { }'
+	expect warn 'mount "/mnt/squashed" { write = true }' "the server squashes root"
+	expect ok 'mount "/mnt/squashed" { write_in = tmp }'
+}
+
 @test "NFS: a hard mount hangs, only its own checks fail, and it recovers (NHC report 6)" {
 	nfs scratch
 	guest touch /mnt/scratch/.alive

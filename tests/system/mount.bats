@@ -1,9 +1,11 @@
 #!/usr/bin/env bats
-# The `mount` kind, on real mounts in a sandbox. NFS and autofs are in guest-faults.bats.
+# The `mount` kind, on real mounts in a sandbox. NFS and autofs are in guest-faults.bats, dead
+# disks in disks_guest.bats, and jobs that fill a filesystem in shortage.bats.
 
 load lib/common
 load lib/expect
 load lib/hangfs
+load lib/mount-table
 
 setup() {
 	common_setup
@@ -149,6 +151,38 @@ fill() {
 	expect fail "$(on m 'max_used_inodes = 79')" "80 used"
 }
 
+@test "a full filesystem fails with no limit set, unless it is read-only or may be full" {
+	disk m
+	fill m 1000
+	expect ok "$(on m)"
+	fill m 1024
+	expect fail "$(on m)" "low on space" "full, with 0B free"
+	expect fail "$(on m 'min_free_inodes = 1')" "low on space"
+	expect ok "$(on m 'min_free = 0')"
+	inside rm m/filler
+	not inside touch m/{1..100}
+	expect fail "$(on m 'min_free = 3%')" "low on inodes"
+	expect ok "$(on m 'min_free_inodes = 0')"
+	inside mount -o remount,ro m
+	expect ok "$(on m)"
+}
+
+@test "optional passes what is absent, and judges what is there" {
+	expect ok "$(on m 'optional = true')" "not mounted, and optional"
+	expect ok "$(on m 'optional = true  mount_point = false')"
+	expect ok "$(on 'm*' 'optional = true')"
+	mkdir m
+	expect ok "$(on m 'optional = true  type = nfs')"
+	disk m
+	expect fail "$(on m 'optional = true  type = nfs')"
+}
+
+@test "ext4 that keeps rw after errors fails, as Linux 6.15 and later list it" {
+	disk m
+	edit_mount_table "\\, $T/m ,s, - .*, - ext4 /dev/sdb1 rw\\,errors=remount-ro\\,emergency_ro,"
+	expect fail "$(on m 'options = rw')" "read-only after errors"
+}
+
 @test "bounds on size and inodes are inclusive" {
 	disk m
 	expect ok "$(on m 'min_size = 1M  max_size = 1M  min_inodes = 100  max_inodes = 100')"
@@ -171,7 +205,7 @@ fill() {
 	expect ok "$(on m 'write = true')"
 	assert_equal "$(inside ls -A m)" ""
 	fill m 1024
-	expect fail "$(on m 'write = true')" "No space left"
+	expect fail "$(on m 'write = true  min_free = 0')" "No space left"
 	expect warn "$(on m 'write = true  low_space = warn')"
 	inside mount -o remount,ro m
 	expect ok "$(on m)"

@@ -8,14 +8,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "filesystem.h"
 #include "nodevet/check.h"
 #include "nodevet/expect.h"
-#include "nodevet/mounts.h"
 #include "nodevet/pattern.h"
-#include "nodevet/space.h"
 #include "nodevet/text.h"
+
+#define DEV_ROOT "/dev/root"
+
+/* Remembered while the filesystem is broken. */
+#define BROKEN "broken"
 
 static const struct option_spec mount_options[] = {
 	{"type", OPTION_PATTERN, "its type; with a pattern for a title, the types to check",
@@ -26,34 +31,35 @@ static const struct option_spec mount_options[] = {
 	{"options", OPTION_PATTERN,
 	 "each must match one mount option or the whole list, such as rw; one with a ! must not",
 	 .list = true},
-	{"min_free", OPTION_SIZE_OR_PERCENT, "the least space that users can still fill"},
+	{"min_free", OPTION_SIZE_OR_PERCENT,
+	 "the least space that users can still fill; 0 lets it be full"},
 	{"max_used", OPTION_SIZE_OR_PERCENT, "the most space in use"},
-	{"min_free_inodes", OPTION_COUNT_OR_PERCENT, "the least free inodes"},
+	{"min_free_inodes", OPTION_COUNT_OR_PERCENT, "the least free inodes; 0 lets them run out"},
 	{"max_used_inodes", OPTION_COUNT_OR_PERCENT, "the most inodes in use"},
 	{"low_space", OPTION_CHOICE,
 	 "what running low is; auto fails on a local filesystem and warns on a network one", "auto",
 	 .choices = "auto|fail|warn"},
+	SHORTAGE_OPTION("when running low fails a local filesystem; idle only warns under a job"),
 	{"min_size", OPTION_SIZE, "its least size"},
 	{"max_size", OPTION_SIZE, "its greatest size"},
 	{"min_inodes", OPTION_COUNT, "the least inodes in all"},
 	{"max_inodes", OPTION_COUNT, "the most inodes in all"},
-	{"write", OPTION_BOOL, "also write and sync a small file, which is never left behind",
+	{"write", OPTION_BOOL,
+	 "also write and sync a small file, which is never left behind; on a local disk, only "
+	 "while no job runs",
 	 "false"},
 	{"write_in", OPTION_TEXT, "write in this folder of it, as where root is squashed"},
-	{"mount_point", OPTION_BOOL, "false judges whichever filesystem holds the path", "true"},
+	{"mount_point", OPTION_BOOL,
+	 "false judges whichever filesystem holds the path, or is mounted from the device that it "
+	 "names",
+	 "true"},
+	{"optional", OPTION_BOOL,
+	 "pass if it is absent or not mounted, and judge it if it is there", "false"},
 	{"local", OPTION_BOOL, "with a pattern for a title, leave out network filesystems",
 	 "false"},
 	{"exclude", OPTION_PATTERN, "with a pattern for a title, mount points to leave out",
 	 .list = true},
 	{0},
-};
-
-/* One filesystem under examination. */
-struct subject {
-	struct probe *probe;
-	const struct mount *mount;
-	int fd;
-	struct space space;
 };
 
 /* "/home/" is a path here, so a regular expression must start with ^ to be taken for one. */
@@ -118,19 +124,31 @@ static bool accepts(const struct section *options, const char *option, const cha
 	return true;
 }
 
-static void judge_text(const struct subject *fs, const char *option, const char *text)
+/* A device with two names is accepted by either, unless a pattern with a ! refuses the other. */
+static bool accepts_source(const struct section *options, const struct mount *mount)
+{
+	const struct strings *patterns = section_list(options, "source");
+
+	if (!patterns->count || !mount_is_dev_root(mount))
+		return accepts(options, "source", mount->source);
+	for (size_t i = 0; i < patterns->count; i++)
+		if (*patterns->items[i] == '!' &&
+		    !(pattern_test(patterns->items[i], DEV_ROOT) &&
+		      pattern_test(patterns->items[i], mount->source)))
+			return false;
+	return accepts(options, "source", mount->source) || accepts(options, "source", DEV_ROOT);
+}
+
+static void report_mismatch(const struct filesystem *fs, const char *option, const char *text)
 {
 	const struct section *options = fs->probe->options;
-
-	if (accepts(options, option, text))
-		return;
 	char *wanted = strings_join(section_list(options, option),
 				    section_is(options, "match", "any") ? " or " : " and ");
 	probe_fail(fs->probe, "%s%s is %s, wanted %s", fs->space.prefix, option, text, wanted);
 	free(wanted);
 }
 
-static void judge_options(const struct subject *fs)
+static void judge_options(const struct filesystem *fs)
 {
 	char *unmet = mount_unmet_option(fs->mount, section_list(fs->probe->options, "options"));
 
@@ -145,39 +163,8 @@ static void judge_options(const struct subject *fs)
 	free(unmet);
 }
 
-static enum status status_of_write_error(const struct subject *fs)
-{
-	switch (errno) {
-	case EDQUOT: /* somebody's quota is no fault of the node's */
-		return STATUS_WARN;
-	case ENOSPC:
-		return fs->space.if_full;
-	case EACCES:
-	case EPERM:
-		return STATUS_UNKNOWN;
-	default:
-		return STATUS_FAIL;
-	}
-}
-
-static void judge_write(const struct subject *fs)
-{
-	const char *folder = section_text(fs->probe->options, "write_in");
-	const char *prefix = fs->space.prefix;
-
-	if (section_sets(fs->probe->options, "write") ? !section_bool(fs->probe->options, "write")
-						      : !folder)
-		return;
-	int fd = openat(fs->fd, folder ? folder : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (fd >= 0 && folder && mount_id_of(fd) != mount_id_of(fs->fd))
-		probe_unknown(fs->probe, "%s%s is on another filesystem", prefix, folder);
-	else if (fd < 0 || mount_try_write(fd) < 0)
-		probe_report(fs->probe, status_of_write_error(fs), "%scannot write: %m", prefix);
-	if (fd >= 0)
-		close(fd);
-}
-
-static void judge(struct subject *fs)
+/* Returns whether the filesystem works. */
+static bool judge(struct filesystem *fs)
 {
 	const struct section *options = fs->probe->options;
 	bool only_warns = section_is(options, "low_space", "auto")
@@ -185,13 +172,20 @@ static void judge(struct subject *fs)
 				  : section_is(options, "low_space", "warn");
 
 	fs->space.if_full = only_warns ? STATUS_WARN : STATUS_FAIL;
-	judge_text(fs, "type", fs->mount->type);
-	judge_text(fs, "source", fs->mount->source);
+	fs->space.is_scratch = fs->mount->holds_data && !mount_is_network(fs->mount) &&
+			       !mount_is_read_only(fs->mount);
+	bool works = health_judge(fs);
+	if (!accepts(options, "type", fs->mount->type))
+		report_mismatch(fs, "type", fs->mount->type);
+	if (!accepts_source(options, fs->mount))
+		report_mismatch(fs, "source", fs->mount->source);
 	judge_options(fs);
 	/* Among many, an image that is always full, such as a snap, is no fault. */
 	if (!fs->space.item || !mount_is_read_only(fs->mount))
 		space_judge(fs->probe, &fs->space);
-	judge_write(fs);
+	if (works)
+		write_judge(fs);
+	return works;
 }
 
 /* O_DIRECTORY is what sets off an automount; but a single file can be a mount too. */
@@ -202,12 +196,25 @@ static int open_path(const char *path)
 	return fd < 0 && errno == ENOTDIR ? open(path, O_PATH | O_CLOEXEC) : fd;
 }
 
-static void report_error(const struct subject *fs)
+/* systemd unmounts a filesystem whose disk has gone, so one that was broken is never optional. */
+static void report_absent(struct probe *probe, const char *summary)
+{
+	bool was_broken = probe_recall_unless_cleared(probe, BROKEN);
+
+	if (was_broken)
+		probe_remember(probe, BROKEN, "yes");
+	if (section_bool(probe->options, "optional") && !was_broken)
+		probe_ok(probe, "%s, and optional", summary);
+	else
+		probe_fail(probe, "%s", summary);
+}
+
+static void report_error(const struct filesystem *fs)
 {
 	const char *prefix = fs->space.prefix;
 
 	if (errno == ENOENT || errno == ENOTDIR)
-		probe_fail(fs->probe, "%snot mounted", prefix);
+		report_absent(fs->probe, "not mounted");
 	else if (errno == ESTALE)
 		probe_fail(fs->probe, "%sstale file handle", prefix);
 	else if (errno == EACCES && geteuid() != 0)
@@ -216,18 +223,18 @@ static void report_error(const struct subject *fs)
 		probe_fail(fs->probe, "%snot usable: %m", prefix);
 }
 
-static bool is_mount_point(const struct subject *fs)
+static bool is_mount_point(const struct filesystem *fs)
 {
 	char link[32];
 	char path[PATH_MAX] = "";
 
 	if (strcmp(fs->probe->title, fs->mount->target) == 0)
 		return true;
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fs->fd);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fs->space.fd);
 	return readlink(link, path, sizeof(path) - 1) > 0 && strcmp(path, fs->mount->target) == 0;
 }
 
-static void judge_named(struct subject *fs)
+static void judge_named(struct filesystem *fs)
 {
 	/* A chroot's own root is in no table. */
 	static const struct mount unlisted = {-1, "/", "unknown", "unknown", "unknown"};
@@ -237,16 +244,17 @@ static void judge_named(struct subject *fs)
 	if (!fs->mount)
 		fs->mount = &unlisted;
 	if (section_bool(probe->options, "mount_point") && !is_mount_point(fs)) {
-		probe_fail(probe, "not mounted");
+		report_absent(probe, "not mounted");
 		probe_detail(probe, "the path is on %s", fs->mount->target);
 		return;
 	}
 	if (strcmp(fs->mount->type, "autofs") == 0 && !strstr(fs->mount->options, ",indirect")) {
-		probe_fail(probe, "not mounted");
+		report_absent(probe, "not mounted");
 		probe_detail(probe, "the automounter did not mount it");
 		return;
 	}
-	judge(fs);
+	if (!judge(fs))
+		probe_remember(probe, BROKEN, "yes");
 	if (!figures->f_blocks && space_is_limited(probe->options))
 		probe_warn(probe, "reports no size, so its space cannot be judged");
 	if (fs->mount == &unlisted)
@@ -257,20 +265,50 @@ static void judge_named(struct subject *fs)
 		probe_detail(probe, "%s free", units_size(space_free_bytes(figures)).text);
 }
 
-static void observe_named(struct probe *probe)
+/* Where the device in the title is mounted, or NULL.  Any other title is returned as it is. */
+static const char *path_to_judge(const struct probe *probe)
 {
-	struct subject fs = {probe, .fd = open_path(probe->title), .space.prefix = ""};
+	struct stat status;
+	struct error unused;
+
+	if (section_bool(probe->options, "mount_point") || !text_after(probe->title, "/dev/"))
+		return probe->title;
+	bool is_root = strcmp(probe->title, DEV_ROOT) == 0;
+	bool is_device = stat(probe->title, &status) == 0 && S_ISBLK(status.st_mode);
+	if (!is_device && !is_root)
+		return probe->title;
+	const struct mounts *mounts = mounts_get(&unused);
+	for (size_t i = 0; mounts && i < mounts->count; i++) {
+		const struct mount *mount = &mounts->items[i];
+
+		if ((is_device && mount->device == status.st_rdev) ||
+		    strcmp(mount->source, probe->title) == 0 ||
+		    (is_root && mount_is_dev_root(mount)))
+			return mount->target;
+	}
+	return NULL;
+}
+
+static void observe_named(struct probe *probe, struct strings *examined)
+{
+	const char *path = path_to_judge(probe);
 	struct error error;
 
+	if (!path) {
+		report_absent(probe, "not mounted");
+		return;
+	}
+	struct filesystem fs = {probe, .space = {open_path(path), .prefix = ""}, examined};
+
 	/* Unlike stat, statfs always goes to the server. */
-	if (fs.fd < 0 || fstatfs(fs.fd, &fs.space.figures) < 0)
+	if (fs.space.fd < 0 || fstatfs(fs.space.fd, &fs.space.figures) < 0)
 		report_error(&fs);
-	else if (mounts_find(fs.fd, &fs.mount, &error) == 0)
+	else if (mounts_find(fs.space.fd, &fs.mount, &error) == 0)
 		judge_named(&fs);
 	else
 		probe_unknown(probe, "%s", error.text);
-	if (fs.fd >= 0)
-		close(fs.fd);
+	if (fs.space.fd >= 0)
+		close(fs.space.fd);
 }
 
 static bool is_selected(const struct section *options, const struct mount *mount)
@@ -287,27 +325,30 @@ static bool is_selected(const struct section *options, const struct mount *mount
 }
 
 /* False for one that has just gone, that another mount hides, or that is not ours to see. */
-static bool observe_selected(struct probe *probe, const struct mount *mount)
+static bool observe_selected(struct probe *probe, const struct mount *mount,
+			     struct strings *examined)
 {
 	probe_about_to_touch(probe, mount->target);
 
 	char *prefix = xformat("%s: ", mount->target);
-	struct subject fs = {probe, mount, open_path(mount->target),
-			     .space = {.item = mount->target, .prefix = prefix}};
-	bool counts = fs.fd < 0 ? errno != ENOENT && errno != ENOTDIR && errno != EACCES
-				: mount_id_of(fs.fd) == mount->id;
+	struct filesystem fs = {probe,
+				mount,
+				{open_path(mount->target), .item = mount->target, .prefix = prefix},
+				examined};
+	bool counts = fs.space.fd < 0 ? errno != ENOENT && errno != ENOTDIR && errno != EACCES
+				      : mount_id_of(fs.space.fd) == mount->id;
 
-	if (counts && (fs.fd < 0 || fstatfs(fs.fd, &fs.space.figures) < 0))
+	if (counts && (fs.space.fd < 0 || fstatfs(fs.space.fd, &fs.space.figures) < 0))
 		report_error(&fs);
 	else if (counts)
 		judge(&fs);
-	if (fs.fd >= 0)
-		close(fs.fd);
+	if (fs.space.fd >= 0)
+		close(fs.space.fd);
 	free(prefix);
 	return counts;
 }
 
-static void observe_matching(struct probe *probe)
+static void observe_matching(struct probe *probe, struct strings *examined)
 {
 	struct error error;
 	const struct mounts *mounts = mounts_get(&error);
@@ -324,35 +365,42 @@ static void observe_matching(struct probe *probe)
 		if ((pattern_matches(title, mount->target) ||
 		     strcmp(probe->title, mount->target) == 0) &&
 		    is_selected(probe->options, mount))
-			count += observe_selected(probe, mount);
+			count += observe_selected(probe, mount, examined);
 	}
 	if (count)
 		probe_ok(probe, "%zu filesystem%s", count, text_plural(count));
 	else
-		probe_fail(probe, "no mounted filesystem matches");
+		report_absent(probe, "no mounted filesystem matches");
 	pattern_destroy(title);
 }
 
 static void observe(struct probe *probe)
 {
+	struct strings examined = {0};
+
 	if (is_pattern(probe->title))
-		observe_matching(probe);
+		observe_matching(probe, &examined);
 	else
-		observe_named(probe);
+		observe_named(probe, &examined);
+	strings_free(&examined);
 }
 
 const struct check_kind mount_kind = {
 	.name = "mount",
-	.help = "a filesystem: mounted, answering, its type, source, options and space",
+	.help = "a filesystem: mounted, working, its type, source, options and space",
 	.description =
 		"With no options the path must be a mount point, and its filesystem must answer "
-		"statfs. An automount is set off, a symlink is followed, and of stacked mounts the "
-		"top one counts. Low space fails on a local filesystem but only warns on a network "
-		"one, where one user would otherwise drain every node. A pattern checks every "
-		"filesystem that matches and is mounted now, and fails if there is none. Unless "
-		"type is set, it leaves out the likes of /proc, /dev/shm and users' FUSE mounts. "
-		"One "
-		"that hangs is named, but those after it are then not checked.",
+		"statfs. A local one also fails if the kernel has shut it down or made it "
+		"read-only "
+		"after errors, if its disk has died, or if it has no space or inodes left. None of "
+		"this writes anything or waits for a job. Low space only warns while a job may be "
+		"the cause, and on a network filesystem, where one user would otherwise drain "
+		"every "
+		"node. An automount is set off, a symlink is followed, and of stacked mounts the "
+		"top one counts. A pattern checks every filesystem that matches and is mounted "
+		"now, and fails if there is none. Unless type is set, it leaves out the likes of "
+		"/proc, /dev/shm and users' FUSE mounts. One that hangs is named, but those after "
+		"it are then not checked.",
 	.title = TITLE_REQUIRED,
 	.title_help = "a mount point, a glob of them, or /^REGEX/",
 	.options = mount_options,

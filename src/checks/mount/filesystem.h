@@ -1,0 +1,28 @@
+/* What the files of the `mount` kind share. */
+#ifndef NODEVET_MOUNT_FILESYSTEM_H
+#define NODEVET_MOUNT_FILESYSTEM_H
+
+#include "nodevet/mounts.h"
+#include "nodevet/space.h"
+
+/* One filesystem under examination. */
+struct filesystem {
+	struct probe *probe;
+	const struct mount *mount;
+	struct space space;       /* with the open path, and the prefix of each report */
+	struct strings *examined; /* the devices that this check has looked at in this run */
+};
+
+/* Reports a local filesystem that no longer works, and then returns false.  Writes nothing. */
+bool health_judge(const struct filesystem *fs);
+
+/* The same for the disks under it. */
+bool disks_judge(const struct filesystem *fs);
+
+/* The kernel's name for a block device, such as sda1, for the caller to free; or NULL. */
+char *disk_name(dev_t device);
+
+/* Writes and syncs a small file, if the section asks for that. */
+void write_judge(struct filesystem *fs);
+
+#endif

@@ -1,0 +1,160 @@
+/*
+ * Whether a local filesystem still works.  One that the kernel has given up stays in the mount
+ * table as rw, and answers statfs.  A write would show the fault, but it waits for a frozen
+ * filesystem or a full journal.  So these tests only ask the kernel what it already knows.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/btrfs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "filesystem.h"
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/jobs.h"
+#include "nodevet/text.h"
+#include "nodevet/version.h"
+
+static bool is_ext(const struct mount *mount)
+{
+	return text_after(mount->type, "ext");
+}
+
+/* A number from the filesystem's folder in /sys/fs/ext4, or `absent`. */
+static uint64_t ext4_number(const struct mount *mount, const char *file, uint64_t absent)
+{
+	char *name = is_ext(mount) ? disk_name(mount->device) : NULL;
+	uint64_t number;
+
+	if (!name || file_read_number(&number, "/sys/fs/ext4/%s/%s", name, file) < 0)
+		number = absent;
+	free(name);
+	return number;
+}
+
+/*
+ * Since Linux 6.19 btrfs can be shut down too, and only a transaction shows it.  This request
+ * brings the next commit forward, and does not wait for it to end.  It is still kept from jobs.
+ */
+static bool btrfs_is_shut_down(const struct filesystem *fs)
+{
+	char *key = space_key(&fs->space, "shutdown");
+	char release[128];
+	int fd = -1;
+
+	file_read_value(release, sizeof(release), "/proc/sys/kernel/osrelease");
+	if (version_compare(release, "6.19") >= 0 && !fs->mount->is_superblock_read_only &&
+	    (probe_recall(fs->probe, key) || !jobs_running()))
+		fd = openat(fs->space.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool refuses = fd >= 0 && ioctl(fd, BTRFS_IOC_START_SYNC, NULL) < 0 && errno == EROFS;
+	if (refuses)
+		probe_remember(fs->probe, key, "yes");
+	if (fd >= 0)
+		close(fd);
+	free(key);
+	return refuses;
+}
+
+/* After a shutdown XFS refuses stat, and ext4 refuses getxattr, each before it takes a lock. */
+static bool is_shut_down(const struct filesystem *fs)
+{
+	struct stat status;
+	char path[32];
+
+	if (fstat(fs->space.fd, &status) < 0 && errno == EIO)
+		return true;
+	if (strcmp(fs->mount->type, "btrfs") == 0)
+		return btrfs_is_shut_down(fs);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fs->space.fd);
+	return is_ext(fs->mount) && getxattr(path, "user.nodevet", NULL, 0) < 0 && errno == EIO;
+}
+
+/*
+ * `mount -o ro` makes the mount read-only, whereas an error changes only the superblock under it.
+ * So does remounting another mount of the same filesystem, which ext4's count of errors tells
+ * apart.  Since Linux 6.15, ext4 keeps rw and adds an option.
+ */
+static bool is_read_only_after_errors(const struct filesystem *fs)
+{
+	const struct mount *mount = fs->mount;
+
+	if (mount_has_option(mount, "emergency_ro"))
+		return true;
+	return mount->is_superblock_read_only && !mount->is_mounted_read_only &&
+	       mount_turns_read_only(mount) && ext4_number(mount, "errors_count", 1) &&
+	       !strings_contain(section_list(fs->probe->options, "options"), "ro");
+}
+
+/* With errors=continue, ext4 only notes the damage that it finds. */
+static void warn_of_errors(const struct filesystem *fs)
+{
+	uint64_t booted = (uint64_t)((clock_wall_ms() - clock_now_ms()) / SECOND_MS);
+	uint64_t last_error = ext4_number(fs->mount, "last_error_time", 0);
+
+	if (last_error && last_error >= booted) {
+		probe_warn(fs->probe, "%shas errors and needs fsck", fs->space.prefix);
+		probe_detail(fs->probe, "%s%" PRIu64 " since the last fsck", fs->space.prefix,
+			     ext4_number(fs->mount, "errors_count", 0));
+	}
+}
+
+/* A failed fsck or a write-protected disk leaves it so at boot, but so may an admin. */
+static void warn_of_read_only(const struct filesystem *fs)
+{
+	const struct mount *mount = fs->mount;
+
+	if (mount->is_superblock_read_only && mount_is_writable_disk_type(mount) &&
+	    !section_has(fs->probe->options, "options") && fstab_wants_writable(mount))
+		probe_warn(fs->probe, "%sread-only without ro in /etc/fstab", fs->space.prefix);
+}
+
+/* An overlay writes to its upper folder, and reports that filesystem's size as its own. */
+static bool judge_upper_layer(const struct filesystem *fs)
+{
+	char *folder = mount_option_value(fs->mount, "upperdir");
+	struct filesystem upper = *fs;
+	bool works = true;
+
+	upper.space.fd = folder ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	free(folder);
+	if (upper.space.fd < 0)
+		return true;
+	upper.mount = mounts_with_id(mount_id_of(upper.space.fd));
+	if (upper.mount && strcmp(upper.mount->type, "overlay") != 0 &&
+	    fstatfs(upper.space.fd, &upper.space.figures) == 0 &&
+	    upper.space.figures.f_blocks == fs->space.figures.f_blocks)
+		works = health_judge(&upper);
+	close(upper.space.fd);
+	return works;
+}
+
+bool health_judge(const struct filesystem *fs)
+{
+	const char *fault = NULL;
+
+	if (mount_is_network(fs->mount))
+		return true;
+
+	/* The disk comes first, so that the reason stays the same when the filesystem notices. */
+	if (!disks_judge(fs) || (strcmp(fs->mount->type, "overlay") == 0 && !judge_upper_layer(fs)))
+		return false;
+	if (is_read_only_after_errors(fs))
+		fault = "read-only after errors";
+	else if (is_shut_down(fs))
+		fault = "shut down by the kernel";
+	if (fault) {
+		probe_fail(fs->probe, "%s%s", fs->space.prefix, fault);
+		probe_detail(fs->probe, "%sunmount %s and repair it", fs->space.prefix,
+			     fs->mount->source);
+		return false;
+	}
+	warn_of_errors(fs);
+	warn_of_read_only(fs);
+	return true;
+}
