@@ -11,7 +11,7 @@ BARE='mount "/local" { }'
 
 setup_file() {
 	guest_start
-	guest modprobe -a loop crc32c_generic ext4 xfs btrfs squashfs dm-delay raid0 raid1 sd_mod
+	guest modprobe -a loop crc32c_generic ext4 xfs btrfs squashfs dm-mod raid0 raid1 sd_mod
 	guest_sh 'modprobe scsi_debug add_host=0 per_host_store=1 dev_size_mb=128 delay=0' \
 		'mkdir /local /other /images' 'mount -t tmpfs -o size=2G images /images'
 }
@@ -26,7 +26,8 @@ teardown() {
 }
 
 tidy() {
-	guest_sh 'set +e' 'fsfreeze -u /local' 'umount -R /other /local' 'mdadm --stop /dev/md0' \
+	guest_sh 'set +e' 'dmsetup --noudevsync resume volume' 'fsfreeze -u /local' \
+		'umount -R /other /local' 'mdadm --stop /dev/md0' 'losetup -d /dev/loop1' \
 		'dmsetup remove_all' 'losetup -D' 'rm -f /images/* /etc/fstab' \
 		'echo -9 >/sys/bus/pseudo/drivers/scsi_debug/add_host' 'true' 2>/dev/null
 }
@@ -92,9 +93,23 @@ remap() {
 	on_loop ext4 errors=continue
 	guest_sh "$damage" 'sync -f /local'
 	expect warn "$BARE" "has errors and needs fsck"
-	guest_sh 'umount /local' 'mount -o errors=remount-ro /dev/loop0 /local' "$damage"
+	guest_sh 'umount /local' 'sleep 2' 'mount -o errors=remount-ro /dev/loop0 /local'
+	expect warn "$BARE" "has errors and needs fsck"
+	guest_sh "$damage" '! touch /local/new 2>/dev/null'
 	expect fail "$BARE"
 	assert_summary "read-only after errors"
+}
+
+@test "ext4 fails when its journal has aborted, though it is told to carry on and its disk is back" {
+	guest_sh 'truncate -s 320M /images/disk' 'losetup /dev/loop0 /images/disk'
+	mapped linear /dev/loop0 0
+	format ext4 /dev/dm-0 errors=continue
+	guest touch /local/new
+	remap error
+	guest_sh '! sync /local/new 2>/dev/null'
+	remap linear /dev/loop0 0
+	guest_sh '! touch /local/newer 2>/dev/null'
+	expect fail "$BARE" "read-only after errors"
 }
 
 @test "btrfs fails when errors make it read-only, though its disk has come back" {
@@ -246,13 +261,13 @@ remap() {
 @test "a disk with a queue is left alone, until that queue has stood still for long" {
 	guest_sh 'truncate -s 320M /images/disk' 'losetup /dev/loop0 /images/disk'
 	mapped linear /dev/loop0 0
-	format ext4 /dev/mapper/volume
-	remap delay /dev/loop0 0 900000
-	guest_sh 'dd if=/dev/mapper/volume of=/dev/null iflag=direct count=1 2>/dev/null &'
-	wait_until guest_sh 'grep -q "[1-9]" /sys/block/dm-0/inflight'
+	guest_sh 'losetup --direct-io=on /dev/loop1 /dev/mapper/volume'
+	format ext4 /dev/loop1
+	guest_sh 'dmsetup --noudevsync --nolockfs suspend volume' \
+		'dd if=/dev/loop1 of=/dev/null iflag=direct count=8 2>/dev/null &'
+	wait_until guest_sh 'grep -q "[1-9]" /sys/block/loop1/inflight'
 	expect_run ok "$BARE"
 	config 'timeout = 5s' "$BARE"
 	after=31 run on_node nodevet check --format json
-	remap linear /dev/loop0 0
 	assert_only_check fail "not responding"
 }

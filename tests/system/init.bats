@@ -65,5 +65,5 @@ load lib/hangfs
 @test "init refuses to speak for another node" {
 	run nodevet init --node n2
 	assert_status 3
-	assert_output_has 'the node that it runs on'
+	assert_output_has 'does not take --node'
 }

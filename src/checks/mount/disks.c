@@ -265,8 +265,11 @@ static void read_disk(struct stack *stack, const char *folder, const struct sign
 	static _Alignas(READ_SIZE) char block[READ_SIZE];
 	off_t offset = signature ? signature->offset : 0;
 	int fd = open_disk(folder);
-	ssize_t length = fd < 0 ? -1 : pread(fd, block, READ_SIZE, offset - offset % READ_SIZE);
+	ssize_t length = -1;
 
+	/* The first read can return the error of an earlier write, on a disk that has recovered. */
+	for (int attempt = 0; fd >= 0 && length < 0 && attempt < 2; attempt++)
+		length = pread(fd, block, READ_SIZE, offset - offset % READ_SIZE);
 	if (length == 0 || (length < 0 && is_disk_error(errno)))
 		fail(stack, folder, "cannot be read");
 	else if (length == READ_SIZE && signature &&

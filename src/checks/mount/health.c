@@ -18,15 +18,40 @@
 #include "nodevet/clock.h"
 #include "nodevet/file.h"
 #include "nodevet/jobs.h"
+#include "nodevet/process.h"
 #include "nodevet/text.h"
 #include "nodevet/version.h"
+
+/* How ext4 records EROFS, the error of a write to an aborted journal. */
+#define EXT4_ERR_EROFS 8
 
 static bool is_ext(const struct mount *mount)
 {
 	return text_after(mount->type, "ext");
 }
 
-/* A number from the filesystem's folder in /sys/fs/ext4, or `absent`. */
+static bool kernel_is_at_least(const char *version)
+{
+	char release[128];
+
+	file_read_value(release, sizeof(release), "/proc/sys/kernel/osrelease");
+	return version_compare(release, version) >= 0;
+}
+
+/* Whether a file in the filesystem's folder in /sys/fs/ext4 or /proc/fs/ext4 has this text. */
+static bool ext4_says(const struct mount *mount, const char *top, const char *file,
+		      const char *part)
+{
+	char *name = disk_name(mount->device);
+	char text[2048] = "";
+
+	if (name)
+		file_read_value(text, sizeof(text), "%s/fs/ext4/%s/%s", top, name, file);
+	free(name);
+	return strstr(text, part);
+}
+
+/* A number from the first of those folders, or `absent`. */
 static uint64_t ext4_number(const struct mount *mount, const char *file, uint64_t absent)
 {
 	char *name = is_ext(mount) ? disk_name(mount->device) : NULL;
@@ -38,6 +63,33 @@ static uint64_t ext4_number(const struct mount *mount, const char *file, uint64_
 	return number;
 }
 
+/* Whether ext4 has noted an error since that time on the boot clock. */
+static bool ext4_has_error_since(const struct mount *mount, int64_t since_ms)
+{
+	int64_t since = (clock_wall_ms() - clock_now_ms() + since_ms) / SECOND_MS;
+	uint64_t last_error = ext4_number(mount, "last_error_time", 0);
+
+	return last_error && (int64_t)last_error >= since;
+}
+
+/*
+ * Late updates of kernels before 6.6, such as Debian 12's, show no sign that ext4 has aborted.  But
+ * any error aborts it under errors=remount-ro, and a write that finds the journal aborted notes an
+ * error.  The journal's thread tells when the filesystem was mounted.
+ */
+static bool ext4_has_aborted_unseen(const struct mount *mount)
+{
+	struct process journal;
+
+	return !mount->is_superblock_read_only && ext4_has_error_since(mount, 0) &&
+	       !kernel_is_at_least("6.6") &&
+	       process_read((pid_t)ext4_number(mount, "journal_task", 0), &journal) == 0 &&
+	       ext4_has_error_since(mount, journal.started_ms) &&
+	       (ext4_says(mount, "/proc", "options", "errors=remount-ro") ||
+		ext4_number(mount, "last_error_errcode", 0) == EXT4_ERR_EROFS ||
+		ext4_says(mount, "/sys", "last_error_func", "ext4_journal_check_start"));
+}
+
 /*
  * Since Linux 6.19 btrfs can be shut down too, and only a transaction shows it.  This request
  * brings the next commit forward, and does not wait for it to end.  It is still kept from jobs.
@@ -45,11 +97,9 @@ static uint64_t ext4_number(const struct mount *mount, const char *file, uint64_
 static bool btrfs_is_shut_down(const struct filesystem *fs)
 {
 	char *key = space_key(&fs->space, "shutdown");
-	char release[128];
 	int fd = -1;
 
-	file_read_value(release, sizeof(release), "/proc/sys/kernel/osrelease");
-	if (version_compare(release, "6.19") >= 0 && !fs->mount->is_superblock_read_only &&
+	if (kernel_is_at_least("6.19") && !fs->mount->is_superblock_read_only &&
 	    (probe_recall(fs->probe, key) || !jobs_running()))
 		fd = openat(fs->space.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	bool refuses = fd >= 0 && ioctl(fd, BTRFS_IOC_START_SYNC, NULL) < 0 && errno == EROFS;
@@ -84,7 +134,7 @@ static bool is_read_only_after_errors(const struct filesystem *fs)
 {
 	const struct mount *mount = fs->mount;
 
-	if (mount_has_option(mount, "emergency_ro"))
+	if (mount_has_option(mount, "emergency_ro") || ext4_has_aborted_unseen(mount))
 		return true;
 	return mount->is_superblock_read_only && !mount->is_mounted_read_only &&
 	       mount_turns_read_only(mount) && ext4_number(mount, "errors_count", 1) &&
@@ -94,10 +144,7 @@ static bool is_read_only_after_errors(const struct filesystem *fs)
 /* With errors=continue, ext4 only notes the damage that it finds. */
 static void warn_of_errors(const struct filesystem *fs)
 {
-	uint64_t booted = (uint64_t)((clock_wall_ms() - clock_now_ms()) / SECOND_MS);
-	uint64_t last_error = ext4_number(fs->mount, "last_error_time", 0);
-
-	if (last_error && last_error >= booted) {
+	if (ext4_has_error_since(fs->mount, 0)) {
 		probe_warn(fs->probe, "%shas errors and needs fsck", fs->space.prefix);
 		probe_detail(fs->probe, "%s%" PRIu64 " since the last fsck", fs->space.prefix,
 			     ext4_number(fs->mount, "errors_count", 0));
