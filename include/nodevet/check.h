@@ -40,6 +40,9 @@ struct check_kind {
 	/* Optional, and in a worker too: drafts sections that describe this node as it is. */
 	void (*suggest)(struct draft *draft);
 
+	/* What it drafts suits every node, so `init` keeps it even where it does not pass now. */
+	bool suits_every_node;
+
 	/* Set in place of the functions when the kind was built without this library. */
 	const char *missing_library;
 };

@@ -38,8 +38,9 @@ struct finding {
 	struct buffer quote;   /* text that not every user may read: never in a result */
 	struct measurement *measurements;
 	size_t measurement_count;
-	struct pairs facts;  /* named text for other programs: a version, a switch port, pids */
-	struct pairs memory; /* for the check's own next run */
+	struct pairs facts; /* named text for other programs: a version, a switch port, pids */
+	struct pairs private_facts; /* for a repair alone: never in a result */
+	struct pairs memory;        /* for the check's own next run */
 };
 
 void finding_measure(struct finding *finding, const char *name, const char *item, double value);
@@ -47,9 +48,10 @@ void finding_free(struct finding *finding);
 
 /*
  * As lines of "KEY VALUE", which is how workers hand findings over and results keep them.
- * The quote is left out.
+ * What is for root alone is left out, and the second function writes that.
  */
 void finding_write(const struct finding *finding, struct buffer *out);
+void finding_write_private(const struct finding *finding, struct buffer *out);
 
 /* Takes one such line, changing `value`.  -1 if it is not one. */
 int finding_read_line(struct finding *finding, const char *key, char *value);

@@ -65,6 +65,9 @@ void probe_measure(struct probe *probe, const char *name, const char *item, doub
 /* Named text, for JSON, and for a `repair` command as NODEVET_NAME. */
 void probe_fact(struct probe *probe, const char *name, const char *format, ...) PRINTF_LIKE(3);
 
+/* The same for text that not every user may read.  Only the repair is given it. */
+void probe_private_fact(struct probe *probe, const char *name, const char *text);
+
 /*
  * Memory between runs, within one boot, saved atomically with the result.  Remember each key at
  * most once a run.  A key that is not remembered again is forgotten, unless the run ends as

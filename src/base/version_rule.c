@@ -120,9 +120,11 @@ static bool is_comparison(const char *rule)
 	return strspn(rule, "<>=") || text_after(rule, "!=");
 }
 
+/* Grep's signs alone make none: "^1.2" is more likely meant as npm means it. */
 static bool is_pattern(const char *rule)
 {
-	return !is_comparison(rule) && !pattern_is_literal(rule);
+	return !is_comparison(rule) &&
+	       (*rule == '!' || pattern_is_regex(rule) || strpbrk(rule, "*?[\\"));
 }
 
 static int read_terms(const char *rule, struct terms *terms, struct error *error)

@@ -82,7 +82,7 @@ static void judge_model(struct probe *probe, const char *model)
 	const struct strings *patterns = section_list(probe->options, "model");
 
 	probe_fact(probe, "model", "%s", model);
-	if (!patterns->count || (*model && patterns_accept(patterns, model)))
+	if (!patterns->count || (*model && patterns_accept_line(patterns, model)))
 		return;
 	char *wanted = strings_join(patterns, " or ");
 	probe_fail(probe, "model is %s, wanted %s", *model ? model : "not given", wanted);

@@ -9,6 +9,7 @@
 #include "nodevet/draft.h"
 #include "nodevet/file.h"
 #include "nodevet/pattern.h"
+#include "nodevet/sieve.h"
 #include "nodevet/smbios.h"
 #include "nodevet/text.h"
 #include "nodevet/version.h"
@@ -64,7 +65,7 @@ static void judge_identity(struct probe *probe, const struct identity *identity)
 		return;
 	}
 	probe_fact(probe, identity->option, "%s", value);
-	if (is_version ? version_meets(value, wanted) : patterns_accept(wanted, value))
+	if (is_version ? version_meets(value, wanted) : patterns_accept_line(wanted, value))
 		return;
 	char *rules = strings_join(wanted, " or ");
 	probe_fail(probe, "%s is %s, wanted %s", identity->option, value, rules);
@@ -141,18 +142,20 @@ static void judge_dimms(struct probe *probe, const struct dimms *dimms)
 
 static bool lines_meet(struct probe *probe, const char *option, const char *text)
 {
-	char *line = NULL;
-	const char *unmet =
-		patterns_unmet_by_lines(section_list(probe->options, option), text, &line);
+	struct sieve *sieve = sieve_create(section_list(probe->options, option),
+					   (struct sieve_options){CHILD_OUTPUT_LIMIT});
 
-	if (line) {
-		probe_fail(probe, "has a line like \"%s\"", unmet + 1);
-		probe_quote(probe, "%s", text_trim(line));
-	} else if (unmet) {
-		probe_fail(probe, "has no line like \"%s\"", unmet);
+	sieve_add(sieve, text, strlen(text));
+
+	struct sieve_result lines = sieve_finish(sieve);
+	if (lines.offender) {
+		probe_fail(probe, "has a line like \"%s\"", lines.unmet + 1);
+		probe_quote(probe, "%s", lines.offender + strspn(lines.offender, " \t"));
+	} else if (lines.unmet) {
+		probe_fail(probe, "has no line like \"%s\"", lines.unmet);
 	}
-	free(line);
-	return !unmet;
+	sieve_destroy(sieve);
+	return !lines.unmet;
 }
 
 static bool output_meets(struct probe *probe, struct buffer *output)

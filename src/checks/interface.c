@@ -1,4 +1,5 @@
 /* interface: network interfaces, as /sys/class/net shows them. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <net/if.h>
 #include <stdlib.h>
@@ -266,10 +267,21 @@ static bool judge(struct probe *probe, const char *name)
 	return true;
 }
 
+/* A VLAN is named PARENT.NUMBER, so eth0.* means those of eth0, and not what it does to grep. */
+static char *respell_vlans(const char *title)
+{
+	size_t stem = strlen(title) - strlen(".*");
+
+	if (!text_ends_with(title, ".*") || !stem || !isdigit((unsigned char)title[stem - 1]))
+		return xstrdup(title);
+	return xformat("%.*s[.]*", (int)stem, title);
+}
+
 static void observe(struct probe *probe)
 {
 	uint64_t wanted = section_count(probe->options, "count");
 	bool literal = pattern_is_literal(probe->title);
+	char *pattern = respell_vlans(probe->title);
 	struct strings names = {0};
 	uint64_t found = 0;
 
@@ -278,9 +290,10 @@ static void observe(struct probe *probe)
 	else
 		file_list(&names, NET);
 	for (size_t i = 0; i < names.count; i++)
-		found += (literal || pattern_test(probe->title, names.items[i])) &&
+		found += (literal || pattern_test(pattern, names.items[i])) &&
 			 judge(probe, names.items[i]);
 	strings_free(&names);
+	free(pattern);
 
 	if (!found)
 		probe_fail(probe, "no such interface");

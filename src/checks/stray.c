@@ -224,6 +224,7 @@ static void name_users(struct probe *probe, const struct uid_set *uids)
 	strings_sort(&users);
 	char *names = strings_join(&users, " ");
 	probe_quote(probe, "users: %s", names);
+	probe_private_fact(probe, "users", names);
 	free(names);
 	strings_free(&users);
 }

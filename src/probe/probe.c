@@ -129,6 +129,11 @@ void probe_fact(struct probe *probe, const char *name, const char *format, ...)
 	free(text);
 }
 
+void probe_private_fact(struct probe *probe, const char *name, const char *text)
+{
+	pairs_set(&probe->finding.private_facts, name, text);
+}
+
 void probe_remember(struct probe *probe, const char *key, const char *format, ...)
 {
 	va_list arguments;

@@ -45,6 +45,7 @@ void finding_free(struct finding *finding)
 	}
 	free(finding->measurements);
 	pairs_free(&finding->facts);
+	pairs_free(&finding->private_facts);
 	pairs_free(&finding->memory);
 	*finding = (struct finding){0};
 }
@@ -82,6 +83,13 @@ void finding_write(const struct finding *finding, struct buffer *out)
 	}
 	write_pairs(out, "fact", &finding->facts);
 	write_pairs(out, "memory", &finding->memory);
+}
+
+void finding_write_private(const struct finding *finding, struct buffer *out)
+{
+	if (finding->quote.length)
+		write_line(out, "quote", finding->quote.data, NULL);
+	write_pairs(out, "private_fact", &finding->private_facts);
 }
 
 static int read_found(struct finding *finding, char *value)
@@ -126,6 +134,8 @@ int finding_read_line(struct finding *finding, const char *key, char *value)
 		return read_measurement(finding, value);
 	if (strcmp(key, "fact") == 0)
 		return read_pair(&finding->facts, value);
+	if (strcmp(key, "private_fact") == 0)
+		return read_pair(&finding->private_facts, value);
 	if (strcmp(key, "memory") == 0)
 		return read_pair(&finding->memory, value);
 	if (strcmp(key, "summary") == 0)

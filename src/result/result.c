@@ -10,6 +10,7 @@
 
 /* A track is written as its numbers in order, so a new one may only be added at its end. */
 #define TRACK_NUMBERS (sizeof(struct track) / sizeof(int64_t))
+#define TRACK_NUMBERS_IN_0_1 12
 
 struct record *result_add(struct result *result, const char *id)
 {
@@ -141,9 +142,14 @@ static int parse_record_line(struct record *record, const char *key, char *value
 	}
 	if (strcmp(key, "track") != 0)
 		return finding_read_line(&record->finding, key, value);
-	for (size_t i = 0; i < TRACK_NUMBERS; i++)
-		numbers[i] = strtoll(value, &value, 10);
-	memcpy(&record->track, numbers, sizeof(numbers));
+	size_t count = 0;
+	while (*value && count < TRACK_NUMBERS)
+		numbers[count++] = strtoll(value, &value, 10);
+	memcpy(&record->track, numbers, count * sizeof(*numbers));
+
+	/* 0.1.0 quoted the kernel in a detail, which a latch would keep public until a reboot. */
+	if (count == TRACK_NUMBERS_IN_0_1 && record->finding.latch)
+		SWAP(struct buffer, record->finding.detail, record->finding.quote);
 	return 0;
 }
 

@@ -26,11 +26,7 @@ void answer_write(int fd, size_t number, const struct finding *finding)
 
 	buffer_format(&answer, "\nanswer %zu\n", number);
 	finding_write(finding, &answer);
-	if (finding->quote.length) {
-		buffer_add_text(&answer, "quote ");
-		text_add_escaped(&answer, finding->quote.data);
-		buffer_add_char(&answer, '\n');
-	}
+	finding_write_private(finding, &answer);
 	buffer_add_text(&answer, "end\n");
 	file_write_all(fd, answer.data, answer.length);
 	buffer_free(&answer);

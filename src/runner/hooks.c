@@ -61,15 +61,20 @@ static int start(const char *label, const char *command, int64_t timeout_ms,
 	return pid < 0 ? -1 : 0;
 }
 
+static void add_facts(struct strings *environment, const struct pairs *facts)
+{
+	for (size_t i = 0; i < facts->count; i++)
+		add_variable(environment, facts->items[i].name, facts->items[i].value);
+}
+
 void repair_start(const struct check *check, const struct record *record, const char *node)
 {
 	const struct finding *finding = &record->finding;
 	struct strings environment = {0};
 	char *label = xformat("%s: repair", check->id);
 
-	for (size_t i = 0; i < finding->facts.count; i++)
-		add_variable(&environment, finding->facts.items[i].name,
-			     finding->facts.items[i].value);
+	add_facts(&environment, &finding->facts);
+	add_facts(&environment, &finding->private_facts);
 	add_variable(&environment, "node", node);
 	add_variable(&environment, "check", check->id);
 	add_variable(&environment, "title", check->title);

@@ -113,7 +113,8 @@ static void try_passages(const struct passages *passages)
 	for (size_t i = 0; i < passages->count; i++) {
 		if (!has_check(&passages->items[i]))
 			continue;
-		if (task->finding.status > STATUS_OK)
+		if (task->finding.status == STATUS_UNKNOWN ||
+		    (task->finding.status > STATUS_OK && !task->check->kind->suits_every_node))
 			error_set(&passages->items[i].objection, "%s",
 				  buffer_text(&task->finding.summary));
 		finding_free(&task++->finding);

@@ -61,6 +61,7 @@ slots() {
 	expect ok 'dmi { match = {"* Information: Version: 2.1", "*: Characteristics: PCI is supported"} }'
 	expect fail 'dmi { match = "* Information: Version: 2.2" }' "has no line like"
 	expect ok 'dmi { match = "!*Speed: 2400*" }'
+	expect fail 'dmi { match = "!Vendor: Acme" }' "has a line like"
 	expect fail 'dmi { match = "!*Vendor: Acme" }' "Information: Vendor: Acme"
 }
 

@@ -38,6 +38,11 @@ attribute() {
 	expect fail 'interface "eth1" { state = present }' "no such interface"
 }
 
+@test "eth0.* is the VLANs of eth0, and a pattern as for grep is read as meant" {
+	expect fail 'interface "eth0.*" {}' "no such interface"
+	expect ok 'interface "eth.*|far" { count = 2 }'
+}
+
 @test "loopback, whose state is unknown while it works, passes" {
 	expect fail 'interface "lo" {}'
 	link lo up

@@ -201,3 +201,10 @@ soft_lockup() {
 @test "init lowers nothing to a warning, and has the log read in every run" {
 	assert_equal "$(suggested kernel_log)" 'kernel_log {}'
 }
+
+@test "init keeps the section on a node whose log already has a warning or a fault" {
+	logs "$TIMEOUT"
+	assert_equal "$(suggested kernel_log)" 'kernel_log {}'
+	logs "$OOPS"
+	assert_equal "$(suggested kernel_log)" 'kernel_log {}'
+}

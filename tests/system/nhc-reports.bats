@@ -19,7 +19,7 @@ reserve() {
 	logged 'cannot read the state of n1: sinfo gave no answer'
 	run on n1 later 3601 nodevet status --format json
 	assert_check mount:/run/data ok
-	assert_equal "$(json .verdict)" ok
+	assert_check sync warn 'sinfo gave no answer'
 }
 
 @test "an empty answer about the node's state changes nothing (NHC report 16)" {

@@ -33,6 +33,7 @@ aer() {
 	expect fail 'pci "10de:2330" { count = 8 }' 'found 2, wanted 8' "$GPU"
 	expect fail 'pci "10de:2331" {}' 'no such device'
 	expect_refused 'pci "0x10de:0x2330" {}' 'neither an id (10de:2330) nor an address'
+	expect_refused 'pci "10de:2330|10de:2331" {}' 'by itself'
 	expect_refused 'pci { ignore_links = eth0 }' ignore_links
 	expect_refused 'pci { count = 8 }' 'need a title'
 	rm "$PCI"/*

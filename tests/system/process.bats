@@ -247,6 +247,7 @@ time.sleep(1000)'
 	start java
 	expect ok 'process "agent" { command_line = "*/java 1000" }'
 	expect fail 'process "agent" { command_line = "*java 2000*" }'
+	expect fail 'process "agent" { command_line = "java 1000"  absent = true }'
 	config 'process "agent" { command_line = "*agent*" }'
 	run inside nodevet check --format json process:agent
 	assert_only_check fail

@@ -46,9 +46,9 @@ expect_after() {
 	start miner bob
 	expect_run fail 'stray { min_age = 0 }'
 	has_count miner 1
-	expect_run fail "stray { min_age = 0  repair = 'echo \$NODEVET_PIDS >$T/given' }"
+	expect_run fail "stray { min_age = 0  repair = 'echo \$NODEVET_USERS \$NODEVET_PIDS >$T/given' }"
 	wait_until test -s given
-	assert_equal "$(<given)" "$(inside pgrep miner)"
+	assert_equal "$(<given)" "bob $(inside pgrep miner)"
 }
 
 @test "a repair is not given the pids of an earlier run while the check is skipped" {

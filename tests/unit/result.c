@@ -165,12 +165,26 @@ TEST(a_head_over_the_limit_is_refused)
 	free(path);
 }
 
+TEST(the_kernel_line_of_a_latch_from_0_1_becomes_a_quote)
+{
+	char body[] = "check kernel_log\nstatus fail\nfound fail 9 0 1 0\nsummary logged LBUG\n"
+		      "detail a private line\ntrack 0 14 1 0 1 0 0 0 0 1 0 0\n";
+	struct result result = {0};
+
+	assert_int_equal(result_parse_body(&result, body), 0);
+	assert_int_equal(result.records[0].track.failures, 1);
+	assert_string_equal(buffer_text(&result.records[0].finding.detail), "");
+	assert_string_equal(buffer_text(&result.records[0].finding.quote), "a private line");
+	result_free(&result);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(whatever_is_written_reads_back_the_same),
 		cmocka_unit_test(every_cut_and_every_changed_byte_shows),
 		cmocka_unit_test(a_head_over_the_limit_is_refused),
+		cmocka_unit_test(the_kernel_line_of_a_latch_from_0_1_becomes_a_quote),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,6 +48,9 @@ int device_validate(const char *typed, struct error *error)
 	char *source = respell(typed);
 	int status = pattern_validate(source, error);
 
+	/* Each alternative would need its own spelling, and its own choice of id or address. */
+	if (status == 0 && strchr(source, '|') && !strchr(source, '/'))
+		status = error_set(error, "\"%s\": give each id or address by itself", typed);
 	if (status == 0 && pattern_is_literal(source) && !pattern_test(ID_FORM, source) &&
 	    !pattern_test(ADDRESS_FORM, source))
 		status = error_set(error,
