@@ -174,4 +174,6 @@ void convert_space(struct call *call)
 	entry_put(entry, "low_space", "fail");
 	entry_comment(entry, "low_space = fail is as in NHC; by default a network filesystem only "
 			     "warns.");
+	entry_put(entry, "judge_use", "always");
+	entry_comment(entry, "judge_use = always is as in NHC; by default a job may fill it.");
 }

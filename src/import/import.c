@@ -63,7 +63,10 @@ static int take_lines(struct importer *importer, struct error *error)
 	return importer->sheet.entries.count ? 0 : error_set(error, "no line makes a check");
 }
 
-/* NHC passed a limit on a path that was no mount point.  We judge the filesystem that holds it. */
+/*
+ * NHC passed a limit on a path that was no mount point.  We judge the filesystem that holds it, and
+ * pass it only where it is absent.
+ */
 static void settle_mount_points(struct importer *importer)
 {
 	const struct entries *entries = &importer->sheet.entries;
@@ -75,17 +78,21 @@ static void settle_mount_points(struct importer *importer)
 
 		if (strcmp(entry->kind->name, "mount") != 0 || strcmp(path, "/") == 0)
 			continue;
-		if (entry->proves_mount && entry->nodes.count)
+		if (entry->proves_mount && entry->nodes.count) {
 			entry_put(entry, "mount_point", "true");
+			entry_put(entry, "optional", "false");
+		}
 		if (sheet_proves_mount(&importer->sheet, entry))
 			continue;
 		char *note =
 			xformat("NOTE: NHC passed this wherever %s is not a mount point; now the "
-				"filesystem that holds it is judged, which may drain nodes",
+				"filesystem that holds it, or is mounted from it, is judged, which "
+				"may drain nodes",
 				path);
 		importer_report(importer, entry->line, text_after(note, "NOTE: "));
 		entry_comment(entry, note);
 		entry_put(entry, "mount_point", "false");
+		entry_put(entry, "optional", "true");
 		free(note);
 	}
 }

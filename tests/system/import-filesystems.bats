@@ -47,3 +47,20 @@ listed_as() {
 	imported fail 'check_fs_free /dev/sdzz 50%' "low on space"
 	grep 'may drain nodes' report
 }
+
+@test "a limit passes where its path is absent, unless a line asks for that mount" {
+	imported ok "check_fs_used $T/absent 100%"
+	imported ok 'check_fs_free /dev/absent 3%'
+	write_file nhc.conf "* || check_fs_used $T/absent 90%" "n1 || check_fs_mount -f $T/absent"
+	nodevet import-nhc nhc.conf >"$NODEVET_CONFIG"
+	run inside nodevet check --node n2
+	assert_status 0
+	run inside nodevet check --node n1
+	assert_status 2
+}
+
+@test "a limit holds while a job runs, as in NHC" {
+	start_job root
+	inside fallocate -l 900KiB local/filler
+	imported fail "check_fs_free $T/local 50%"
+}

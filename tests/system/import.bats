@@ -20,7 +20,7 @@ made() {
 		'* || check_fs_free /home 3%' '* || check_fs_free /home 5%' '* || check_fs_iused /home 90%'
 	import
 	assert_output_matches '^nodevet: 4 of 4 calls'
-	assert_equal "$(made)" ' timeout = 30s mount "/home" { type = nfs options = rw min_free = 5% low_space = fail max_used_inodes = 89% } '
+	assert_equal "$(made)" ' timeout = 30s mount "/home" { type = nfs options = rw min_free = 5% low_space = fail judge_use = always max_used_inodes = 89% } '
 	grep -x '# Homes are on the filer.' "$NODEVET_CONFIG"
 	grep -x '# line 3: \* || check_fs_free /home 3%' "$NODEVET_CONFIG"
 	grep 'low_space = fail is as in NHC' "$NODEVET_CONFIG"
