@@ -20,6 +20,7 @@ libnodevet_a_SOURCES += src/probe/expect.c
 libnodevet_a_SOURCES += src/probe/meminfo.c
 libnodevet_a_SOURCES += src/probe/mounts.c
 libnodevet_a_SOURCES += src/probe/mounts_suggest.c
+libnodevet_a_SOURCES += src/probe/shortage.c
 libnodevet_a_SOURCES += src/probe/space.c
 libnodevet_a_SOURCES += src/probe/topology.c
 libnodevet_a_SOURCES += src/probe/reading.c

@@ -255,10 +255,14 @@ char *mount_unmet_option(const struct mount *mount, const struct strings *patter
 	if (!patterns->count)
 		return NULL;
 	for (size_t i = 0; i < patterns->count; i++) {
-		if (pattern_is_literal(patterns->items[i]))
-			add_split(&wanted, patterns->items[i]);
+		char *copy = xstrdup(patterns->items[i]);
+		const char *pattern = text_trim(copy);
+
+		if (pattern_is_literal(pattern))
+			add_split(&wanted, pattern);
 		else
-			strings_add(&wanted, patterns->items[i]);
+			strings_add(&wanted, pattern);
+		free(copy);
 	}
 	add_split(&present, mount->options);
 	strings_add(&present, mount->options);

@@ -81,6 +81,7 @@ fill() {
 @test "options match one at a time, or as a whole" {
 	disk m nosuid
 	expect ok "$(on m 'options = {rw, nosuid, "size=*", "!noexec", "/^rw,nosuid/"}')"
+	expect ok "$(on m 'options = "rw,nosuid "')"
 	expect ok "$(on m 'options = "nosuid, rw"')"
 	expect fail "$(on m 'options = "rw,nodev"')" "mounted without nodev"
 	expect fail "$(on m 'options = suid')" "mounted without suid"

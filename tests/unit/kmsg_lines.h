@@ -41,6 +41,7 @@ static const struct {
 	{EFFECT_DEAD, "btrfs on sdc ", "BTRFS info (device sdc): forced readonly"},
 	{EFFECT_DEAD, "btrfs on sdc ", "BTRFS info (device sdc: state EA): forced readonly"},
 	{EFFECT_DEAD, "btrfs on sdc ", "BTRFS info (device sdc state EA): forced readonly"},
+	{EFFECT_DEAD, "btrfs on sdc ", "BTRFS critical (device sdc state E): emergency shutdown"},
 	{EFFECT_WARN, "btrfs on sdc ",
 	 "BTRFS error (device sdc): bdev /dev/sdc errs: wr 1, rd 0, flush 0"},
 	{EFFECT_FATAL, "disk 9999:0:1:0",

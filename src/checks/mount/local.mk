@@ -3,4 +3,3 @@ libnodevet_a_SOURCES += src/checks/mount/filesystem.h
 libnodevet_a_SOURCES += src/checks/mount/health.c
 libnodevet_a_SOURCES += src/checks/mount/kind.c
 libnodevet_a_SOURCES += src/checks/mount/write.c
-libnodevet_a_SOURCES += src/probe/shortage.c
