@@ -226,6 +226,9 @@ killed_step() {
 	rollout step
 	node_reboot n1
 	wait_until node_is n1 'down+drain' "$OURS*"
+
+	# Slurm rounds the time of a boot, and sees a second one if a resume comes within a second.
+	sleep 2
 	wait_until is_finished
 	wait_until node_is n1 idle none
 }
