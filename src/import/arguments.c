@@ -90,11 +90,15 @@ void put_number(struct call *call, struct entry *entry, const char *option, cons
 		entry_format(entry, option, "%" PRIu64, call_number(call, text));
 }
 
-/* In these options, our patterns look for a sign of trouble in any part of a line. */
+/* In these options, our patterns may look for a sign of trouble in any part of a line. */
 static bool is_sought_anywhere(const char *option, const char *match)
 {
-	return *match == '!' && words_contain("output contents match match_raw require", option) &&
-	       match[1] != '*' && !text_ends_with(match, "*");
+	bool negated = *match == '!';
+
+	if (match[negated] == '*' || text_ends_with(match, "*"))
+		return false;
+	return strcmp(option, "command_line") == 0 ||
+	       (negated && words_contain("output contents match match_raw", option));
 }
 
 static void put_glob(struct call *call, struct entry *entry, const char *option, const char *match)
