@@ -48,6 +48,10 @@ struct node_state {
 	unsigned flags;
 	char reason[384]; /* "" for none */
 
+	/* It is in service, but PBS or Torque has kept our reason, which a later drain would
+	 * inherit. */
+	bool has_old_reason;
+
 	/* Only Slurm tells these. */
 	int64_t reason_wall_ms; /* when the reason was set; 0 if unknown */
 	bool comment_is_known;

@@ -13,13 +13,20 @@ int gate_answer(const struct head *head);
  */
 void gate_rescue(struct published *published);
 
-/* The same from a detached child, for a caller that cannot wait and will ask again. */
-void gate_start_rescue(void);
+/*
+ * For a caller that cannot wait and will ask again.  With no verdict it starts the checks,
+ * detached. True if the node passes meanwhile: its last result was healthy, and they are not yet
+ * overdue.
+ */
+bool gate_passes_while_rescued(const struct head *head);
 
 /* Makes anew a hold that a sync found lost, and empties the text.  False if there was no need. */
 bool gate_restore_hold(struct buffer *text);
 
 bool gate_is_called_by_torque(void);
+
+/* As Torque's health script, on a node that is not known to be healthy.  Returns the exit code. */
+int gate_serve_torque(const struct head *head);
 
 /* As Slurm's HealthCheckProgram, Prolog or Epilog for `node`.  Returns the exit code. */
 int gate_serve_slurmd(const char *node, struct published *published);

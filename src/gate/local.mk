@@ -8,6 +8,7 @@ nodevet_gate_SOURCES += src/gate/gate.h
 nodevet_gate_SOURCES += src/gate/main.c
 nodevet_gate_SOURCES += src/gate/rescue.c
 nodevet_gate_SOURCES += src/gate/sensor.c
+nodevet_gate_SOURCES += src/gate/torque.c
 
 # Grid Engine passes a load sensor no arguments, so the gate has a second name.
 install-exec-hook:

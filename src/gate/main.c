@@ -128,11 +128,12 @@ int main(int argc, char **argv)
 	published_glance(&published);
 	if (slurm_node && *slurm_node)
 		return gate_serve_slurmd(slurm_node, &published);
+	if (verdict_is_healthy(published.head.verdict))
+		return 0;
+	if (gate_is_called_by_torque())
+		return gate_serve_torque(&published.head);
 
 	/* A PBS hook offlines the node on this answer, so the next sync must look. */
-	if (!verdict_is_healthy(published.head.verdict))
-		sync_unsettle();
-	if (published.head.verdict == VERDICT_NONE && gate_is_called_by_torque())
-		gate_start_rescue();
+	sync_unsettle();
 	return gate_answer(&published.head);
 }

@@ -1,7 +1,9 @@
 /* Running nodevet: for the checks when cron has not run them, and for a hold that was lost. */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "gate.h"
@@ -10,9 +12,10 @@
 #include "nodevet/file.h"
 #include "nodevet/journal.h"
 #include "nodevet/paths.h"
-#include "nodevet/process.h"
+#include "nodevet/sync.h"
 
 #define RESCUE_MS (2 * MINUTE_MS)
+#define GRACE_MS (RESCUE_MS + 30 * SECOND_MS)
 
 static void run_checks(const struct head *head)
 {
@@ -65,14 +68,49 @@ void gate_rescue(struct published *published)
 		rescue(published, RESCUE_MS);
 }
 
-void gate_start_rescue(void)
+/* The rescue also syncs, as cron's run would have, or an offline of ours would never end. */
+static void start_rescue(void)
 {
 	struct published published;
+	struct path gate;
 
-	if (child_fork_detached(-1) == 0) {
-		rescue(&published, 0);
-		_exit(0);
-	}
+	if (child_fork_detached(-1) != 0)
+		return;
+	rescue(&published, 0);
+	if (published.head.verdict != VERDICT_NONE && !paths_are_personal() &&
+	    scheduler_find(published.head.scheduler.type) &&
+	    sync_is_needed(&published.head, sync_node_name(&published.head)))
+		execl(path_of_program(&gate, "nodevet-gate"), "nodevet-gate", "--sync", NULL);
+	_exit(0);
+}
+
+/* When the gate first found this result stale.  The record is a link: "PUBLISHED_MS FOUND_MS". */
+static int64_t found_stale_ms(const struct head *last)
+{
+	int64_t stale_ms = last->published_ms + last->max_age_ms;
+	int64_t found_ms = MAX(clock_now_ms(), stale_ms);
+	char text[48] = "";
+	char *rest;
+	struct path path;
+
+	if (readlink(path_in_state(&path, "grace"), text, sizeof(text) - 1) > 0 &&
+	    strtoll(text, &rest, 10) == last->published_ms)
+		return strtoll(rest, NULL, 10);
+	snprintf(text, sizeof(text), "%" PRId64 " %" PRId64, last->published_ms, found_ms);
+	unlink(path.text);
+	return symlink(text, path.text) == 0 ? found_ms : stale_ms;
+}
+
+bool gate_passes_while_rescued(const struct head *head)
+{
+	struct published last;
+
+	if (head->verdict != VERDICT_NONE)
+		return false;
+	published_glance_own(&last);
+	start_rescue();
+	return verdict_is_healthy(last.head.verdict) &&
+	       clock_now_ms() - found_stale_ms(&last.head) <= GRACE_MS;
 }
 
 bool gate_restore_hold(struct buffer *text)
@@ -95,15 +133,4 @@ bool gate_restore_hold(struct buffer *text)
 	child_result_free(&answer);
 	buffer_free(text);
 	return true;
-}
-
-/* It uses popen(3), whose shell may stay in between. */
-bool gate_is_called_by_torque(void)
-{
-	struct process caller;
-
-	if (process_read(getppid(), &caller) < 0 ||
-	    (strcmp(caller.name, "sh") == 0 && process_read(caller.parent, &caller) < 0))
-		return false;
-	return strcmp(caller.name, "pbs_mom") == 0;
 }

@@ -17,10 +17,9 @@ static void report(const char *host)
 	struct published published;
 
 	published_glance(&published);
-	if (published.head.verdict == VERDICT_NONE)
-		gate_start_rescue();
 
-	bool healthy = verdict_is_healthy(published.head.verdict);
+	bool healthy = verdict_is_healthy(published.head.verdict) ||
+		       gate_passes_while_rescued(&published.head);
 	const char *reason = published.head.reason ? published.head.reason : "unhealthy";
 
 	printf("begin\n%s:nodevet_unhealthy:%d\n%s:nodevet_reason:%.*s\nend\n", host, !healthy,

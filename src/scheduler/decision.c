@@ -138,6 +138,9 @@ static bool may_resume(const struct node_state *node, const struct scheduler_set
 static struct decision when_healthy(const struct node_state *node, const struct health *health,
 				    bool ours, const struct scheduler_settings *settings)
 {
+	if (node->has_old_reason)
+		return (struct decision){ACTION_UNDRAIN,
+					 "it was put back by hand, and kept our reason"};
 	if (!(node->flags & (NODE_DRAIN | NODE_DOWN))) /* 12, 13 */
 		return (struct decision){ACTION_NONE, "it is in service"};
 	if (!ours) /* 6 */

@@ -233,8 +233,11 @@ void vnodes_summarize(const struct vnode *items, size_t count,
 	*state = (struct node_state){.flags = (any & ~unanimous) | all |
 					      (speaker->flags & NODE_DRAIN)};
 	text_copy(state->name, sizeof(state->name), speaker->host);
-	if (!(state->flags & NODE_DRAIN))
+	if (!(state->flags & NODE_DRAIN)) {
+		for (size_t i = 0; i < count; i++)
+			state->has_old_reason |= comment_is_nodevets(items[i].comment);
 		return;
+	}
 
 	/* A host that is only partly out lacks the reason that we want, so it is drained anew. */
 	snprintf(state->reason, sizeof(state->reason), "%s%s", speaker->comment,

@@ -161,6 +161,18 @@ assert_sync() {
 	assert_vnode n1 offline
 }
 
+@test "our comment goes from a host that an admin has onlined, so their next offline stays" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n1
+	nodevet fleet sync
+	make_well n1
+	pbs_set n1 free
+	assert_sync 'released n1: it was put back by hand, and kept our reason'
+	pbs_set n1 offline
+	assert_sync ''
+	assert_vnode n1 offline
+}
+
 @test "a host that was partly out gets its own reason back after a restart" {
 	start pbs openpbs-pbsnodes-av
 	make_sick n2

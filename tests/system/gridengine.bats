@@ -25,6 +25,20 @@ end"
 	assert_equal "$(grep -cx "$(uname -n):nodevet_unhealthy:0" <<<"$output")" 2
 }
 
+@test "with cron dead a healthy host reports 0 while its checks run, but not if they never end" {
+	touch alive
+	nodevet run
+	rm nodevet
+	write_script nodevet "touch $T/started"
+	for seconds in 3600 3700; do
+		run later $seconds ./nodevet-load-sensor <<<''
+		assert_output_has nodevet_unhealthy:0
+	done
+	wait_until test -e started
+	run later 3800 ./nodevet-load-sensor <<<''
+	assert_output_has nodevet_unhealthy:1 "no verdict"
+}
+
 start_grid_engine() {
 	export SGE_ROOT=/var/lib/gridengine SGE_CELL=default
 	sandbox --net

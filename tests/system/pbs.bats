@@ -112,6 +112,21 @@ sync_when() {
 	done
 }
 
+@test "our comment goes from a vnode that an admin has onlined, so their next offline stays" {
+	pbs_set 'n2[0]' free comment "rack 4"
+	sync_when fall_sick
+	for vnode in n2 'n2[0]' 'n2[1]'; do
+		pbs_set "$vnode" free
+	done
+	sync_when get_well
+	assert_vnode n2 free
+	assert_vnode 'n2[0]' free "rack 4"
+	pbs_set 'n2[0]' offline
+	rm -r "$NODEVET_STATE_DIR"
+	sync_when get_well
+	assert_vnode 'n2[0]' offline "rack 4"
+}
+
 @test "an addition on one vnode keeps that vnode out, and the others come back" {
 	sync_when fall_sick
 	pbs_append 'n2[0]' comment " ask Ann"

@@ -42,6 +42,52 @@ setup() {
 	assert_equal "$(wc -l <started)" 1
 }
 
+# mom_asks SECONDS_LATER
+mom_asks() {
+	[[ -e pbs_mom ]] || cp /bin/bash pbs_mom
+	run later "$1" ./pbs_mom -c "${GATE:-nodevet-gate}; true"
+}
+
+@test "with cron dead a healthy node stays up while its checks run, but not if they never end" {
+	get_well
+	GATE=$T/nodevet-gate
+	cp "$NODEVET_BUILD/nodevet-gate" .
+	write_script nodevet "touch $T/started"
+	for seconds in 3600 3700; do
+		mom_asks $seconds
+		assert_output ""
+	done
+	wait_until test -e started
+	mom_asks 3800
+	assert_output_has "ERROR nodevet: no verdict"
+}
+
+@test "with cron dead a sick node stays down until the mom's own call finds it well and clears it" {
+	fall_sick
+	nodevet-gate --sync
+	touch alive
+	mom_asks 3600
+	assert_output_has "ERROR nodevet: no verdict"
+	wait_until assert_vnode n1 free
+}
+
+@test "a plain word after the ERROR line of another fault is an admin's" {
+	get_well
+	nodevet hold fan
+	mom_asks 0
+	local held=$output
+	nodevet release
+	for words in "" " again"; do
+		fall_sick
+		nodevet-gate --sync
+		pbs_append n1 note " - $held$words"
+		get_well
+		nodevet-gate --sync
+		[[ $words ]] || assert_vnode n1 free
+	done
+	assert_vnode n1 offline "$REASON - ERROR nodevet: held: fan again"
+}
+
 @test "cron's run offlines a sick node and clears it again, and then asks no more" {
 	nodevet run
 	wait_until assert_vnode n1 offline "$REASON"
