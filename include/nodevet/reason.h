@@ -1,6 +1,6 @@
 /*
- * Who wrote a scheduler's reason.  Every reason that nodevet gives a scheduler ends with a mark
- * that holds a checksum of the words before it:
+ * Who wrote a scheduler's reason.  Every reason that nodevet gives a scheduler, bar a rollout's,
+ * whose words are fixed, ends with a mark that holds a checksum of the words before it:
  *
  *     nodevet: mount /home: not mounted [nv:6beae1]
  *

@@ -29,6 +29,7 @@ struct reply {
 	const char *scheduler_node; /* what the node believes that it is called */
 	int64_t age_ms;             /* of the result; -1 if there is none */
 	bool releases;
+	bool built_in; /* its checks are those of the built-in default config */
 	bool hold_released;
 	bool offlined_without_comment;
 	bool unregistered;          /* it has just booted, and no slurmd has had time to say so */

@@ -36,11 +36,20 @@ enum standing standing_of(const struct census *census, const struct member *node
 	return by_verdict[node->answer->reply.verdict];
 }
 
+/* The mark of a reason means nothing to a reader.  For the caller to free. */
+static char *without_mark(const char *text)
+{
+	const char *rest = reason_after_mark(text);
+
+	return rest ? xformat("%.*s%s", reason_words_length(text), text, rest) : xstrdup(text);
+}
+
 static void join(struct digest *digest, const struct member *node, struct group wanted)
 {
 	size_t subject_length = strlen(wanted.subject);
+	char *text = without_mark(wanted.text);
 	char *key = xformat("%d %d %zu %s %s", wanted.topic, wanted.status, subject_length,
-			    wanted.subject, wanted.text);
+			    wanted.subject, text);
 	struct group *group = index_find(&digest->by_key, key);
 
 	if (group) {
@@ -49,12 +58,14 @@ static void join(struct digest *digest, const struct member *node, struct group 
 		group = xcalloc(1, sizeof(*group));
 		*group = wanted;
 		group->key = key;
-		group->text = key + strlen(key) - strlen(wanted.text);
+		group->text = key + strlen(key) - strlen(text);
 		index_add(&digest->by_key, key, group);
 		digest->groups =
 			array_grow(digest->groups, digest->group_count, sizeof(struct group *));
 		digest->groups[digest->group_count++] = group;
 	}
+
+	free(text);
 
 	struct strings *nodes = &group->nodes;
 	if (!nodes->count || nodes->items[nodes->count - 1] != node->name)

@@ -102,6 +102,7 @@ void reply_write(const struct result *result, struct buffer *line)
 	add_field(line, "reason", head->reason);
 	add_field(line, "hold", head->hold);
 	add_field(line, "releases", head->releases ? "1" : NULL);
+	add_field(line, "built_in", head->built_in ? "1" : NULL);
 	add_field(line, "released", sync_has_flag(SYNC_HOLD_ENDED) ? "1" : NULL);
 	add_field(line, "uncommented", sync_has_flag(SYNC_OFFLINED_WITHOUT_COMMENT) ? "1" : NULL);
 	add_field(line, "unregistered", slurmd_awaits_registration() ? "1" : NULL);
@@ -162,6 +163,8 @@ static int take_field(struct reply *reply, const char *key, const char *value)
 		reply->hold = value;
 	else if (strcmp(key, "releases") == 0)
 		reply->releases = strcmp(value, "1") == 0;
+	else if (strcmp(key, "built_in") == 0)
+		reply->built_in = strcmp(value, "1") == 0;
 	else if (strcmp(key, "released") == 0)
 		reply->hold_released = strcmp(value, "1") == 0;
 	else if (strcmp(key, "uncommented") == 0)
@@ -240,7 +243,8 @@ void health_from_reply(struct health *health, const struct reply *reply)
 	char *reason = *reply->reason ? fit_for_reason(reply->reason) : NULL;
 	char *hold = reply->hold ? fit_for_reason(reply->hold) : NULL;
 
-	health_from_head(health, &(struct head){reply->verdict, reason, hold, reply->releases});
+	health_from_head(health, &(struct head){reply->verdict, reason, hold, reply->releases,
+						reply->built_in});
 	health->hold_released = reply->hold_released;
 	free(reason);
 	free(hold);
