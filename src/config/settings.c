@@ -71,7 +71,7 @@ static int validate_scheduler(const char *title, const struct section *options, 
 const struct option_spec config_fleet_options[] = {
 	{"launcher", OPTION_TEXT,
 	 "runs a command on the hostlist %n and prints NODE: TEXT; the command is appended",
-	 "clush -w %n"},
+	 "clush -u 20 -w %n"},
 	{"program", OPTION_TEXT, "how to start nodevet on a node", "nodevet"},
 	{"timeout", OPTION_DURATION, "how long the launcher may take to ask every node", "2m",
 	 .positive = true},

@@ -148,12 +148,12 @@ canned_launcher() {
 	assert_equal "$(<asked)" '--to=n[1-2] sudo /opt/nodevet fleet reply'
 }
 
-@test "the default launcher is clush" {
+@test "the default launcher is clush, which gives up on a hung node to ask the next" {
 	# shellcheck disable=SC2016 # for the script
 	write_script "$T/bin/clush" 'echo "$*" >"$T/asked"'
 	config 'cpu {}'
 	PATH=$T/bin:$PATH run nodevet fleet status --nodes 'n[1-3]'
-	assert_equal "$(<asked)" '-w n[1-3] nodevet fleet reply'
+	assert_equal "$(<asked)" '-u 20 -w n[1-3] nodevet fleet reply'
 }
 
 @test "a node with more faults than a reply holds keeps its verdict" {
