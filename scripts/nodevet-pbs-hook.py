@@ -381,7 +381,10 @@ def offline_host(event: "pbs.event", reason: str) -> None:
     if not has_moms_vnode(names, found):
         log("%s; left to the sync, as the server may have no vnode called %s" % (reason, mom))
         return
-    for name in sorted({mom, *names, *found}):
+
+    # `fleet sync` knows only whole hosts, so it could not bring back a vnode without a comment.
+    needs_comment = WAY_BACK == "server" and len({mom, *names}) > 1
+    for name in sorted(found if needs_comment else {mom, *names, *found}):
         old = found.get(name)
         if old is None and name in found:
             if name not in declared:  # an admin has deleted it, and a change would add it again
@@ -396,7 +399,9 @@ def offline_host(event: "pbs.event", reason: str) -> None:
             event.vnode_list[name].comment = comment_for(reason, old.comment)
         else:
             remember_offlined(name)
-    log(reason + ("" if found else "; no comment is set, since the server is silent"))
+    if not found:
+        reason += "; left to the sync" if needs_comment else "; no comment is set"
+    log(reason + ("" if found else ", since the server is silent"))
 
 
 def uncount_attempt(job: "pbs.job") -> None:

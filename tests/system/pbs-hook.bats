@@ -154,6 +154,18 @@ assert_host() {
 	assert_vnode n1 offline
 }
 
+@test "where the server is the way back, its silence leaves no host partly offline" {
+	sed -i 's/^WAY_BACK = ""/WAY_BACK = "server"/' "$T/hook.py"
+	fall_sick
+	touch "$SERVER/frozen"
+	job begin
+	rm "$SERVER/frozen"
+	assert_output_has reject
+	assert_host free
+	job begin
+	assert_host offline "$REASON"
+}
+
 @test "the node leaves an admin's offline alone when a silent server then restarts" {
 	pbs_node pbs n1
 	pbs_set n1 offline comment "admin: dimm"
