@@ -156,7 +156,7 @@ int slurm_parse_squeue(char *text, const char *id, struct slurm_job *job);
 /* Whether squeue's list of the job's steps shows an srun that has just made the job itself. */
 bool slurm_is_first_step_of_srun(char *steps, const struct slurm_job *job);
 
-/* In the Prolog of `node`: whether the job is known not to have begun.  Asks the controller. */
+/* In the Prolog of `node`: whether the job is known not to have begun.  May ask squeue. */
 bool slurm_job_is_new(const struct scheduler_settings *settings, const char *node, const char *id);
 
 /* Whether it is safe in a qmgr command and as a file's name. */

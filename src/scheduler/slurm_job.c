@@ -110,8 +110,25 @@ static bool is_new(const struct scheduler_settings *settings, const char *node,
 	return job->awaits_prolog || (!job->is_batch && is_new_srun(settings, job));
 }
 
+static bool variable_is(const char *name, const char *wanted)
+{
+	const char *value = getenv(name);
+
+	return value && strcmp(value, wanted) == 0;
+}
+
+/* The Prolog's environment shows this, with no call to the controller.  salloc sets no input. */
+static bool is_batch_job_on_one_node(void)
+{
+	return variable_is("SLURM_JOB_STDIN", "/dev/null") &&
+	       variable_is("SLURM_JOB_NUM_NODES", "1") && !getenv("SLURM_HET_JOB_ID");
+}
+
 bool slurm_job_is_new(const struct scheduler_settings *settings, const char *node, const char *id)
 {
+	if (is_batch_job_on_one_node())
+		return !script_runs_here(id);
+
 	const char *argv[] = {"squeue", "-h", "-t", "all", "-j", id, "-O", job_fields, NULL};
 	struct child_result answer;
 	struct slurm_job job;

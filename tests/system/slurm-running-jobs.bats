@@ -99,6 +99,17 @@ job_finishes() {
 	not test -e "$T/begun"
 }
 
+@test "so is a batch job for one node, though the controller is too slow to say that it is new" {
+	two_nodes
+	write_script "$T/bin/squeue" 'exec sleep 60'
+	node_config n1 "file \"$T/n1-is-well\" {}" "scheduler { type = none  bin_dir = \"$T/bin\" }"
+	break_node n1
+	on head sbatch -w n1 -o /dev/null --wrap "touch $T/begun"
+	wait_until grep 'prolog failed' "$T/n1/daemons.log"
+	wait_until job_is 1 PENDING
+	not test -e "$T/begun"
+}
+
 @test "so is the last task of an array, which has the array's id" {
 	two_nodes
 	on head sbatch -w n1 --array=1-2 --exclusive -o /dev/null \
