@@ -11,8 +11,8 @@
  * (sum * 131 + byte) % 16777213.  It skips the five bytes that PBS's qmgr may alter: the space,
  * both quotes, & and +.  The mark is " [nv:%06x]".
  *
- * Release 0.1.0 wrote no mark.  A reason without one is ours if 0.1.0 could have written it and
- * it shows no sign of a person's note.
+ * Release 0.1.0 wrote no mark, and an admin may type our prefix to hand a node over.  So a reason
+ * without a mark is ours too, unless it shows a sign of a person's note.
  */
 #ifndef NODEVET_REASON_H
 #define NODEVET_REASON_H

@@ -28,9 +28,11 @@ int sync_node(const struct sync_request *request, const struct head *head, struc
 /* Notes that a sync failed, so that `status` shows it and it is tried again.  NULL ends that. */
 void sync_note_trouble(const struct error *error);
 
+/* Records the reason that this machine has given the node.  NULL forgets it. */
+void sync_remember_reason(const char *node, const char *reason);
+
 /* Fills in health->last_reason, if the state's reason has no mark by which to judge it. */
-void sync_recall_reason(const struct scheduler *scheduler, const struct node_state *state,
-			struct health *health);
+void sync_recall_reason(const struct node_state *state, struct health *health);
 
 /* Whether the node was seen, within its hour, not to be drained by us. */
 bool sync_is_settled(const struct head *head, const char *node);

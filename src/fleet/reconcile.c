@@ -79,7 +79,7 @@ static void decide_by_reply(struct plan *plan, const struct census *census,
 		health_from_reply(&plan->health, reply);
 		plan->health.before_registration =
 			census->scheduler->awaits_registration && reply->unregistered;
-		sync_recall_reason(census->scheduler, state, &plan->health);
+		sync_recall_reason(state, &plan->health);
 		plan->decision = decide(state, &plan->health, &census->settings);
 	}
 }
@@ -178,8 +178,12 @@ static int carry_out(struct reconciling *work, const struct member *node, struct
 		plan->decision.action = ACTION_WAIT;
 	if (!is_change(plan->decision.action))
 		return 0;
-	return census->scheduler->change(&census->settings, node->name, plan->decision.action,
-					 plan->health.reason, error);
+	if (census->scheduler->change(&census->settings, node->name, plan->decision.action,
+				      plan->health.reason, error) < 0)
+		return -1;
+	sync_remember_reason(node->name,
+			     is_release(plan->decision.action) ? NULL : plan->health.reason);
+	return 0;
 }
 
 static void tell(const struct reconciling *work, const char *node, const struct plan *plan,
@@ -206,6 +210,8 @@ static void reconcile_node(struct reconciling *work, const struct member *node, 
 	struct node_state now;
 	struct error error;
 
+	if (!work->request->dry_run && !(node->state->flags & (NODE_DRAIN | NODE_DOWN)))
+		sync_remember_reason(node->name, NULL);
 	if (may_change && is_change(plan.decision.action) &&
 	    work->failures_in_a_row < FAILURE_LIMIT) {
 		bool failed =

@@ -31,22 +31,13 @@ static bool is_known(const struct health *health, const char *reason)
 	       (*health->last_reason && reason_is(reason, health->last_reason));
 }
 
-static bool blames_same_check(const char *reason, const char *other)
-{
-	const char *id_end = strchr(other + strcspn(other, " "), ':');
-
-	return reason_is_hold(other)
-		       ? text_after(reason, HOLD_PREFIX) != NULL
-		       : id_end && strncmp(reason, other, (size_t)(id_end - other) + 1) == 0;
-}
-
-/* Other words for the fault that we last marked can only be somebody's edit of ours. */
+/* Other words in the place of a reason that we marked can only be somebody's. */
 static bool is_known_as_changed(const struct health *health, const char *reason)
 {
 	const char *last = health->last_reason;
 
-	return (reason_after_mark(last) && blames_same_check(reason, last)) ||
-	       reason_extends(reason, last) || reason_extends(reason, health->reason);
+	return reason_after_mark(last) || reason_extends(reason, last) ||
+	       reason_extends(reason, health->reason);
 }
 
 bool health_owns(const struct health *health, const char *reason,

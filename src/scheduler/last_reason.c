@@ -1,6 +1,6 @@
 /*
  * The last reason that this machine gave a node.  It shows a change to a reason that has no mark,
- * because somebody cut the mark off or because 0.1.0 wrote it.  0.1.0 left only its history.
+ * because somebody replaced ours or because 0.1.0 wrote it.  0.1.0 left only its history.
  */
 #include "last_reason.h"
 
@@ -23,7 +23,7 @@ static const char *record_path(struct path *path, const char *node)
 	return path->text;
 }
 
-void last_reason_write(const char *node, const char *reason)
+void sync_remember_reason(const char *node, const char *reason)
 {
 	struct path path;
 
@@ -59,19 +59,17 @@ static void recall_from_history(const char *node, char *reason, size_t size)
 	free(released);
 }
 
-void sync_recall_reason(const struct scheduler *scheduler, const struct node_state *state,
-			struct health *health)
+void sync_recall_reason(const struct node_state *state, struct health *health)
 {
 	struct path path;
 
-	if (!(state->flags & (NODE_DRAIN | NODE_DOWN)) || !reason_lacks_mark(state->reason))
+	/* Where the server has lost a reason, its driver makes up an unmarked one in its place. */
+	if (!(state->flags & (NODE_DRAIN | NODE_DOWN)) || !reason_lacks_mark(state->reason) ||
+	    strstr(state->reason, COMMENT_LOST))
 		return;
 
-	/* Where the server loses reasons, its driver makes up unmarked ones in their place. */
-	ssize_t length = scheduler->forgets_at_restart
-				 ? -1
-				 : readlink(record_path(&path, state->name), health->last_reason,
-					    sizeof(health->last_reason) - 1);
+	ssize_t length = readlink(record_path(&path, state->name), health->last_reason,
+				  sizeof(health->last_reason) - 1);
 	health->last_reason[length < 0 ? 0 : length] = '\0';
 	if (length < 0)
 		recall_from_history(state->name, health->last_reason, sizeof(health->last_reason));

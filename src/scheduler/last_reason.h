@@ -4,9 +4,6 @@
 
 #include <stdint.h>
 
-/* NULL forgets it. */
-void last_reason_write(const char *node, const char *reason);
-
 /* When it was written, on the wall clock.  0 if there is none. */
 int64_t last_reason_time_ms(const char *node);
 

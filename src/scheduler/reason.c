@@ -10,6 +10,9 @@
 #define MARK_START " [nv:"
 #define MARK_LENGTH (sizeof(MARK_START "123456]") - 1)
 
+/* People may leave out the space that ends REASON_PREFIX. */
+#define TYPED_PREFIX "nodevet:"
+
 /* These do not all survive PBS's qmgr. */
 #define LOOSE_BYTES " '\"&+"
 
@@ -129,15 +132,31 @@ bool reason_extends(const char *reason, const char *text)
 
 bool reason_lacks_mark(const char *reason)
 {
-	return (text_after(reason, REASON_PREFIX) || text_after(reason, HOLD_PREFIX)) &&
+	return (text_after(reason, TYPED_PREFIX) || text_after(reason, HOLD_PREFIX)) &&
 	       !find_mark(reason);
+}
+
+/* Whether the word at `at` is part of a phrase by which programs report a fault. */
+static bool is_in_error_phrase(const char *text, const char *at)
+{
+	static const char phrases[][20] = {"do not match",     "do not exist",     "cannot resume",
+					   "could not resume", "failed to resume", "resume failed",
+					   "ticket expired",   "kerberos ticket"};
+
+	for (size_t i = 0; i < COUNT_OF(phrases); i++) {
+		const char *phrase = strcasestr(text, phrases[i]);
+
+		if (phrase && phrase <= at && at < phrase + strlen(phrases[i]))
+			return true;
+	}
+	return false;
 }
 
 static bool has_word(const char *text, const char *word)
 {
 	for (const char *at = text; (at = strcasestr(at, word)); at++)
 		if ((at == text || strchr(" ([", at[-1])) &&
-		    !isalpha((unsigned char)at[strlen(word)]))
+		    !isalpha((unsigned char)at[strlen(word)]) && !is_in_error_phrase(text, at))
 			return true;
 	return false;
 }
@@ -163,9 +182,6 @@ static bool outruns_summary(const char *words)
 		": not active", " nodevet?",     ": nothing is listening", "; restart it",
 	};
 
-	/* The summaries of these are other programs' words. */
-	if (text_after(words, "command ") || text_after(words, "kernel_log"))
-		return false;
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {
 		const char *ending = strstr(words, endings[i]);
 
@@ -198,45 +214,36 @@ static const char *unchanged_words(const char *reason, const char *prefix)
 	return words && (rest ? is_appended(rest) : fits_unmarked_format(words)) ? words : NULL;
 }
 
-/* Whether the words are "KIND [TITLE]: SUMMARY", for a kind that 0.1.0 had. */
-static bool names_fault(const char *words)
-{
-	static const char kinds[] =
-		"clock command config cpu cron dmi edac file gpu infiniband interface ipmi "
-		"kernel_log load lustre memory module mount nvme pci placement process raid reach "
-		"sensors service socket stray sysctl user version ";
-	size_t length = strcspn(words, " :");
-
-	for (const char *kind = kinds; *kind; kind = strchr(kind, ' ') + 1)
-		if (strncmp(kind, words, length) == 0 && kind[length] == ' ')
-			return strstr(words, ": ");
-	return text_after(words, "no verdict: ");
-}
-
-/* Whether the unmarked words after "nodevet: " are such as we have written. */
-static bool is_unmarked_fault(const char *words)
+/* Whether the unmarked words after our prefix show that somebody has added to them. */
+static bool shows_addition(const char *words)
 {
 	const char *rollout = text_after(words, "went down while it waited for rollout ");
+	const char *summary = strstr(words, ": ");
 
 	if (rollout)
-		return is_appended(rollout + strcspn(rollout, " "));
-	if (names_fault(words))
-		return !shows_note(words) && !outruns_summary(words);
+		return !is_appended(rollout + strcspn(rollout, " "));
 
 	/* The PBS hook gives the gate's line for a hold, whose text is a note by nature. */
-	return !*words || text_after(words, "held: ") || reason_is(words, "unhealthy") ||
-	       text_after(words, COMMENT_LOST) || reason_is(words, "offlined by the hook");
+	if (text_after(words, "held: "))
+		return false;
+
+	/* These go on in other programs' words, after a title that is the site's own. */
+	if (summary && (text_after(words, "command ") || text_after(words, "kernel_log") ||
+			text_after(words, "config: ")))
+		return shows_note(summary);
+	return shows_note(words) || outruns_summary(words);
 }
 
 bool reason_is_ours(const char *reason, const struct scheduler_settings *settings)
 {
-	const char *words = unchanged_words(reason, REASON_PREFIX);
+	const char *words = unchanged_words(
+		reason, text_after(reason, REASON_PREFIX) ? REASON_PREFIX : TYPED_PREFIX);
 
 	if (words)
-		return find_mark(reason) || is_unmarked_fault(words);
+		return find_mark(reason) || !shows_addition(words);
 
 	/* No adopted prefix makes a hold, a rollout's drain or a changed reason ours to release. */
-	if (text_after(reason, REASON_PREFIX) || text_after(reason, HOLD_PREFIX) ||
+	if (text_after(reason, TYPED_PREFIX) || text_after(reason, HOLD_PREFIX) ||
 	    text_after(reason, ROLLOUT_PREFIX))
 		return false;
 	for (size_t i = 0; i < settings->adopt_count; i++)

@@ -90,7 +90,7 @@ static int read_and_decide(struct sync *sync, struct error *error)
 	if (request->scheduler->read(settings, request->node, &sync->state, error) < 0)
 		return error_prefix(error, "cannot read the state of %s", request->node);
 	assess(sync);
-	sync_recall_reason(request->scheduler, &sync->state, &sync->health);
+	sync_recall_reason(&sync->state, &sync->health);
 	sync->decision = decide(&sync->state, &sync->health, settings);
 	text_copy(sync->reason, sizeof(sync->reason), sync->health.reason);
 	return 0;
@@ -169,9 +169,9 @@ static void record_reason(const struct sync *sync)
 			      reason_extends(state->reason, health->reason);
 
 	if (action == ACTION_DRAIN || shows_addition)
-		last_reason_write(state->name, health->reason);
+		sync_remember_reason(state->name, health->reason);
 	else if (is_change(action) || !is_out)
-		last_reason_write(state->name, NULL);
+		sync_remember_reason(state->name, NULL);
 }
 
 /* Called once the scheduler agrees with the result. */

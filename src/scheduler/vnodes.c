@@ -257,13 +257,19 @@ void vnodes_list_hosts(const struct vnodes *vnodes, const struct scheduler_setti
 	}
 }
 
-/* After a server restart, which loses comments, only our caller can know whose such a host is. */
-static bool is_offline_without_comment(const struct vnodes *host)
+/*
+ * Whether all its vnodes are offline with one comment that does not say whose it is: none, as after
+ * a server restart, or one of 0.1.0's.  Only our caller can know that such a host is ours.
+ */
+static bool is_offline_unmarked(const struct vnodes *host)
 {
+	const char *comment = host->items->comment;
+
 	for (size_t i = 0; i < host->count; i++)
-		if (!(host->items[i].flags & NODE_DRAIN) || *host->items[i].comment)
+		if (!(host->items[i].flags & NODE_DRAIN) ||
+		    strcmp(host->items[i].comment, comment) != 0)
 			return false;
-	return true;
+	return !*comment || reason_lacks_mark(comment);
 }
 
 const char *vnodes_remark_to_keep(const struct vnodes *host, size_t index, enum action action,
@@ -275,6 +281,6 @@ const char *vnodes_remark_to_keep(const struct vnodes *host, size_t index, enum 
 	if (has_reason)
 		return vnode->remark;
 	if (vnode->flags & NODE_DRAIN)
-		return is_offline_without_comment(host) ? vnode->remark : NULL;
+		return is_offline_unmarked(host) ? vnode->remark : NULL;
 	return action == ACTION_DRAIN ? vnode->comment : NULL;
 }

@@ -76,14 +76,14 @@ assert_sync() {
 
 @test "after a restart that loses the state, an unreachable node goes out again" {
 	start pbs openpbs-pbsnodes-av
-	pbs_set n1 offline comment 'nodevet: cpu: by the hook'
+	pbs_set n1 offline comment 'nodevet: by the hook'
 	touch "$T/nodes/n1/dead"
 	make_sick n2
 	assert_sync "drained n2: $OURS"
 	restart_server loses
 	make_well n2
-	assert_sync 'drained n1: nodevet: cpu: by the hook'
-	assert_vnode n1 offline 'nodevet: cpu: by the hook'
+	assert_sync 'drained n1: nodevet: by the hook'
+	assert_vnode n1 offline 'nodevet: by the hook'
 	assert_vnode n2 free
 }
 
@@ -98,7 +98,7 @@ assert_sync() {
 		assert_sync 'drained n1: nodevet-hold: new DIMM'
 	done
 	restart_server loses
-	pbs_set n1 offline comment 'nodevet: cpu: by the hook'
+	pbs_set n1 offline comment 'nodevet: by the hook'
 	assert_sync 'drained n1: nodevet-hold: new DIMM'
 	on-node n1 nodevet release
 	assert_sync 'released n1: it is healthy again'
@@ -159,6 +159,28 @@ assert_sync() {
 	restart_server keeps
 	assert_sync ''
 	assert_vnode n1 offline
+}
+
+@test "our prefix hands a host over, unless it has replaced a comment of ours" {
+	start pbs openpbs-pbsnodes-av
+	make_sick n1
+	nodevet fleet sync
+	make_well n1
+	pbs_set n1 offline comment 'nodevet: ask Ann'
+	assert_sync ''
+	pbs_set n1 free comment ''
+	assert_sync ''
+	pbs_set n1 offline comment 'nodevet: recheck'
+	assert_sync 'released n1: it is healthy again'
+}
+
+@test "a comment of 0.1.0's that reads like a note is released if the history has it" {
+	start pbs openpbs-pbsnodes-av
+	old='nodevet: command raid: please replace disk 3'
+	write_file state/history 'nodevet-history 1' "1 drained n1: $old"
+	pbs_set n1 offline comment "$old"
+	assert_sync 'released n1: it is healthy again'
+	assert_vnode n1 free
 }
 
 @test "our comment goes from a host that an admin has onlined, so their next offline stays" {

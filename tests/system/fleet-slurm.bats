@@ -58,11 +58,11 @@ fleet() {
 	make_well n1 && make_well n2
 	write_file "$T/nodes/n1/login" 'scontrol update nodename=n1 state=drain reason=mine' \
 		"NODEVET_CONFIG=$NODEVET_CONFIG NODEVET_STATE_DIR= nodevet fleet sync >$T/second 2>&1"
-	write_file "$T/nodes/n2/login" 'scontrol update nodename=n2 state=drain reason="nodevet: gpu: newer"'
+	write_file "$T/nodes/n2/login" 'scontrol update nodename=n2 state=drain reason="nodevet: newer"'
 	run fleet sync
 	assert_output ''
 	node_is n1 idle+drain mine
-	node_is n2 idle+drain 'nodevet: gpu: newer'
+	node_is n2 idle+drain 'nodevet: newer'
 	assert_contains "$(<second)" 'another fleet sync is under way'
 }
 

@@ -71,6 +71,14 @@ stays() {
 	[[ $(node_reason_in_full n1) == "$FAULT [nv:"??????"]" ]]
 }
 
+@test "our prefix, typed by an admin, hands a node over" {
+	drained_by_sync
+	heal
+	wait_until released_by_sync
+	admin state=drain reason='nodevet: recheck'
+	wait_until released_by_sync
+}
+
 @test "0.1.0's history tells its own words from an addition" {
 	healthy_node
 	old='nodevet: command raid: please replace disk 3'

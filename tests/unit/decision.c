@@ -289,7 +289,7 @@ TEST(an_unmarked_reason_of_ours_gets_its_mark)
 	assert_int_equal(action(marked, "idle+drain", OURS MARK SOME_VNODES), ACTION_DRAIN);
 }
 
-TEST(an_unmarked_reason_is_ours_only_in_the_words_of_the_first_release)
+TEST(an_unmarked_reason_is_ours_unless_it_shows_a_note)
 {
 	const char *ours[] = {
 		"nodevet: mount /home: not mounted (+12 more) : reboot issued",
@@ -299,6 +299,11 @@ TEST(an_unmarked_reason_is_ours_only_in_the_words_of_the_first_release)
 		"nodevet: config: /etc/nodevet/nodevet.conf:3: no such option",
 		"nodevet: no verdict: no result; is cron running nodevet?",
 		"nodevet: held: ticket 42",
+		"nodevet: config: /etc/nodevet/nodevet.conf:3: missing title for section 'mount'",
+		"nodevet: command keep-alive: exited with 2",
+		"nodevet: command raid: cannot resume md0: the sizes do not match",
+		"nodevet: recheck",
+		"nodevet:recheck",
 		"nodevet: went down while it waited for rollout spring",
 	};
 	const char *theirs[] = {
@@ -312,8 +317,10 @@ TEST(an_unmarked_reason_is_ours_only_in_the_words_of_the_first_release)
 		OTHER_FAULT " f\xc3\xbcr Ann",
 		"nodevet: no verdict: no result; is cron running nodevet? Ann looks",
 		"nodevet: went down while it waited for rollout spring says Ann",
-		"nodevet: Ann is looking at it",
-		"nodevet: note: bad rack",
+		"nodevet: command raid: cannot resume md0 do not resume",
+		"nodevet: keep it out",
+		"nodevet:ticket 7: bad rack",
+		"nodevet: command rma: broken -- Ann",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(ours); i++)
@@ -333,6 +340,16 @@ TEST(known_words_tell_an_addition_from_another_wording)
 	assert_int_equal(action(cpu, "idle+drain", OTHER_FAULT " (+1 more)"), ACTION_DRAIN);
 	assert_int_equal(action(fan, "idle+drain", "nodevet-hold: fan"), ACTION_UNDRAIN);
 	assert_int_equal(action(fan, "idle+drain", "nodevet-hold: fan and DIMM"), ACTION_NONE);
+}
+
+TEST(other_words_in_the_place_of_a_marked_reason_are_somebodys)
+{
+	const struct health mended = {VERDICT_OK, .may_release = true, .last_reason = OURS MARK};
+
+	assert_int_equal(action(mended, "idle+drain", "nodevet: ask Ann"), ACTION_NONE);
+	assert_int_equal(action(mended, "idle+drain", "nodevet:ask Ann"), ACTION_NONE);
+	assert_int_equal(action(mended, "idle+drain", OTHER_FAULT), ACTION_NONE);
+	assert_int_equal(action(mended, "idle+drain", OURS), ACTION_UNDRAIN);
 }
 
 TEST(a_note_on_an_adopted_reason_makes_it_somebodys)
@@ -452,8 +469,9 @@ int main(void)
 		cmocka_unit_test(any_change_to_a_marked_reason_makes_it_somebodys),
 		cmocka_unit_test(a_changed_hold_or_rollout_is_somebodys),
 		cmocka_unit_test(an_unmarked_reason_of_ours_gets_its_mark),
-		cmocka_unit_test(an_unmarked_reason_is_ours_only_in_the_words_of_the_first_release),
+		cmocka_unit_test(an_unmarked_reason_is_ours_unless_it_shows_a_note),
 		cmocka_unit_test(known_words_tell_an_addition_from_another_wording),
+		cmocka_unit_test(other_words_in_the_place_of_a_marked_reason_are_somebodys),
 		cmocka_unit_test(a_note_on_an_adopted_reason_makes_it_somebodys),
 		cmocka_unit_test(a_hold_that_has_ended_gives_way_to_a_reason_that_can_be_released),
 		cmocka_unit_test(a_further_line_of_a_reason_is_part_of_it),

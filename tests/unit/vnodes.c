@@ -60,13 +60,13 @@ TEST(anothers_vnode_leaves_the_host_in_service)
 TEST(a_host_partly_out_says_so)
 {
 	assert_host(VNODE("a", "a", "free") "\n" VNODE(
-			    "a[0]", "a", "offline") "     comment = nodevet: cpu: x | was: y\n",
-		    NODE_DRAIN, "nodevet: cpu: x (some vnodes)");
+			    "a[0]", "a", "offline") "     comment = nodevet: x | was: y\n",
+		    NODE_DRAIN, "nodevet: x (some vnodes)");
 }
 
 TEST(a_hold_speaks_before_a_fault)
 {
-	assert_host(VNODE("a", "a", "offline") "     comment = nodevet: cpu: x\n\n" VNODE(
+	assert_host(VNODE("a", "a", "offline") "     comment = nodevet: x\n\n" VNODE(
 			    "a[0]", "a", "offline") "     comment = nodevet-hold: y\n",
 		    NODE_DRAIN, "nodevet-hold: y");
 }
