@@ -18,7 +18,7 @@ libnodevet_a_SOURCES += src/checks/version.c
 include src/checks/process/local.mk
 libnodevet_a_SOURCES += src/checks/service.c
 libnodevet_a_SOURCES += src/checks/stray.c
-libnodevet_a_SOURCES += src/checks/load.c
+include src/checks/load/local.mk
 libnodevet_a_SOURCES += src/checks/interface.c
 libnodevet_a_SOURCES += src/checks/socket.c
 libnodevet_a_SOURCES += src/checks/reach.c

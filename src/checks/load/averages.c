@@ -1,0 +1,187 @@
+/* The load averages.  A high one fails only once it has lasted with no job here. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "load.h"
+#include "nodevet/clock.h"
+#include "nodevet/file.h"
+#include "nodevet/processes.h"
+#include "nodevet/topology.h"
+
+/* After this many of its periods, an average has shed 99% of what a job added. */
+#define PERIODS_TO_SETTLE 5
+
+/* A high average with no cause in sight must last this many of its periods, and this many runs. */
+#define PERIODS_TO_LAST 3
+#define RUNS_TO_LAST 3
+
+/* The kernel takes a sample every 5 s, so two readings may be that much closer than they seem. */
+#define SAMPLING_SLACK_MS (10 * SECOND_MS)
+
+static const struct average {
+	const char *name;
+	const char *option;
+	int minutes;
+} averages[] = {{"1m", "max_1m", 1}, {"5m", "max_5m", 5}, {"15m", "max_15m", 15}};
+
+int averages_read(struct loads *loads)
+{
+	char line[128];
+
+	if (file_read_value(line, sizeof(line), "/proc/loadavg") < 0)
+		return -1;
+	char *cursor = line;
+	for (size_t i = 0; i < COUNT_OF(averages); i++) {
+		const char *start = cursor;
+
+		loads->averages[i] = strtod(start, &cursor);
+		if (cursor == start)
+			return -1;
+	}
+	loads->runnable = strtol(cursor, NULL, 10) - 1;
+	return 0;
+}
+
+/* How many there are of what `per` names. */
+static int count_units(struct probe *probe)
+{
+	struct topology cpus;
+	struct error error;
+
+	if (section_is(probe->options, "per", "node"))
+		return 1;
+	int units = (int)sysconf(_SC_NPROCESSORS_ONLN);
+	if (section_is(probe->options, "per", "thread"))
+		return units;
+	if (topology_get(probe, &cpus, &error) < 0)
+		probe_unknown(probe, "%s", error.text);
+	else if (cpus.cores)
+		units = cpus.cores;
+	topology_free(&cpus);
+	return units;
+}
+
+/* Negative if there is none. */
+static double limit_of(const struct section *section, const struct average *average, int units)
+{
+	double limit = section_has(section, average->option)
+			       ? section_number(section, average->option) * units
+			       : -1;
+	bool per_cpu_is_set = section_has(section, "max_per_cpu");
+
+	if (average->minutes != 5 || (!per_cpu_is_set && load_sets_a_limit(section)))
+		return limit;
+	double per_cpu =
+		per_cpu_is_set ? section_number(section, "max_per_cpu") : DEFAULT_MAX_PER_CPU;
+	double scaled = per_cpu * (double)sysconf(_SC_NPROCESSORS_ONLN);
+	return limit < 0 ? scaled : MIN(limit, scaled);
+}
+
+/* A spell in which an average stays high, does not die away, and no job is seen. */
+struct spell {
+	int64_t read_ms;
+	double load; /* at that time */
+	int64_t since_ms;
+	long runs;
+	int64_t busy_since_ms; /* from when each run has seen the tasks that cause it; or 0 */
+	bool lasting;
+};
+
+static bool recall_spell(const struct probe *probe, const char *key, struct spell *spell)
+{
+	const char *text = probe_recall(probe, key);
+	char *rest;
+
+	if (!text)
+		return false;
+	spell->read_ms = strtoll(text, &rest, 10);
+	spell->load = strtod(rest, &rest);
+
+	/* Version 0.1.0 kept only those two, from the spell's first run. */
+	spell->since_ms = *rest ? strtoll(rest, &rest, 10) : spell->read_ms;
+	spell->runs = *rest ? strtol(rest, &rest, 10) : RUNS_TO_LAST;
+	spell->busy_since_ms = strtoll(rest, &rest, 10);
+	spell->lasting = strtol(rest, NULL, 10);
+	return true;
+}
+
+/* The average counts the tasks that are runnable, and those in uninterruptible sleep. */
+static double count_active(const struct loads *loads)
+{
+	const struct process *process;
+	long active = loads->runnable;
+
+	for (size_t i = 0; (process = processes_at(i)); i++)
+		active += process->state == 'D';
+	return (double)active;
+}
+
+/* Jobs may come and go between runs, but the tasks of a lasting load are there in every run. */
+static void extend_spell(struct spell *spell, int64_t period_ms, double load, double limit,
+			 bool busy, bool settled)
+{
+	int64_t now_ms = clock_now_ms();
+	double periods = (double)(now_ms - spell->read_ms - SAMPLING_SLACK_MS) / (double)period_ms;
+
+	if (periods > 0) {
+		/* What a job left above the limit shrinks exponentially: by over 1 + periods. */
+		if ((load - limit) * (1 + periods) < spell->load - limit) {
+			spell->since_ms = now_ms;
+			spell->runs = 0;
+		}
+		spell->read_ms = now_ms;
+		spell->load = load;
+	}
+	spell->runs++;
+	if (!busy || !spell->busy_since_ms)
+		spell->busy_since_ms = busy ? now_ms : 0;
+	spell->lasting |= (busy && now_ms - spell->busy_since_ms >= period_ms) ||
+			  (settled && spell->runs >= RUNS_TO_LAST &&
+			   now_ms - spell->since_ms >= PERIODS_TO_LAST * period_ms);
+}
+
+static bool is_lasting(struct probe *probe, const struct loads *loads, size_t which, double limit,
+		       int64_t since_job_ms)
+{
+	const char *key = averages[which].name;
+	int64_t period_ms = MINUTE_MS * averages[which].minutes;
+	bool settled = since_job_ms >= PERIODS_TO_SETTLE * period_ms;
+	int64_t now_ms = clock_now_ms();
+	struct spell spell = {now_ms, loads->averages[which], now_ms, .runs = !since_job_ms};
+
+	if (since_job_ms) {
+		if (!recall_spell(probe, key, &spell) && probe->read_only)
+			return settled; /* `nodevet check` gets no second look */
+		extend_spell(&spell, period_ms, loads->averages[which], limit,
+			     count_active(loads) >= limit, settled);
+	}
+	probe_remember(probe, key, "%" PRId64 " %f %" PRId64 " %ld %" PRId64 " %d", spell.read_ms,
+		       spell.load, spell.since_ms, spell.runs, spell.busy_since_ms, spell.lasting);
+	return spell.lasting;
+}
+
+/* Looks for jobs only when an average is high, so that a quiet run reads one file. */
+void averages_judge(struct probe *probe, const struct loads *loads)
+{
+	bool spares_jobs = !section_bool(probe->options, "during_jobs");
+	int units = count_units(probe);
+	int64_t since_job_ms = -1;
+
+	for (size_t i = 0; i < COUNT_OF(averages); i++) {
+		double limit = limit_of(probe->options, &averages[i], units);
+
+		probe_measure(probe, "load_average", averages[i].name, loads->averages[i]);
+		if (limit < 0 || loads->averages[i] < limit)
+			continue;
+		if (spares_jobs && since_job_ms < 0)
+			since_job_ms = load_time_since_job_ms(probe, "job");
+		if (!spares_jobs || is_lasting(probe, loads, i, limit, since_job_ms))
+			probe_fail(probe, "%d-minute average of %g or more", averages[i].minutes,
+				   limit);
+	}
+	probe_ok(probe, since_job_ms < 0 ? "within its limits" : "high, but put down to a job");
+	probe_detail(probe, "%.2f, %.2f, %.2f", loads->averages[0], loads->averages[1],
+		     loads->averages[2]);
+}
