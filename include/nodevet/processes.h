@@ -42,6 +42,9 @@ struct credentials {
 /* -1 if the process is gone. */
 int process_credentials(pid_t pid, struct credentials *credentials);
 
+/* Who started its program, even a setuid one, for less cost.  Root if that is hidden. */
+uid_t process_starter(const struct process *process);
+
 /* Whether root or the caller started it.  A user's setuid program does not count. */
 bool process_started_by_root(const struct process *process);
 

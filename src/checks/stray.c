@@ -14,6 +14,7 @@
 #include "nodevet/job_map.h"
 #include "nodevet/offenders.h"
 #include "nodevet/owners.h"
+#include "nodevet/pattern.h"
 
 /* How long processes may take to end after their job or login has, unless min_age is less. */
 #define GRACE_MS (5 * MINUTE_MS)
@@ -80,11 +81,27 @@ static bool serves_session(const struct process *process, const void *unused)
 	       is_one_of(process, (const char *[]){"cron", "crond", "atd", NULL});
 }
 
+/* What an admin leaves running with one of these is root's, and so is the waiting sudo. */
+static bool runs_commands_as_root(const struct process *process)
+{
+	char path[PATH_MAX];
+
+	return process_executable(process->pid, path, sizeof(path)) == 0 &&
+	       pattern_test("/^(/usr/.*|/bin)/(sudo[^/]*|su|ksu)$/", path);
+}
+
+/* A setuid program belongs to the person who started it. */
 static bool is_persons(const struct search *search, const struct process *process, uid_t *owner)
 {
-	return !process->kernel_thread && process->state != 'Z' &&
-	       process_owner(process->pid, owner) == 0 &&
-	       users_is_person(search->probe->options, *owner);
+	const struct section *section = search->probe->options;
+
+	if (process->kernel_thread || process->state == 'Z' ||
+	    process_owner(process->pid, owner) < 0)
+		return false;
+	if (users_is_person(section, *owner))
+		return true;
+	*owner = process_starter(process);
+	return users_is_person(section, *owner) && !runs_commands_as_root(process);
 }
 
 /* A login explains all of its user's processes, such as those under systemd --user or tmux. */

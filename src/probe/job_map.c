@@ -4,6 +4,7 @@
  */
 #include "nodevet/job_map.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,24 +20,42 @@ static bool is_launcher(const struct process *process, const void *more)
 		process_started_by_root(process));
 }
 
-/* This finds what has left its parent, and logins that pam_slurm_adopt has taken in. */
-static bool is_in_job_cgroup(pid_t pid)
+/* The digits that a job's id starts with, for the caller to free. */
+static char *job_number(const char *id)
 {
-	static const char *const marks[] = {"slurmstepd.scope/", "/job_", "/jobid/", "/torque/"};
+	return xstrndup(id, strspn(id, "0123456789"));
+}
+
+static bool may_be_here(const struct job_map *map, const char *id)
+{
+	char *number = job_number(id);
+	bool here = map->number_unknown || !*number || strings_contain(&map->numbers, number);
+
+	free(number);
+	return here;
+}
+
+/*
+ * This finds what has left its parent, and logins that pam_slurm_adopt has taken in.  A cgroup
+ * outlives its job while a process is left in it, so the id that follows the mark must be here.
+ */
+static bool is_in_job_cgroup(const struct job_map *map, pid_t pid)
+{
+	static const char *const marks[] = {"/job_", "/jobid/", "/torque/", "slurmstepd.scope/"};
 	char cgroups[4096];
 
 	file_read_value(cgroups, sizeof(cgroups), "/proc/%d/cgroup", pid);
 	for (char *rest = cgroups, *line; (line = text_next_line(&rest));)
 		for (size_t i = 0; i < COUNT_OF(marks); i++)
 			if (strstr(line, marks[i]) && !strstr(line, "/user.slice/"))
-				return true;
+				return may_be_here(map, strstr(line, marks[i]) + strlen(marks[i]));
 	return false;
 }
 
 bool job_map_contains(const struct job_map *map, const struct process *process)
 {
 	return lineage_ancestor(&map->launchers, process) ||
-	       (map->launchers.ancestors && is_in_job_cgroup(process->pid));
+	       (map->launchers.ancestors && is_in_job_cgroup(map, process->pid));
 }
 
 struct tasks {
@@ -44,26 +63,39 @@ struct tasks {
 	size_t first_level; /* users' processes whose parent is a launcher */
 };
 
-static void find_owners(struct job_map *map, struct tasks *tasks)
+static bool is_roots(const struct process *process)
+{
+	uid_t owner;
+
+	return process_owner(process->pid, &owner) == 0 && owner == 0;
+}
+
+static void find_tasks(const struct job_map *map, struct tasks *tasks)
 {
 	const struct process *process;
-	uid_t owner;
 
 	for (size_t i = 0; map->launchers.ancestors && (process = processes_at(i)); i++) {
 		const struct process *launcher = lineage_ancestor(&map->launchers, process);
 
-		if (process->kernel_thread || process->state == 'Z' ||
-		    process_owner(process->pid, &owner) < 0)
+		if (!launcher || launcher == process || process->state == 'Z')
 			continue;
 		/* Slurm keeps a job's extern step alive with a sleep of root's. */
-		if (launcher && launcher != process &&
-		    (owner != 0 || strcmp(process->name, "sleep") != 0))
+		if (strcmp(process->name, "sleep") != 0 || !is_roots(process))
 			tasks->has_task[launcher - processes_at(0)] = true;
-		tasks->first_level += owner != 0 && launcher && launcher->pid == process->parent;
-		if (owner != 0 && !uid_set_contains(&map->owners, owner) &&
-		    job_map_contains(map, process))
-			uid_set_add(&map->owners, owner);
+		tasks->first_level += launcher->pid == process->parent && !is_roots(process);
 	}
+}
+
+static void find_owners(struct job_map *map)
+{
+	const struct process *process;
+	uid_t owner;
+
+	for (size_t i = 0; map->launchers.ancestors && (process = processes_at(i)); i++)
+		if (!process->kernel_thread && process->state != 'Z' &&
+		    process_owner(process->pid, &owner) == 0 && owner != 0 &&
+		    !uid_set_contains(&map->owners, owner) && job_map_contains(map, process))
+			uid_set_add(&map->owners, owner);
 }
 
 /* As when salloc holds the node between two steps. */
@@ -89,14 +121,13 @@ static bool has_slurm_job_without_task(const struct tasks *tasks)
 }
 
 /* A batch job's script is its owner's.  An interactive job has none, but has a task. */
-static bool has_pbs_job_without_owner(struct job_map *map, const struct tasks *tasks)
+static bool has_pbs_job_without_owner(struct job_map *map, const struct tasks *tasks,
+				      const struct strings *spooled)
 {
-	struct strings jobs = {0};
 	size_t scripts = 0;
 
-	jobs_list_spooled(&jobs);
-	for (size_t i = 0; i < jobs.count; i++) {
-		char *script = xformat("%s.SC", jobs.items[i]);
+	for (size_t i = 0; i < spooled->count; i++) {
+		char *script = xformat("%s.SC", spooled->items[i]);
 		struct stat status;
 
 		if (stat(script, &status) == 0 && status.st_uid != 0) {
@@ -105,19 +136,45 @@ static bool has_pbs_job_without_owner(struct job_map *map, const struct tasks *t
 		}
 		free(script);
 	}
-	bool found = scripts < jobs.count && tasks->first_level < jobs.count;
-	strings_free(&jobs);
-	return found;
+	return scripts < spooled->count && tasks->first_level < spooled->count;
+}
+
+/* A mom's jobs are in its spool, unless it has tasks and no spool was found. */
+static void find_numbers(struct job_map *map, const struct tasks *tasks,
+			 const struct strings *spooled)
+{
+	const struct process *process;
+
+	for (size_t i = 0; i < spooled->count; i++)
+		*ARRAY_APPEND(map->numbers.items, map->numbers.count) =
+			job_number(basename(spooled->items[i]));
+	for (size_t i = 0; map->launchers.ancestors && (process = processes_at(i)); i++) {
+		if (lineage_ancestor(&map->launchers, process) != process)
+			continue;
+		char *id = jobs_slurm_id(process);
+		if (id && isdigit((unsigned char)*id))
+			*ARRAY_APPEND(map->numbers.items, map->numbers.count) = job_number(id);
+		else if (strcmp(process->name, "pbs_mom") == 0)
+			map->number_unknown |= !spooled->count && tasks->first_level;
+		else
+			map->number_unknown = true;
+		free(id);
+	}
 }
 
 struct job_map job_map_create(const struct matcher *launchers)
 {
 	struct job_map map = {lineage_trace(is_launcher, launchers)};
 	struct tasks tasks = {xcalloc(map.launchers.count + 1, sizeof(bool))};
+	struct strings spooled = {0};
 
-	find_owners(&map, &tasks);
-	map.owner_unknown =
-		has_pbs_job_without_owner(&map, &tasks) || has_slurm_job_without_task(&tasks);
+	jobs_list_spooled(&spooled);
+	find_tasks(&map, &tasks);
+	find_numbers(&map, &tasks, &spooled);
+	find_owners(&map);
+	map.owner_unknown = has_pbs_job_without_owner(&map, &tasks, &spooled) ||
+			    has_slurm_job_without_task(&tasks);
+	strings_free(&spooled);
 	free(tasks.has_task);
 	return map;
 }
@@ -126,6 +183,7 @@ void job_map_free(struct job_map *map)
 {
 	lineage_free(&map->launchers);
 	free(map->owners.items);
+	strings_free(&map->numbers);
 }
 
 bool job_map_explains(const struct job_map *map, const struct process *process)

@@ -162,6 +162,19 @@ int process_credentials(pid_t pid, struct credentials *credentials)
 	return found ? 0 : -1;
 }
 
+/* Reading the auxiliary vector waits for an exec that hangs, so in that state the real uid does. */
+uid_t process_starter(const struct process *process)
+{
+	struct buffer status = {0};
+
+	if (process->state != 'D')
+		return uid_at_exec(process->pid, 0);
+	process_read_status(process->pid, &status);
+	uid_t real = (uid_t)text_number_after(buffer_text(&status), "\nUid:", 0);
+	buffer_free(&status);
+	return real;
+}
+
 /* Not by the effective uid, which the schedulers' daemons switch. */
 bool process_started_by_root(const struct process *process)
 {

@@ -33,6 +33,15 @@ add_hop() {
 	expect fail 'reach "::1" { wait = 100ms }'
 }
 
+@test "a socket that we cannot get says nothing of the other host" {
+	on_node() {
+		inside env ASAN_OPTIONS=detect_leaks=0 \
+			strace -f -o trace -e trace=socket -e "inject=socket:error=$error" "$@"
+	}
+	error=ENOBUFS expect unknown 'reach "127.0.0.1:22" {}' "cannot open a socket"
+	error=EAFNOSUPPORT expect fail 'reach "127.0.0.1:22" { wait = 100ms }'
+}
+
 @test "silence is reported as such within the check's timeout" {
 	inside sysctl -qw net.ipv4.icmp_echo_ignore_all=1
 	expect fail 'reach "127.0.0.1" { tries = 100  wait = 1m  timeout = 8s }' "no answer to ping"

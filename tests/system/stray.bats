@@ -111,6 +111,61 @@ expect_after() {
 	expect fail 'stray { min_age = 0  outside_jobs = true }'
 }
 
+@test "what is left in a dead job's cgroup is not excused by another job" {
+	start_job alice
+	start orphan bob
+	local cgroup
+	cgroup=/proc/$(inside pgrep orphan)/cgroup
+	fake_file "$cgroup" 0::/system.slice/slurmstepd.scope/job_70/step_0/user/task_0
+	expect fail 'stray { min_age = 0 }' "users: bob"
+	fake_file "$cgroup" 3:cpu:/ 2:freezer:/slurm/uid_2002/job_6/step_0
+	expect fail 'stray { min_age = 0 }' "users: bob"
+
+	# This one does not say which job it serves.
+	start_job alice slurmstepd
+	expect ok 'stray { min_age = 0 }'
+}
+
+@test "a PBS job's cgroup excuses a process only while the job is in the spool" {
+	fake_file /etc/pbs.conf "PBS_HOME=$T/pbs"
+	write_file pbs/mom_priv/jobs/12.head.JB ''
+	start pbs_mom
+	start orphan bob
+	fake_file "/proc/$(inside pgrep orphan)/cgroup" 4:cpuset:/pbs_jobs.service/jobid/12.head
+	expect ok 'stray { min_age = 0  outside_jobs = true }'
+	rm pbs/mom_priv/jobs/12.head.JB
+	expect fail 'stray { min_age = 0 }' "users: bob"
+}
+
+@test "a setuid program is the person's who started it, but an admin's sudo is root's" {
+	setuid_program
+	fake_dir /usr/local/sbin
+	cp -p bin/setuid fake/usr/local/sbin/sudo
+	start_link sudo alice /usr/local/sbin/sudo
+	expect ok 'stray { min_age = 0 }'
+	start_link starter bob "$T/bin/setuid"
+	expect fail 'stray { min_age = 0 }' "users: bob;" "starter["
+	start_job bob
+	expect ok 'stray { min_age = 0 }'
+}
+
+@test "a service under cgroup v1 is passed over while it is started and has one account" {
+	local unit=/system.slice/exporter.service pid
+	start exporter bob
+	pid=$(inside pgrep exporter)
+	fake_file "/proc/$pid/cgroup" 4:memory:/system.slice "1:name=systemd:$unit"
+	fake_dir /sys/fs/cgroup
+	write_file "fake/sys/fs/cgroup/systemd$unit/cgroup.procs" "$pid"
+	fake_dir /run/systemd/units
+	expect fail 'stray { min_age = 0 }'
+	ln -s 0123456789abcdef fake/run/systemd/units/invocation:exporter.service
+	expect ok 'stray { min_age = 0 }'
+	expect ok 'process "exporter" {}'
+	write_file "fake/sys/fs/cgroup/systemd$unit/cgroup.procs" 1 "$pid"
+	expect fail 'stray { min_age = 0 }'
+	expect fail 'process "exporter" {}'
+}
+
 @test "a person cannot hide behind a daemon's name" {
 	start slurmstepd bob
 	expect fail 'stray { min_age = 0 }' bob
