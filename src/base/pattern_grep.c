@@ -301,6 +301,8 @@ static void read_token(struct translation *work)
 		read_escape(work);
 	} else if (*at == '.') {
 		read_dot(work);
+	} else if (work->is_search && !work->known.anchor && text_after(at, " *") && at[2]) {
+		emit(work, 2, "( .*)?", ATOM_NONE); /* to grep, the blank need not be there */
 	} else if (*at == '*') {
 		read_star(work);
 	} else if (*at == '?') {
@@ -320,6 +322,14 @@ static char *translate(const char *text, bool is_search, struct signs *signs)
 	return buffer_take(&work.regex);
 }
 
+/* As in "I.O error".  A dot at the end closes a sentence, and one beside a * is part of a glob. */
+static bool has_lone_dot(const char *text)
+{
+	const char *dot = strchr(text, '.');
+
+	return dot && dot > text && dot[1] && !strchr(text, '*');
+}
+
 /* Adds one alternative, with what may stand before and after it.  Says whether it had a sign. */
 static bool add_alternative(struct buffer *regex, const char *typed, enum pattern_scope scope,
 			    bool has_others)
@@ -328,7 +338,7 @@ static bool add_alternative(struct buffer *regex, const char *typed, enum patter
 	const char *text = text_trim(copy);
 	bool blank_before = text > copy;
 	bool blank_after = typed[text - copy + strlen(text)];
-	struct signs signs = {.any = has_others};
+	struct signs signs = {.any = has_others || (scope == PATTERN_SEARCH && has_lone_dot(text))};
 	const char *before = "^";
 	const char *after = "$";
 

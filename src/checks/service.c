@@ -201,15 +201,42 @@ static void judge_units(struct probe *probe, char *shown)
 			 section_is(probe->options, "state", "active") ? "active" : "not failed");
 }
 
+/*
+ * To systemd, "a|b" and "^a.*" name no unit.  That fails in any other state, but `inactive` would
+ * pass for ever.  So there the title is read as grep would read it.
+ */
+static void add_units(const struct probe *probe, struct strings *argv)
+{
+	if (!section_is(probe->options, "state", "inactive")) {
+		strings_add(argv, probe->title);
+		return;
+	}
+	char *globs = text_replace(probe->title, ".*", "*");
+	for (char *rest = globs, *unit; (unit = strsep(&rest, "|"));) {
+		unit += strspn(unit, " ^(");
+		for (char *end = strchr(unit, '\0'); end > unit && strchr(" $)\\", end[-1]);)
+			*--end = '\0';
+		if (*unit)
+			strings_add(argv, unit);
+	}
+	free(globs);
+}
+
 static void observe(struct probe *probe)
 {
+	static const char *const command[] = {SHOW_UNITS};
+	struct strings argv = {0};
 	struct child_result result;
 
 	if (asks_only_for_activity(probe) && is_still_running(probe)) {
 		probe_ok(probe, "active");
 		return;
 	}
-	if (probe_run(probe, (const char *[]){SHOW_UNITS, probe->title, NULL}, &result) == 0) {
+	for (size_t i = 0; i < COUNT_OF(command); i++)
+		strings_add(&argv, command[i]);
+	add_units(probe, &argv);
+	*ARRAY_APPEND(argv.items, argv.count) = NULL;
+	if (probe_run(probe, (const char *const *)argv.items, &result) == 0) {
 		const char *complaint = buffer_text(&result.errors);
 
 		if (result.exit_code) {
@@ -220,6 +247,7 @@ static void observe(struct probe *probe)
 		}
 	}
 	child_result_free(&result);
+	strings_free(&argv);
 }
 
 /* Left out: the scheduler's daemon and cron, which start only after the run at boot. */

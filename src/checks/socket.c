@@ -56,10 +56,14 @@ struct search {
 	bool holder_stopped;
 };
 
-/* For the caller to free.  A port alone, which no end is spelt as, means any address. */
+/* For the caller to free.  Ports alone, as in 22, :22, 21|23 or 600[0-9], mean any address. */
 static char *end_source(const char *source)
 {
-	return xformat("%s%s", text_is_digits(source) ? "*:" : "", source);
+	const char *ports = source + (*source == ':');
+
+	if (!strpbrk(ports, "0123456789") || ports[strspn(ports, "0123456789[-]?(|)\\")])
+		return xstrdup(source);
+	return strchr(ports, '|') ? xformat("*:(%s)", ports) : xformat("*:%s", ports);
 }
 
 /* The pattern for the local end, for the caller to free.  NULL if the title must give it and

@@ -147,6 +147,13 @@ crash() {
 	expect fail 'stray { min_age = 0 }' "users: 4343;"
 }
 
+@test "units that must be inactive are found when they are typed as for grep" {
+	on_node systemctl start munge
+	expect fail 'service "telnet|munge" { state = inactive }' "must not be"
+	expect fail 'service "^mun.*" { state = inactive }' "munge.service active"
+	expect ok 'service "^(telnet|rsh)$" { state = inactive }'
+}
+
 @test "without systemd there is no pass" {
 	config 'service "firewalld" { state = inactive }'
 	run guest unshare --mount sh -c 'mount -t tmpfs none /run/systemd && nodevet check --format json'

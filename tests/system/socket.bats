@@ -177,3 +177,12 @@ listening_as() {
 	expect_refused 'socket "22" { state = lisen }' lisen
 	expect_refused 'socket "22" { type = steam }' steam
 }
+
+@test "ports with no address are found however they are typed" {
+	local ports
+	listening tcp 127.0.0.1 6001
+	for ports in :6001 '23|6001' '(23|6001)' '600[0-9]'; do
+		expect fail "socket x { local = '$ports'  absent = true }"
+	done
+	expect ok 'socket x { local = "23|600"  absent = true }'
+}

@@ -280,6 +280,16 @@ TEST(a_list_takes_any_plain_pattern_less_the_negated)
 	assert_true(patterns_accept_line(STRINGS("Gold.*6248", "!ES"), "Xeon Gold 6248 CPU"));
 }
 
+TEST(a_forbidden_line_is_found_by_greps_dot_and_optional_blank)
+{
+	assert_false(patterns_accept_line(STRINGS("!I.O error"), "sda: I/O error"));
+	assert_true(patterns_accept_line(STRINGS("!1.5"), "125"));
+	assert_true(patterns_accept_line(STRINGS("!failed."), "failed: 0"));
+	assert_false(patterns_accept_line(STRINGS("!state: *DOWN"), "port state:DOWN"));
+	assert_false(patterns_accept_line(STRINGS("!state: *DOWN"), "port state: is DOWN"));
+	assert_false(patterns_accept_line(STRINGS("a.b"), "a-b"));
+}
+
 TEST(lines_are_matched_one_by_one)
 {
 	const char *text = "state: up\r\n\nerrors: 3\nlast";
@@ -312,6 +322,7 @@ int main(void)
 		cmocka_unit_test(a_regex_that_would_eat_the_machine_is_refused),
 		cmocka_unit_test(matching_does_not_backtrack_without_end),
 		cmocka_unit_test(a_list_takes_any_plain_pattern_less_the_negated),
+		cmocka_unit_test(a_forbidden_line_is_found_by_greps_dot_and_optional_blank),
 		cmocka_unit_test(lines_are_matched_one_by_one),
 	};
 
