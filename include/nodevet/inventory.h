@@ -16,6 +16,7 @@ struct inventory {
 	struct probe *probe;
 	const char *kind;
 	char state;
+	bool is_first_look; /* of this boot */
 	struct strings judged;
 };
 
@@ -38,6 +39,12 @@ bool inventory_has_failures(const struct inventory *inventory);
 
 /* Fails for each part that had failed, and has not been noted in this run. */
 void inventory_report_vanished(struct inventory *inventory);
+
+/*
+ * The same for parts that are named by their address.  If a reboot brings back as many parts as
+ * there were, the one that is missed has only moved, and has been judged under its new name.
+ */
+void inventory_report_vanished_among(struct inventory *inventory, size_t parts);
 
 /* Adds to the detail how to accept that a part has gone. */
 void inventory_advise(const struct inventory *inventory);

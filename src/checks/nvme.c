@@ -212,6 +212,12 @@ static int identify(const char *title, struct drive *drive)
 	return pattern_test(title, drive->name) || pattern_test(title, text);
 }
 
+/* Amazon shows each network volume as a drive, and they are attached and detached at will. */
+static bool is_cloud_volume(const struct drive *drive)
+{
+	return text_after(drive->serial, "vol");
+}
+
 /* SPDK and virtual machines take a drive from the nvme driver, and nothing is wrong. */
 static bool is_lent(const char *address)
 {
@@ -295,25 +301,27 @@ static void observe(struct probe *probe)
 	struct strings names = {0};
 	struct strings addresses = {0};
 	bool all_read = file_list(&names, CONTROLLERS) == 0 || errno == ENOENT;
+	size_t found = 0;
 
 	for (size_t i = 0; i < names.count; i++) {
 		struct drive drive = {names.items[i]};
 		int meant = identify(probe->title, &drive);
 
 		all_read &= meant >= 0;
-		if (meant > 0) {
+		if (meant <= 0)
+			continue;
+		judge_drive(probe, &drive);
+		found++;
+		if (!is_cloud_volume(&drive))
 			strings_add(&addresses, drive.address);
-			judge_drive(probe, &drive);
-		}
 	}
-	size_t found = addresses.count;
 	size_t lent = judge_losses(probe, &addresses, all_read);
 
 	if (!all_read)
 		probe_unknown(probe, "cannot read all of " CONTROLLERS);
 	else if (wanted && (found > wanted || found + lent < wanted))
 		probe_fail(probe, "found %zu, wanted %" PRIu64, found, wanted);
-	else if (!addresses.count)
+	else if (!found && !addresses.count)
 		probe_fail(probe, "no such drive");
 	else if (!wanted)
 		judge_number(probe, &addresses);

@@ -22,6 +22,7 @@
 
 #define MEMORY_KEY "inventory"
 #define FAILED "failed"
+#define PARTS_KEY "number of parts"
 #define UNREAD_WORDS "cannot read which parts this node had before it booted"
 
 /* How the copy stands to the store.  The copy begins with this letter. */
@@ -31,14 +32,27 @@ enum {
 	UNREAD = 'r', /* the store may know more, so it must not be replaced */
 };
 
+/* These clouds give every size of machine the same model name, and keep its UUID at a resize. */
+static bool has_many_sizes(const char *model)
+{
+	return strcmp(model, "Virtual Machine") == 0 ||
+	       strcmp(model, "Google Compute Engine") == 0 || text_after(model, "OpenStack ");
+}
+
 /* For the caller to free.  A disk image that boots another machine brings no inventory along. */
 static char *store_name(const struct inventory *inventory)
 {
 	const char *title = inventory->probe->title;
 	char model[128];
+	char uuid[64];
+	char cpus[64] = "";
 
 	file_read_value(model, sizeof(model), "/sys/class/dmi/id/product_name");
-	char *owner = xformat("%s\n%s\n%s", host_short_name(), model, title ? title : "");
+	file_read_value(uuid, sizeof(uuid), "/sys/class/dmi/id/product_uuid");
+	if (has_many_sizes(model))
+		file_read_value(cpus, sizeof(cpus), "/sys/devices/system/cpu/present");
+	char *owner = xformat("%s\n%s\n%s\n%s\n%s", host_short_name(), model, uuid, cpus,
+			      title ? title : "");
 	char *name = xformat("inventory-%s-%016" PRIx64, inventory->kind,
 			     text_hash(owner, strlen(owner)));
 	free(owner);
@@ -83,13 +97,14 @@ void inventory_open(struct inventory *inventory, struct probe *probe, const char
 			inventory->state = *copy;
 		buffer_free(&text);
 	}
-	if (inventory->state == UNREAD)
+	inventory->is_first_look = inventory->state == UNREAD;
+	if (inventory->is_first_look)
 		read_store(inventory);
 }
 
 /*
  * A sync can wait behind a job's writes for as long as the check may take.  So a child writes, and
- * is left to finish alone after half of that time.  True if the disk has the inventory.
+ * is left to finish alone after half of that time.  False if it is worth another try.
  */
 static bool write_store(const struct inventory *inventory)
 {
@@ -103,7 +118,9 @@ static bool write_store(const struct inventory *inventory)
 		pid_t pid = child_fork_detached(ends[1]);
 
 		if (pid == 0) {
-			saved = store_write_to_disk(name, &inventory->now, &ignored) == 0;
+			int status = store_write_to_disk(name, &inventory->now, &ignored);
+
+			saved = status == 0 || status == STORE_DISK_IS_READ_ONLY;
 			_exit(file_write_all(ends[1], &saved, sizeof(saved)) < 0);
 		}
 		close(ends[1]);
@@ -162,12 +179,17 @@ bool inventory_had_failed(const struct inventory *inventory, const char *part)
 	return value && strcmp(value, FAILED) == 0;
 }
 
-bool inventory_has_failures(const struct inventory *inventory)
+static bool holds_failures(const struct pairs *entries)
 {
-	for (size_t i = 0; i < inventory->earlier.count; i++)
-		if (strcmp(inventory->earlier.items[i].value, FAILED) == 0)
+	for (size_t i = 0; i < entries->count; i++)
+		if (strcmp(entries->items[i].value, FAILED) == 0)
 			return true;
 	return false;
+}
+
+bool inventory_has_failures(const struct inventory *inventory)
+{
+	return holds_failures(&inventory->earlier);
 }
 
 void inventory_note(struct inventory *inventory, const char *part, bool failed)
@@ -194,6 +216,21 @@ void inventory_report_vanished(struct inventory *inventory)
 	}
 	if (any)
 		inventory_advise(inventory);
+}
+
+/* The number is kept only beside a failure, so that a sound node never writes for it. */
+void inventory_report_vanished_among(struct inventory *inventory, size_t parts)
+{
+	const char *had = pairs_get(&inventory->earlier, PARTS_KEY);
+
+	if (inventory->is_first_look && had && parts >= strtoull(had, NULL, 10))
+		for (size_t i = 0; i < inventory->earlier.count; i++)
+			inventory_note(inventory, inventory->earlier.items[i].name, false);
+	inventory_report_vanished(inventory);
+	if (holds_failures(&inventory->now))
+		inventory_most(inventory, PARTS_KEY, parts);
+	else
+		strings_add(&inventory->judged, PARTS_KEY);
 }
 
 void inventory_advise(const struct inventory *inventory)

@@ -155,6 +155,18 @@ with_drives() {
 	expect_run ok 'nvme {}'
 }
 
+@test "nvme: a cloud's network volume may be detached" {
+	with_drives
+	drive 2 serial=vol0123456789abcdef0 'model=Amazon Elastic Block Store'
+	smart 2 100 0 0
+	expect_run ok 'nvme {}' '2 drives'
+	rm -r "$T/fake/sys/class/nvme/nvme2"
+	expect_run ok 'nvme {}' '1 drive'
+	reboot_node
+	expect_run ok 'nvme {}'
+	expect_run fail 'nvme { count = 2 }'
+}
+
 @test "raid: a degraded array that vanishes, or one that does not start again, is not recovered" {
 	fake_dir /sys/block
 	mirror md0 && mirror md1 && mirror md2

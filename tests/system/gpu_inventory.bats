@@ -40,9 +40,60 @@ answers() {
 	answers '0 NvLinkState.3 0 0'
 	reboot_node
 	expect_run unknown 'gpu { xids = false  boot_grace = 1000w }' 'still training'
-	expect_run fail "$GPU" '17 of 18 NVLinks'
+	expect_run fail "$GPU" '17 of 18 NVLinks' 'nodevet clear gpu'
 	answers '1 MigMode 0 1 1'
 	expect_run ok "$GPU"
+}
+
+@test "a GPU of another model is not held to the NVLinks of the one that it replaced" {
+	expect_run ok "$GPU"
+	answers '0 NvLinkState.3 0 0'
+	echo 0x2331 >"$PCI/0000:10:00.0/device"
+	reboot_node
+	expect_run ok "$GPU"
+}
+
+lose_a_gpu() {
+	answers '* Count 0 1'
+	rm "$PCI/0000:11:00.0"
+	reboot_node
+}
+
+@test "a clone with the same name and model does not miss the original's GPUs" {
+	fake_file /sys/class/dmi/id/product_uuid 4c4c4544-0001
+	expect_run ok "$GPU"
+	lose_a_gpu
+	expect_run fail "$GPU" 'found 1, had 2'
+	fake_file /sys/class/dmi/id/product_uuid 4c4c4544-0002
+	reboot_node
+	expect_run ok "$GPU"
+}
+
+@test "a cloud's machine may be resized, but a server that has lost CPUs still misses its GPUs" {
+	local model=/sys/class/dmi/id/product_name cpus=/sys/devices/system/cpu/present
+	fake_file $cpus 0-95
+	fake_file $model 'Virtual Machine'
+	expect_run ok "$GPU"
+	fake_file $model 'PowerEdge XE9680'
+	reboot_node
+	expect_run ok "$GPU"
+	fake_file $cpus 0-47
+	lose_a_gpu
+	expect_run fail "$GPU" 'found 1, had 2'
+	fake_file $model 'Virtual Machine'
+	reboot_node
+	expect_run ok "$GPU"
+}
+
+@test "a read-only /var/lib drains nothing, and is not tried in every run" {
+	unset NODEVET_STATE_DIR
+	inside mount -t tmpfs -o ro none /var/lib
+	expect_run ok "$GPU"
+	traced nodevet run
+	not grep inventory- trace
+	answers '* Count 0 1'
+	rm "$PCI/0000:11:00.0"
+	expect_run fail "$GPU" 'found 1, had 2'
 }
 
 @test "an AMD GPU's uncorrected error does not end when its file goes" {

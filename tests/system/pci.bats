@@ -167,3 +167,16 @@ aer() {
 	expect fail 'pci { ignore_links = "!11:00.0" }' 'link is x8'
 	expect ok 'pci { ignore_links = "!10de:*" }'
 }
+
+@test "a failing card that is sound in another slot after a reboot has recovered" {
+	pci_link $HCA current 8 32
+	expect_run fail 'pci {}' 'link is x8'
+	rm "$PCI/$HCA" "$PCI/0000:00:11.0"
+	reboot_node
+	expect_run fail 'pci {}' "$HCA had failed"
+	pci_card 13 15b3:1021 0207
+	expect_run fail 'pci {}' "$HCA had failed"
+	reboot_node
+	expect_run ok 'pci {}'
+	expect_run ok 'pci {}'
+}

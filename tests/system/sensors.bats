@@ -135,3 +135,14 @@ package() {
 	coretemp temp1_input=101000
 	expect fail 'sensors { ignore = {"!coretemp", "!nvme"} }' 'critically hot'
 }
+
+@test "a failing sensor that is sound at another address after a reboot has recovered" {
+	coretemp temp1_input=101000
+	expect_run fail "$EVERY_RUN"
+	rm -r "$T/fake/sys/class/hwmon/hwmon-coretemp"
+	reboot_node
+	expect_run fail "$EVERY_RUN" 'had failed'
+	chip coretemp platform coretemp.1 'temp1_label=Package id 0' temp1_{input=55000,crit=100000}
+	reboot_node
+	expect_run ok "$EVERY_RUN"
+}

@@ -96,6 +96,15 @@ static void judge_pcie(struct probe *probe, const struct gpu *gpu)
 			     wanted);
 }
 
+/* A card of another model in the same slot has links of its own. */
+static uint64_t most_nvlinks_ever(struct inventory *inventory, const struct gpu *gpu, uint64_t links)
+{
+	char what[32];
+
+	snprintf(what, sizeof(what), "nvlinks of %04x", pci_read_id(gpu->address, "device"));
+	return inventory_most(inventory, gpu_key(gpu, what).text, links);
+}
+
 /* Links that were never active are not wired, so by default only a loss is a fault. */
 static void judge_nvlinks(struct probe *probe, struct inventory *inventory, const struct gpu *gpu,
 			  bool peers_away)
@@ -103,7 +112,7 @@ static void judge_nvlinks(struct probe *probe, struct inventory *inventory, cons
 	struct gpu_key key = gpu_key(gpu, "nvlinks");
 	const char *remembered = probe_recall_unless_cleared(probe, key.text);
 	uint64_t most = MAX(remembered ? strtoull(remembered, NULL, 10) : 0, gpu->nvlinks.value);
-	uint64_t ever = inventory_most(inventory, key.text, most);
+	uint64_t ever = most_nvlinks_ever(inventory, gpu, most);
 	uint64_t wanted = section_has(probe->options, "nvlinks")
 				  ? section_count(probe->options, "nvlinks")
 				  : (peers_away ? 0 : ever);
@@ -119,6 +128,8 @@ static void judge_nvlinks(struct probe *probe, struct inventory *inventory, cons
 			   gpu->nvlinks.value, wanted);
 	else if (gpu->fabric_pending)
 		probe_fail(probe, "%s: waiting for the NVLink fabric manager", gpu->label);
+	if (too_few && most < wanted && !section_has(probe->options, "nvlinks"))
+		inventory_advise(inventory);
 
 	if (count(probe, gpu, "nvlink_recoveries_total", gpu->nvlink_recoveries).in_window)
 		probe_warn(probe, "%s: NVLink had to recover from errors", gpu->label);

@@ -95,7 +95,7 @@ static void judge_devices(struct probe *probe, const struct strings *devices)
 				inventory_note(&inventory, port, aer_judge(probe, port));
 		}
 	}
-	inventory_report_vanished(&inventory);
+	inventory_report_vanished_among(&inventory, devices->count);
 	inventory_close(&inventory);
 	strings_free(&ports);
 }

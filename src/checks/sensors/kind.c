@@ -37,7 +37,7 @@ static void observe(struct probe *probe)
 	bool sees_throttling = !probe->title && throttle_judge(probe);
 
 	if (inputs >= 0)
-		inventory_report_vanished(&inventory);
+		inventory_report_vanished_among(&inventory, (size_t)inputs);
 	inventory_keep_rest(&inventory);
 	inventory_close(&inventory);
 	if (!inputs && probe->title)
