@@ -9,7 +9,7 @@
 struct job_map {
 	struct lineage launchers;
 	struct uid_set owners;
-	bool owner_unknown; /* a job is here that has no task to show whose it is */
+	bool owner_unknown;     /* a job is here that has no task to show whose it is */
 	struct strings numbers; /* of the jobs that are here */
 	bool number_unknown;    /* a job is here that is not among those */
 };

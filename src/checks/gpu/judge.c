@@ -97,7 +97,8 @@ static void judge_pcie(struct probe *probe, const struct gpu *gpu)
 }
 
 /* A card of another model in the same slot has links of its own. */
-static uint64_t most_nvlinks_ever(struct inventory *inventory, const struct gpu *gpu, uint64_t links)
+static uint64_t most_nvlinks_ever(struct inventory *inventory, const struct gpu *gpu,
+				  uint64_t links)
 {
 	char what[32];
 

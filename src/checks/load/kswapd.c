@@ -46,9 +46,9 @@ void kswapd_judge(struct probe *probe)
 	int64_t most_ms = 0;
 	size_t count = 0;
 	bool judges_cpu = section_has(probe->options, "max_kswapd_cpu");
-	bool excused =
-		judges_cpu && !section_bool(probe->options, "during_jobs") &&
-		load_time_since_job_ms(probe, "kswapd.job") < KSWAPD_WINDOW_MS + KSWAPD_WINDOW_MS / 2;
+	bool excused = judges_cpu && !section_bool(probe->options, "during_jobs") &&
+		       load_time_since_job_ms(probe, "kswapd.job") <
+			       KSWAPD_WINDOW_MS + KSWAPD_WINDOW_MS / 2;
 
 	for (size_t i = 0; (process = processes_at(i)); i++) {
 		if (!process->kernel_thread || !text_after(process->name, "kswapd"))
