@@ -24,6 +24,7 @@ static const char *const forms_with_name[] = {
 	"{Memory failure: |}{0x|}%x: Sending SIGBUS to %c:%d due to hardware memory corruption",
 	"%d (%c): Uhuuh, elf segment at ",
 	"program %c is using a deprecated ",
+	"XFS (%D): %c should use fallocate; ",
 };
 
 /* Lines about an interface, which a job can make and name in a network namespace of its own. */
@@ -46,7 +47,8 @@ static const char *const words_after_name[] = {
 	" uses {obsolete (PF_INET,SOCK_PACKET)|old SIOC}",
 	" wrote to %w when file position was not 0",
 	" forgot to set AF_INET",
-	" used emulated ",
+	" used {emulated|greatest stack depth:} ",
+	" sets custom speed on ",
 	": page allocation {failure|stall}",
 	": vmalloc{ error|: allocation failure}",
 	": attempt to access beyond end of device",
@@ -135,6 +137,8 @@ static const struct quotation {
 	{"^overlayfs: ", .marks = "'\"("},
 	{"nknown parameter '"},
 	{"value for '"},
+	{" mount option "},
+	{"Invalid device ["},
 	{"being mounted at "},
 	{"being remounted at "},
 
@@ -296,6 +300,9 @@ static bool add_whole_form(struct buffer *text, const char *line)
 		buffer_add_char(text, '?');
 	else if (kmsg_scan(line, "*: potentially unexpected fatal signal %d.$", &fields))
 		buffer_add_text(text, "?: potentially unexpected fatal signal");
+	else if (kmsg_scan(line, "*: Can't {lookup|open} blockdev$", &fields) &&
+		 !text_after(line, "/dev/"))
+		buffer_format(text, "?%s", strrchr(line, ':'));
 	else if (kmsg_scan(line, "INFO: task %c:%d blocked{| in I/O wait} for more than", &fields))
 		buffer_add_text(text, "INFO: task ? blocked for more than");
 	else if (SCAN_FORMS(line, forms_with_name, &fields))

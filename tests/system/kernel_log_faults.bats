@@ -115,10 +115,27 @@ soft_lockup() {
 
 @test "a path to a storage server that goes offline only warns" {
 	fake_file /sys/class/iscsi_host/host77/uevent ''
+	fake_file /sys/class/scsi_host/host77/proc_name iscsi_tcp
+	fake_file /sys/class/scsi_host/host78/proc_name ahci
 	logs 'sd 77:0:0:1: rejecting I/O to offline device'
-	expect_run warn 'kernel_log {}' 'remote SCSI disk'
+	expect_run warn 'kernel_log {}' 'remote or removable SCSI disk'
 	logs 'sd 78:0:0:1: rejecting I/O to offline device'
 	expect_run fail 'kernel_log {}' 'SCSI disk 78:0:0:1 is offline'
+}
+
+@test "so does a BMC's virtual drive, also when it has been unplugged before the check runs" {
+	local line
+	fake_file /sys/class/scsi_host/host0/proc_name ahci
+	fake_file /sys/class/scsi_host/host1/proc_name usb-storage
+	fake_file /sys/class/scsi_host/host2/proc_name uas
+	for line in 'sd @:0:0:0: Device offlined - not ready after error recovery' \
+		'scsi @:0:0:0: rejecting I/O to dead device'; do
+		wraps
+		logs "${line/@/1}" "${line/@/2}" "${line/@/3}"
+		expect warn 'kernel_log {}' 'removable SCSI disk'
+		logs "${line/@/0}"
+		expect fail 'kernel_log {}' 'SCSI disk 0:0:0:0 is offline'
+	done
 }
 
 @test "a machine check that the last boot left behind only warns" {

@@ -34,14 +34,33 @@ static bool is_after_early_boot(const struct kmsg_record *record, const char *de
 	return record->logged_ms >= EARLY_BOOT_MS;
 }
 
-/* A path to a storage server, or a BMC's virtual drive, goes offline through no fault of the node.
- */
+/* Disks that lack these optional commands refuse them with an error. */
+static bool is_about_data(const struct kmsg_record *record, const char *device)
+{
+	(void)device;
+	return !strstr(record->text, ":(DISCARD)") && !strstr(record->text, ":(WRITE_ZEROES)");
+}
+
+/* A USB drive or an iSCSI session takes its SCSI host away with it, and a controller does not. */
+static bool scsi_host_has_left(unsigned long host)
+{
+	struct strings hosts = {0};
+	char name[32];
+
+	snprintf(name, sizeof(name), "host%lu", host);
+	file_list(&hosts, "/sys/class/scsi_host");
+	bool has_left = hosts.count && !strings_contain(&hosts, name);
+	strings_free(&hosts);
+	return has_left;
+}
+
+/* A storage server's disk, or a BMC's virtual drive, goes offline through no fault of the node. */
 static bool is_local_scsi(const struct kmsg_record *record, const char *device)
 {
 	static const char *const classes[] = {"iscsi", "fc", "srp"};
 	unsigned long host = strtoul(device, NULL, 10);
 	char path[64];
-	struct buffer driver = {0};
+	char driver[64];
 
 	(void)record;
 	for (size_t i = 0; i < COUNT_OF(classes); i++) {
@@ -49,29 +68,30 @@ static bool is_local_scsi(const struct kmsg_record *record, const char *device)
 		if (access(path, F_OK) == 0)
 			return false;
 	}
-	snprintf(path, sizeof(path), "/sys/class/scsi_host/host%lu/proc_name", host);
-	bool is_usb = file_read(path, 64, &driver) == 0 && text_after(buffer_text(&driver), "usb");
-	buffer_free(&driver);
-	return !is_usb;
+	file_read_value(driver, sizeof(driver), "/sys/class/scsi_host/host%lu/proc_name", host);
+	return !text_after(driver, "usb") && strcmp(driver, "uas") != 0 &&
+	       !scsi_host_has_left(host);
 }
 
 #define SCSI_OFFLINE \
-	FORMS("sd %D: {Device offlined - not ready|rejecting I/O to offline device}", \
-	      "sd %D: rejecting I/O to dead device", "sd %D: *Offlining disk!")
+	FORMS("sd %D: *{Device offlined - not ready|rejecting I/O to offline|Offlining disk!}", \
+	      "{sd|scsi} %D: rejecting I/O to dead device")
 #define AMD_UNCORRECTED FORMS("[Hardware Error]: {Uncorrected, software|System Fatal error}")
 
 static const struct fault faults[] = {
 	/* Filesystems. */
 	{EFFECT_DEAD, "XFS on @ has shut down",
 	 FORMS("XFS (%D): *Shutting down filesystem", "XFS (%D): Filesystem has been shut down",
-	       "XFS (%D): xfs_do_force_shutdown",
+	       "XFS (%D): {xfs_do_force_shutdown|xfs_log_force: error -5|xfs_log_force: error 5}",
 	       "XFS (%D): Please {unmount|umount} the filesystem"),
 	 .cures = FORMS("XFS (%D): Ending {clean mount|recovery}")},
 	{EFFECT_WARN, "XFS on @ is damaged: run xfs_repair",
 	 FORMS("XFS (%D): {Metadata corruption|Metadata CRC error|Corruption} detected",
-	       "XFS (%D): {Unmount and run xfs_repair|Internal error }")},
+	       "XFS (%D): {Unmount and run xfs_repair|Internal error |log mount/recovery failed}",
+	       "XFS (%D): Corruption warning: ")},
 	{EFFECT_WARN, "XFS on @ had an I/O error",
-	 FORMS("XFS (%D): {metadata|log} I/O error", "XFS (%D): writeback error")},
+	 FORMS("XFS (%D): {metadata|log} I/O error",
+	       "XFS (%D): {writeback error|Failing async write}")},
 	{EFFECT_DEAD, "ext4 on @ has stopped writing",
 	 FORMS("EXT4-fs (%D): {Remounting filesystem read-only|shut down requested}",
 	       "Aborting journal on device %D-%d.", "Aborting journal on device %D.",
@@ -80,39 +100,58 @@ static const struct fault faults[] = {
 	       "EXT4-fs error (device %D) in %w:%d: Journal has aborted"),
 	 .cures = FORMS("EXT4-fs (%D): mounted filesystem")},
 	{EFFECT_WARN, "ext4 on @ had an error: run fsck",
-	 FORMS("EXT4-fs error (device %D)", "EXT4-fs (%D): I/O error while writing superblock")},
+	 FORMS("EXT4-fs error (device %D)", "EXT4-fs (%D): I/O error while writing superblock",
+	       "EXT4-fs (%D): {previous I/O error to superblock|failed to convert unwritten}")},
+	{EFFECT_WARN, "ext4 on @ had an I/O error",
+	 FORMS("EXT4-fs warning (device %D): ext4_end_bio:%d: I/O error",
+	       "JBD2: Detected IO errors while flushing file data on %D-%d$")},
 	{EFFECT_DEAD, "btrfs on @ has stopped writing",
 	 FORMS("BTRFS: error (device %D{: state| state|) in} ",
 	       "BTRFS %w (device %D): {forced readonly|emergency shutdown}",
 	       "BTRFS %w (device %D{:|} state %w): {forced readonly|emergency shutdown}"),
-	 .cures = FORMS("BTRFS info (device %D): first mount of filesystem")},
+	 .cures = FORMS("BTRFS info (device %D): {first mount of filesystem|has skinny extents}",
+			"BTRFS info (device %D): using %w (%w) checksum algorithm")},
 	{EFFECT_WARN, "btrfs on @ had an error",
-	 FORMS("BTRFS {error|critical} (device %D{: state| state|):} ")},
+	 FORMS("BTRFS {error|critical} (device %D{: state| state|):} ",
+	       "BTRFS warning (device %D): csum failed root ")},
+	{EFFECT_FATAL, "ZFS pool @ is suspended",
+	 FORMS("WARNING: Pool '%D' has encountered an uncorrectable I/O failure")},
 
 	/* Disks. */
 	{EFFECT_FATAL, "SCSI disk @ is offline", SCSI_OFFLINE, .applies = is_local_scsi},
-	{EFFECT_WARN, "remote SCSI disk @ went offline", SCSI_OFFLINE},
+	{EFFECT_WARN, "remote or removable SCSI disk @ went offline", SCSI_OFFLINE},
 	{EFFECT_WARN, "SCSI disk @ timed out", FORMS("sd %D: *timing out command, waited")},
+	{EFFECT_WARN, "SCSI disk @ had an error",
+	 FORMS("sd %D: [%w] *Sense Key : {Medium|Hardware} Error",
+	       "sd %D: [%w] *Add. Sense: Unrecovered read error")},
 	{EFFECT_FATAL, "the kernel has given up on disk ata@",
 	 FORMS("ata%D: disable{d$| device$}")},
 	{EFFECT_WARN, "ata@ had an error",
-	 FORMS("ata%D: {exception Emask|reset failed, giving up|failed command: }")},
+	 FORMS("ata%D: {exception Emask|reset failed, giving up|failed command: |COMRESET "
+	       "failed}")},
 	{EFFECT_FATAL, "the kernel has given up on disk @",
 	 FORMS("nvme %D: {Removing after probe failure|Disabling device after reset failure}",
 	       "nvme %D: Device not ready; aborting {reset|initialisation}",
-	       "nvme %D: controller is down; will reset: CSTS=0xffffffff, PCI_STATUS=0xffff")},
+	       "nvme %D: controller is down; will reset: CSTS=0xffffffff, PCI_STATUS=0xffff",
+	       "nvme %p: Unable to change power state from %w to D0, device inaccessible")},
 	{EFFECT_WARN, "disk @ stopped answering",
 	 FORMS("nvme %D: controller is down; will reset",
 	       "nvme %D: I/O * timeout, {reset|disable|aborting}")},
 	{EFFECT_FATAL, "RAID array @ has failed",
 	 FORMS("md/%w:%D: {Cannot continue operation|not enough operational}",
-	       "md/raid0{:|}%D: Disk failure on %w detected, failing array")},
+	       "md/raid0{:|}%D: Disk failure on %w detected, failing array",
+	       "md: %D: %w array has a missing/failed member")},
+	{EFFECT_FATAL, "thin pool @ has failed",
+	 FORMS("device-mapper: thin: %D: switching pool to fail")},
+	{EFFECT_WARN, "thin pool @ is full or read-only",
+	 FORMS("device-mapper: thin: %D: switching pool to {read-only|out-of-data-space}")},
 	{EFFECT_WARN, "RAID array @ has lost a disk", FORMS("md/%w:%D: Disk failure on ")},
 	{EFFECT_WARN, "disk @ had an I/O error",
-	 FORMS("{blk_update_request: |print_req_error: |}{I/O|critical medium|critical target|"
-	       "device offline|timeout|protection} error, dev %D, sector",
+	 FORMS("{blk_update_request: |print_req_error: |end_request: |}{I/O|critical medium|"
+	       "critical target|device offline|timeout|protection} error, dev %D, sector",
 	       "Buffer I/O error on {dev|device} %D, logical block",
-	       "md/%w:%D: %w: unrecoverable I/O read error")},
+	       "md/%w:%D: %w: unrecoverable I/O read error"),
+	 .applies = is_about_data},
 
 	/* Storage controllers. */
 	{EFFECT_FATAL, "storage controller @ is dead",
@@ -124,7 +163,7 @@ static const struct fault faults[] = {
 	       "%D: controller {is unrecoverable|requires system power cycle}")},
 	{EFFECT_WARN, "the firmware of storage controller @ crashed",
 	 FORMS("megaraid_sas %p: *FW in FAULT state", "%D: fault_state(0x%x)",
-	       "qla2xxx [%p]-%x:*ISP System Error")},
+	       "%D: diag reset: FAILED", "qla2xxx [%p]-%x:*ISP System Error")},
 
 	/* Machine checks, and what the firmware reports.  Corrected errors are left out. */
 	{EFFECT_FATAL, "an uncorrected machine check: see the BMC's log",
@@ -145,12 +184,13 @@ static const struct fault faults[] = {
 	{EFFECT_FATAL, "an uncorrected memory error: see the BMC's log",
 	 FORMS("{mce: |}Uncorrected hardware memory error", "mce: Memory error not recovered",
 	       "Memory failure: 0x%x: {recovery action for|Sending SIGBUS}",
-	       "Memory failure: 0x%x: {Killing|forcibly killing}",
+	       "{Memory failure:|MCE} 0x%x: {Killing|forcibly killing}",
 	       "MCE: Killing ?:%d due to hardware memory corruption",
-	       "EDAC MC%d: %d UE {on|memory} ", "EDAC MC%d: %d UE * on *page:0x")},
+	       "EDAC MC%d: %d UE {on|memory|multi-bit|Multi-bit} ",
+	       "EDAC MC%d: %d UE * on *page:0x")},
 	{EFFECT_FATAL, "the firmware reported a fatal hardware error: see the BMC's log",
 	 FORMS("%{%d}[Hardware Error]: {event severity| Error 0, type}: fatal",
-	       "NMI: {PCI system error (SERR)|IOCK error}")},
+	       "NMI: {PCI system error (SERR)|IOCK error (debug interrupt?)}")},
 	{EFFECT_WARN, "the firmware reported a hardware error: see the BMC's log",
 	 FORMS("%{%d}[Hardware Error]: event severity: recoverable",
 	       "Uhhuh. NMI received for unknown reason")},
@@ -176,7 +216,10 @@ static const struct fault faults[] = {
 	       "{Oops: |}{Oops|int3}: %x [#%d]{ SMP| PREEMPT|$}",
 	       "Oops: {Kernel access of bad area|Exception in kernel mode|Machine check}, sig",
 	       "Internal error: {Oops|synchronous|SP/PC|BRK}", "Kernel panic - not syncing",
-	       "Fixing recursive fault but reboot is needed")},
+	       "Fixing recursive fault but reboot is needed",
+	       "Kernel BUG at %w [verbose debug info",
+	       "kernel tried to execute NX-protected page")},
+	{EFFECT_FATAL, "ZFS has crashed", FORMS("PANIC at %w.c:%d:%w()$")},
 	{EFFECT_FATAL, "the kernel found its memory corrupted",
 	 FORMS("BUG: Bad page {state|map|cache} in process")},
 	{EFFECT_WARN, "the kernel reported a bug in itself or in a driver",
@@ -184,12 +227,13 @@ static const struct fault faults[] = {
 	       "BUG: {workqueue leaked|non-zero pgtables_bytes}", "list_{add|del} corruption",
 	       "irq %d: nobody cared")},
 
-	/* Lockups and stalls.  The kernel reports a hard lockup only once, however long it lasts.
-	 */
+	/* Lockups and stalls.  A hard lockup is reported once, and only POWER reports its end. */
 	{EFFECT_FATAL, "a CPU had a hard lockup",
 	 FORMS("{NMI watchdog: |watchdog: |}Watchdog detected hard LOCKUP",
-	       "{NMI watchdog: |watchdog: |}CPU%d: Watchdog detected hard LOCKUP",
-	       "watchdog: CPU %d {Hard|detected hard|self-detected hard} LOCKUP")},
+	       "{NMI watchdog: |watchdog: |}CPU%d: Watchdog detected hard LOCKUP")},
+	{EFFECT_DEAD, "a CPU had a hard lockup",
+	 FORMS("watchdog: CPU %d {Hard|detected hard|self-detected hard} LOCKUP"),
+	 .cures = FORMS("watchdog: CPU %d became unstuck")},
 	{EFFECT_STALL, "a soft lockup on CPU @",
 	 FORMS("{NMI watchdog: |watchdog: |}BUG: soft lockup - CPU#%D stuck for %us!"),
 	 .unit_ms = SECOND_MS},
@@ -213,14 +257,17 @@ static const struct fault faults[] = {
 	       "mlx5_core %p: *timeout. Will cause a leak of a command resource",
 	       "mlx5_core %p: *Firmware over %d MS in ",
 	       "mlx4_core %p: {Internal error detected|Fail to reset HCA|Failed to reset HCA}",
-	       "mlx4_core %p: device is going to be reset"),
+	       "mlx4_core %p: device is going to be reset",
+	       "mlx4_core %p: command 0x%x timed out (go bit not cleared)"),
 	 .cures = FORMS("mlx5_core %p: *{health recovery succeeded|: device recovered}",
 			"mlx5_core %p: firmware version: ",
 			"mlx4_core %p: mlx4_restart_one was ended, ret=0")},
 	{EFFECT_FATAL, "the driver has given up on adapter @",
 	 FORMS("{i40e|ice} %p*{tx_timeout recovery unsuccessful|device is unrecoverable}",
 	       "{i40e|ice} %p: {PF reset failed|Rebuild failed, unload and reload driver}",
-	       "{i40e|ice|ixgbe} %p: Firmware recovery mode detected", "ixgbe %p: Adapter removed",
+	       "{i40e|ice|ixgbe} %p: Firmware recovery mode detected",
+	       "ixgbe %p*{: Adapter removed|stopped because it has over heated}",
+	       "{be2net|bnx2x} %p*{Please reboot server to recover|Power cycle needed}",
 	       "{igb|igc} %p*PCIe link lost", "cxgb4 %p: encountered fatal error",
 	       "bnxt_en %p*{Firmware reset aborted|bnxt_open() failed during FW reset}",
 	       "hfi1 %p: *{Aborted freeze recovery|Critical temperature reached}",
@@ -231,12 +278,16 @@ static const struct fault faults[] = {
 	{EFFECT_WARN, "adapter @ stopped answering",
 	 FORMS("%w %p*{TX timeout detected|NETDEV WATCHDOG: |tx_timeout recovery level}",
 	       "%w %p*Detected {Tx|Hardware} Unit Hang", "NETDEV WATCHDOG: %D (%w): transmit queue",
-	       "mlx5_core %p: *{Health issue observed|firmware internal error}",
+	       "%w %p*{: transmit timed out|: tx_timeout: VSI|initiating reset due to tx timeout}",
+	       "virtio_net %w %D: NETDEV WATCHDOG: ", "mlx4_en: %D: TX timeout on queue",
+	       "%D: transmit timeout: latency %d msecs",
+	       "bnx2x: [%w:%d(%D)]{begin crash dump|MC assert!}",
+	       "mlx5_core %p: *{Health issue observed|firmware internal error|handling bad device}",
 	       "bnxt_en %p*{Detected firmware fatal condition|Firmware not responding}",
 	       "bnxt_en %p*{Fatal firmware|Firmware fatal} reset event",
 	       "ena %p*Keep alive watchdog timeout", "i40e %p: HMC error interrupt")},
 	{EFFECT_WARN, "adapter @ is too hot or short of power",
-	 FORMS("mlx5_core %p: *{High temperature on sensors|Detected insufficient power}")},
+	 FORMS("mlx5_core %p: *{High temperature|High Temperature|Detected insufficient power}")},
 
 	/* Lustre.  An eviction or a time-out may well be the server's doing. */
 	{EFFECT_FATAL, "Lustre has crashed (LBUG)",
