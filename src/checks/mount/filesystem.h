@@ -5,6 +5,8 @@
 #include "nodevet/mounts.h"
 #include "nodevet/space.h"
 
+#define DEV_ROOT "/dev/root"
+
 /* One filesystem under examination. */
 struct filesystem {
 	struct probe *probe;
@@ -12,6 +14,12 @@ struct filesystem {
 	struct space space;       /* with the open path, and the prefix of each report */
 	struct strings *examined; /* the devices that this check has looked at in this run */
 };
+
+/* Whether the patterns of `type` or `source` accept the text, in the way that `match` says. */
+bool option_accepts(const struct section *options, const char *option, const char *text);
+
+/* Reports all that is wrong with the filesystem.  Returns whether it works. */
+bool filesystem_judge(struct filesystem *fs);
 
 /* Reports a local filesystem that no longer works, and then returns false.  Writes nothing. */
 bool health_judge(const struct filesystem *fs);

@@ -1,6 +1,7 @@
 /*
- * Filesystems.  The path is opened as a job would open it, and the kernel says which mount that
- * led to, so symlinks, automounts and mounts that hide others need no rules of their own.
+ * Finds the filesystems that a `mount` section names.  The path is opened as a job would open it,
+ * and the kernel says which mount that led to, so symlinks, automounts and mounts that hide others
+ * need no rules of their own.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,8 +17,6 @@
 #include "nodevet/expect.h"
 #include "nodevet/pattern.h"
 #include "nodevet/text.h"
-
-#define DEV_ROOT "/dev/root"
 
 /* Remembered while the filesystem is broken. */
 #define BROKEN "broken"
@@ -112,82 +111,6 @@ static int validate(const char *title, const struct section *options, struct err
 	return expect_ordered_bounds(mount_options, options, "inodes", error);
 }
 
-static bool accepts(const struct section *options, const char *option, const char *text)
-{
-	const struct strings *patterns = section_list(options, option);
-
-	if (section_is(options, "match", "any"))
-		return patterns_accept(patterns, text);
-	for (size_t i = 0; i < patterns->count; i++)
-		if (!pattern_test(patterns->items[i], text))
-			return false;
-	return true;
-}
-
-/* A device with two names is accepted by either, unless a pattern with a ! refuses the other. */
-static bool accepts_source(const struct section *options, const struct mount *mount)
-{
-	const struct strings *patterns = section_list(options, "source");
-
-	if (!patterns->count || !mount_is_dev_root(mount))
-		return accepts(options, "source", mount->source);
-	for (size_t i = 0; i < patterns->count; i++)
-		if (*patterns->items[i] == '!' &&
-		    !(pattern_test(patterns->items[i], DEV_ROOT) &&
-		      pattern_test(patterns->items[i], mount->source)))
-			return false;
-	return accepts(options, "source", mount->source) || accepts(options, "source", DEV_ROOT);
-}
-
-static void report_mismatch(const struct filesystem *fs, const char *option, const char *text)
-{
-	const struct section *options = fs->probe->options;
-	char *wanted = strings_join(section_list(options, option),
-				    section_is(options, "match", "any") ? " or " : " and ");
-	probe_fail(fs->probe, "%s%s is %s, wanted %s", fs->space.prefix, option, text, wanted);
-	free(wanted);
-}
-
-static void judge_options(const struct filesystem *fs)
-{
-	char *unmet = mount_unmet_option(fs->mount, section_list(fs->probe->options, "options"));
-
-	if (!unmet)
-		return;
-	if (strcmp(unmet, "rw") == 0)
-		probe_fail(fs->probe, "%sread-only", fs->space.prefix);
-	else
-		probe_fail(fs->probe, "%smounted %s %s", fs->space.prefix,
-			   *unmet == '!' ? "with" : "without", unmet + (*unmet == '!'));
-	probe_detail(fs->probe, "%soptions %s", fs->space.prefix, fs->mount->options);
-	free(unmet);
-}
-
-/* Returns whether the filesystem works. */
-static bool judge(struct filesystem *fs)
-{
-	const struct section *options = fs->probe->options;
-	bool only_warns = section_is(options, "low_space", "auto")
-				  ? mount_is_network(fs->mount)
-				  : section_is(options, "low_space", "warn");
-
-	fs->space.if_full = only_warns ? STATUS_WARN : STATUS_FAIL;
-	fs->space.is_scratch = fs->mount->holds_data && !mount_is_network(fs->mount) &&
-			       !mount_is_read_only(fs->mount);
-	bool works = health_judge(fs);
-	if (!accepts(options, "type", fs->mount->type))
-		report_mismatch(fs, "type", fs->mount->type);
-	if (!accepts_source(options, fs->mount))
-		report_mismatch(fs, "source", fs->mount->source);
-	judge_options(fs);
-	/* Among many, an image that is always full, such as a snap, is no fault. */
-	if (!fs->space.item || !mount_is_read_only(fs->mount))
-		space_judge(fs->probe, &fs->space);
-	if (works)
-		write_judge(fs);
-	return works;
-}
-
 /* O_DIRECTORY is what sets off an automount; but a single file can be a mount too. */
 static int open_path(const char *path)
 {
@@ -253,7 +176,7 @@ static void judge_named(struct filesystem *fs)
 		probe_detail(probe, "the automounter did not mount it");
 		return;
 	}
-	if (!judge(fs))
+	if (!filesystem_judge(fs))
 		probe_remember(probe, BROKEN, "yes");
 	if (!figures->f_blocks && space_is_limited(probe->options))
 		probe_warn(probe, "reports no size, so its space cannot be judged");
@@ -316,7 +239,7 @@ static bool is_selected(const struct section *options, const struct mount *mount
 	const struct strings *excluded = section_list(options, "exclude");
 
 	if (strcmp(mount->type, "autofs") == 0 ||
-	    (section_has(options, "type") ? !accepts(options, "type", mount->type)
+	    (section_has(options, "type") ? !option_accepts(options, "type", mount->type)
 					  : mount->is_incidental))
 		return false;
 	if (excluded->count && patterns_accept(excluded, mount->target))
@@ -341,7 +264,7 @@ static bool observe_selected(struct probe *probe, const struct mount *mount,
 	if (counts && (fs.space.fd < 0 || fstatfs(fs.space.fd, &fs.space.figures) < 0))
 		report_error(&fs);
 	else if (counts)
-		judge(&fs);
+		filesystem_judge(&fs);
 	if (fs.space.fd >= 0)
 		close(fs.space.fd);
 	free(prefix);
