@@ -271,3 +271,14 @@ remap() {
 	after=31 run on_node nodevet check --format json
 	assert_only_check fail "not responding"
 }
+
+@test "a disk that the kernel has put to sleep is not woken" {
+	local before
+	two_disks
+	guest_sh "mkfs.ext4 -q /dev/$a" "mount -o ro /dev/$a /local" "cd /sys/block/$a/device/power" \
+		'echo 100 >autosuspend_delay_ms' 'echo auto >control'
+	wait_until guest grep -q suspended "/sys/block/$a/device/power/runtime_status"
+	before=$(guest cat "/sys/block/$a/stat")
+	expect_run ok "$BARE"
+	assert_equal "$(guest cat "/sys/block/$a/stat")" "$before"
+}

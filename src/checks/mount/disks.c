@@ -1,7 +1,8 @@
 /*
  * The disks under a local filesystem.  A filesystem answers from its cache long after its disk has
  * died, so each disk that it cannot do without must be in sysfs, be online, and give one block.
- * A disk that is working through a queue is left alone, so the read never waits behind a job.
+ * A disk that is working through a queue is left alone, so the read never waits behind a job.  So
+ * is one that the kernel has put to sleep.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -45,6 +46,7 @@ static const struct signature {
 struct stack {
 	const struct filesystem *fs;
 	bool has_failed;
+	bool is_asleep;   /* any of them */
 	uint64_t pending; /* requests, on all of them together */
 	uint64_t completed;
 	struct strings members; /* the sysfs folders to read from: the lower devices */
@@ -147,6 +149,7 @@ static void visit(struct stack *stack, const char *folder, struct strings *neede
 	char *slaves = xformat("%s/slaves", whole);
 
 	count_requests(stack, whole);
+	stack->is_asleep |= says(whole, "device/power/runtime_status", "suspend");
 	visit_links(stack, slaves, needed && needs_every_member(whole) ? &stack->members : NULL,
 		    depth + 1);
 	if (needed && !stack->has_failed) {
@@ -304,7 +307,9 @@ static void read_unless_busy(struct stack *stack, const char *key)
 
 	if (recalled && !had_failed && strtoull(recalled, &rest, 10) == stack->completed)
 		still_since_ms = strtoll(rest, NULL, 10);
-	if (had_failed || !stack->pending || clock_now_ms() - still_since_ms >= STALL_MS)
+	bool is_due =
+		stack->pending ? clock_now_ms() - still_since_ms >= STALL_MS : !stack->is_asleep;
+	if (had_failed || is_due)
 		read_disks(stack);
 	if (stack->has_failed)
 		probe_remember(probe, key, UNREADABLE);
