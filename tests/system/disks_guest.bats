@@ -124,6 +124,13 @@ remap() {
 	expect fail "$BARE" "read-only after errors"
 }
 
+@test "but not when an admin has made it read-only through another mount" {
+	on_loop btrfs
+	guest_sh 'mount --bind /local /other' 'mount -o remount,ro /other'
+	expect ok "$BARE"
+	expect fail 'mount "/local" { options = rw }' read-only
+}
+
 @test "btrfs that refuses a transaction fails, as it does when Linux 6.19 or later shuts it down" {
 	on_loop btrfs
 	guest_sh 'echo 6.19.0 >release' 'mount --bind release /proc/sys/kernel/osrelease'

@@ -90,23 +90,36 @@ static bool ext4_has_aborted_unseen(const struct mount *mount)
 		ext4_says(mount, "/sys", "last_error_func", "ext4_journal_check_start"));
 }
 
+static bool is_btrfs(const struct mount *mount)
+{
+	return strcmp(mount->type, "btrfs") == 0;
+}
+
 /*
- * Since Linux 6.19 btrfs can be shut down too, and only a transaction shows it.  This request
- * brings the next commit forward, and does not wait for it to end.  It is still kept from jobs.
+ * Brings btrfs's next commit forward, and does not wait for it to end.  Returns 0, or the error:
+ * EROFS if btrfs has given up, but not if it is only mounted read-only.
+ */
+static int btrfs_start_commit(const struct filesystem *fs)
+{
+	int fd = openat(fs->space.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int error = fd < 0 || ioctl(fd, BTRFS_IOC_START_SYNC, NULL) < 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	return error;
+}
+
+/* Since Linux 6.19 btrfs can be shut down too.  Only a commit shows it, and that is kept from jobs.
  */
 static bool btrfs_is_shut_down(const struct filesystem *fs)
 {
 	char *key = space_key(&fs->space, "shutdown");
-	int fd = -1;
+	bool refuses = kernel_is_at_least("6.19") && !fs->mount->is_superblock_read_only &&
+		       (probe_recall(fs->probe, key) || !jobs_running()) &&
+		       btrfs_start_commit(fs) == EROFS;
 
-	if (kernel_is_at_least("6.19") && !fs->mount->is_superblock_read_only &&
-	    (probe_recall(fs->probe, key) || !jobs_running()))
-		fd = openat(fs->space.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool refuses = fd >= 0 && ioctl(fd, BTRFS_IOC_START_SYNC, NULL) < 0 && errno == EROFS;
 	if (refuses)
 		probe_remember(fs->probe, key, "yes");
-	if (fd >= 0)
-		close(fd);
 	free(key);
 	return refuses;
 }
@@ -119,7 +132,7 @@ static bool is_shut_down(const struct filesystem *fs)
 
 	if (fstat(fs->space.fd, &status) < 0 && errno == EIO)
 		return true;
-	if (strcmp(fs->mount->type, "btrfs") == 0)
+	if (is_btrfs(fs->mount))
 		return btrfs_is_shut_down(fs);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fs->space.fd);
 	return is_ext(fs->mount) && getxattr(path, "user.nodevet", NULL, 0) < 0 && errno == EIO;
@@ -127,8 +140,8 @@ static bool is_shut_down(const struct filesystem *fs)
 
 /*
  * `mount -o ro` makes the mount read-only, whereas an error changes only the superblock under it.
- * So does remounting another mount of the same filesystem, which ext4's count of errors tells
- * apart.  Since Linux 6.15, ext4 keeps rw and adds an option.
+ * So does remounting another mount of the same filesystem, but then ext4 has counted no error, and
+ * btrfs still accepts a commit.  Since Linux 6.15, ext4 keeps rw and adds an option.
  */
 static bool is_read_only_after_errors(const struct filesystem *fs)
 {
@@ -138,7 +151,8 @@ static bool is_read_only_after_errors(const struct filesystem *fs)
 		return true;
 	return mount->is_superblock_read_only && !mount->is_mounted_read_only &&
 	       mount_turns_read_only(mount) && ext4_number(mount, "errors_count", 1) &&
-	       !strings_contain(section_list(fs->probe->options, "options"), "ro");
+	       !strings_contain(section_list(fs->probe->options, "options"), "ro") &&
+	       (!is_btrfs(mount) || btrfs_start_commit(fs) != 0);
 }
 
 /* With errors=continue, ext4 only notes the damage that it finds. */
