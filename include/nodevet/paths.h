@@ -30,6 +30,9 @@ const char *path_of_program(struct path *path, const char *name); /* beside the 
 /* Whether the caller is on an ordinary user's own paths, and may also read the system's. */
 bool paths_are_personal(void);
 
+/* Whether the folder for this boot is also the one that outlives a reboot. */
+bool paths_share_one_folder(void);
+
 /* Each makes its folder if need be, and fails if somebody else could write in it. */
 int paths_prepare_state(struct error *error);
 int paths_prepare_keep(struct error *error);

@@ -14,6 +14,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -238,9 +239,23 @@ void child_result_free(struct child_result *result)
 	buffer_free(&result->errors);
 }
 
+/* False before Linux 5.9. */
+static bool close_ranges_around(int keep_fd)
+{
+#ifdef SYS_close_range
+	const int first = STDERR_FILENO + 1;
+
+	return (keep_fd <= first || syscall(SYS_close_range, first, keep_fd - 1, 0) == 0) &&
+	       syscall(SYS_close_range, MAX(keep_fd + 1, first), ~0U, 0) == 0;
+#else
+	(void)keep_fd;
+	return false;
+#endif
+}
+
 static void close_all_but(int keep_fd)
 {
-	DIR *descriptors = opendir("/proc/self/fd");
+	DIR *descriptors = close_ranges_around(keep_fd) ? NULL : opendir("/proc/self/fd");
 
 	if (!descriptors)
 		return;

@@ -84,6 +84,11 @@ bool paths_are_personal(void)
 	return geteuid() != 0 && !variable("NODEVET_RESULT") && !variable("NODEVET_STATE_DIR");
 }
 
+bool paths_share_one_folder(void)
+{
+	return variable("NODEVET_STATE_DIR");
+}
+
 static int prepare(const char *directory, struct error *error)
 {
 	struct stat status;

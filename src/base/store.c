@@ -18,18 +18,10 @@
 /* With a copy to fall back on, a slow disk is not worth a long wait. */
 #define WAIT_WITH_COPY_MS SECOND_MS
 
-/* NODEVET_STATE_DIR makes one folder of the two, and then the file is its own copy. */
-static bool has_one_folder(void)
-{
-	struct path state;
-	struct path keep;
-
-	return strcmp(path_in_state(&state, ""), path_in_keep(&keep, "")) == 0;
-}
-
+/* Where the two folders are one, the file is its own copy. */
 static const char *copy_path(struct path *path, const char *name)
 {
-	char *copy_name = xformat("%s%s", name, has_one_folder() ? "" : ".seen");
+	char *copy_name = xformat("%s%s", name, paths_share_one_folder() ? "" : ".seen");
 
 	path_in_state(path, copy_name);
 	free(copy_name);
@@ -61,7 +53,7 @@ static void write_copy(const char *name, const struct pairs *entries)
 	struct buffer text = {0};
 	struct path path;
 
-	if (has_one_folder())
+	if (paths_share_one_folder())
 		return;
 	entries_format(name, entries, &text);
 	if (file_replace(copy_path(&path, name), &text, 0600, FILE_VOLATILE) < 0)
@@ -74,9 +66,9 @@ static void create_copy(const char *name, const struct pairs *entries)
 {
 	struct buffer text = {0};
 	struct path path;
-	int fd = has_one_folder() ? -1
-				  : open(copy_path(&path, name),
-					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int fd = paths_share_one_folder() ? -1
+					  : open(copy_path(&path, name),
+						 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return;
@@ -109,7 +101,7 @@ static bool read_unsaved(struct stored *stored)
 	struct buffer text = {0};
 	struct path path;
 
-	if (has_one_folder() || access(path_in_state(&path, stored->name), F_OK) < 0)
+	if (paths_share_one_folder() || access(path_in_state(&path, stored->name), F_OK) < 0)
 		return false;
 	stored->is_known = read_trusted(path.text, &text) &&
 			   (entries_parse(stored->name, &text, &stored->entries) == 0 ||
@@ -178,11 +170,11 @@ int store_write_to_disk(const char *name, const struct pairs *entries, struct er
 	path_in_state(&unsaved, name);
 	if (disk_write(name, entries->count ? &text : NULL, 0600, error) == 0) {
 		write_copy(name, entries);
-		if (!has_one_folder())
+		if (!paths_share_one_folder())
 			unlink(unsaved.text);
 	} else {
 		status = errno == EROFS ? STORE_DISK_IS_READ_ONLY : STORE_DISK_FAILED;
-		if (has_one_folder() || paths_prepare_state(&ignored) < 0 ||
+		if (paths_share_one_folder() || paths_prepare_state(&ignored) < 0 ||
 		    file_replace(unsaved.text, &text, 0600, FILE_VOLATILE) < 0)
 			status = -1;
 	}
