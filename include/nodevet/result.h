@@ -30,6 +30,7 @@ struct record {
 	char *id;
 	enum status status; /* as shown: after history, severity and silence */
 	bool silenced;
+	bool is_from_0_1;       /* read from a result that nodevet 0.1.0 wrote */
 	struct buffer note;     /* what history adds, such as "bad run 1 of 3" */
 	struct finding finding; /* while it recovers, its words are still the fault's */
 	struct track track;

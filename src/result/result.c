@@ -147,9 +147,12 @@ static int parse_record_line(struct record *record, const char *key, char *value
 		numbers[count++] = strtoll(value, &value, 10);
 	memcpy(&record->track, numbers, count * sizeof(*numbers));
 
-	/* 0.1.0 quoted the kernel in a detail, which a latch would keep public until a reboot. */
-	if (count == TRACK_NUMBERS_IN_0_1 && record->finding.latch)
+	/* 0.1.0 quoted in public, and judged by other rules, so each check is due again. */
+	if (count == TRACK_NUMBERS_IN_0_1) {
 		SWAP(struct buffer, record->finding.detail, record->finding.quote);
+		record->track.fingerprint = 0;
+		record->is_from_0_1 = true;
+	}
 	return 0;
 }
 

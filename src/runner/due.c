@@ -82,10 +82,10 @@ static size_t choose_tasks(const struct run *run, struct task *tasks)
 
 		if (cleared)
 			judge_forget(record);
-		if (run->follows_hold) {
+		if (run->follows_hold)
 			judge_require_new_pass(record, run->previous.published.head.hold);
+		if (run->follows_hold || record->is_from_0_1)
 			straggler_discard_answer(&config->checks[i]);
-		}
 		if (collect_straggler(run, i, any_noted) && is_due(run, i))
 			tasks[count++] =
 				(struct task){&config->checks[i], &record->finding,

@@ -6,6 +6,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/cpus.h"
 #include "nodevet/host.h"
+#include "nodevet/journal.h"
 #include "nodevet/judge.h"
 #include "nodevet/overrides.h"
 #include "nodevet/paths.h"
@@ -183,6 +184,10 @@ int runner_run(const struct run_request *request, struct result *result, struct 
 	if (lock < 0)
 		return -1;
 	result_load_own(&run.previous);
+
+	/* Any event closes the history, which 0.1.0 left open to all. */
+	if (run.previous.count && run.previous.records[0].is_from_0_1)
+		journal_event(LOG_NOTICE, "upgraded from 0.1.0");
 	int status = begin_head(&run, path, error);
 	if (status == 0)
 		status = check_and_publish(&run, source, &fault, started_us, error);

@@ -66,3 +66,39 @@ assert_only_root_sees_it() {
 	inside nodevet run
 	assert_only_root_sees_it
 }
+
+# Cuts each track of the result to the 12 numbers of 0.1.0, and seals it again.
+make_result_of_0_1() {
+	inside rm /dev/shm/nodevet.result
+	inside python3 - <<-'EOF'
+		import re
+
+		def seal(name, text):
+		    value = 14695981039346656037
+		    for byte in text:
+		        value = (value ^ byte) * 1099511628211 % 2**64
+		    value = (value ^ value >> 32) * 0x9E3779B97F4A7C15 % 2**64
+		    return b"%s %d %d\n" % (name, len(text), value ^ value >> 32)
+
+		with open("/run/nodevet/result", "rb") as result:
+		    version, head, body = re.split(rb"(?m)^(?:head|body) .*\n", result.read())
+		body = re.sub(rb"(?m)^(track( \S+){12}).*", rb"\1", body)
+		head += seal(b"body", body)
+		with open("/run/nodevet/result", "wb") as result:
+		    result.write(version + seal(b"head", head) + head + body)
+	EOF
+}
+
+@test "the first run after an upgrade leaves nothing in public that 0.1.0 put there" {
+	echo SECRET >said
+	config "command quick { run = 'cat $T/said; exit 2'  every = 100d }" \
+		"command slow { run = 'sleep 2; cat $T/said'  every = 100d  timeout = 1m }"
+	inside nodevet run
+	wait_until not inside pgrep -r R,S,D -x nodevet
+	echo harmless >said
+	inside mv /run/nodevet/public-history /run/nodevet/history
+	make_result_of_0_1
+
+	inside nodevet run
+	assert_only_root_sees_it
+}
