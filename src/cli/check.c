@@ -12,20 +12,32 @@ static bool names_a_check(const struct config *config, const char *id)
 	return false;
 }
 
-/* Makes one id of a kind and a title, as in `nodevet check mount /home`. */
+/* How many of the words spell one id, as those of `nodevet check mount /home` do.  At least one. */
+static size_t count_words_of_id(const struct config *config, struct strings words)
+{
+	if (!check_kind_find(words.items[0]))
+		return 1;
+	for (; words.count > 1; words.count--) {
+		char *joined = strings_join(&words, " ");
+		bool is_two_kinds = words.count == 2 && check_kind_find(words.items[1]);
+		bool is_id = !is_two_kinds && names_a_check(config, joined);
+
+		free(joined);
+		if (is_id)
+			break;
+	}
+	return words.count;
+}
+
 static void join_titles(const struct config *config, const struct strings *words,
 			struct strings *ids)
 {
-	for (size_t i = 0; i < words->count; i++) {
-		char *joined = i + 1 < words->count && check_kind_find(words->items[i])
-				       ? xformat("%s %s", words->items[i], words->items[i + 1])
-				       : NULL;
-		bool is_pair = joined && !check_kind_find(words->items[i + 1]) &&
-			       names_a_check(config, joined);
+	for (size_t i = 0; i < words->count;) {
+		struct strings rest = {words->items + i, words->count - i};
 
-		strings_add(ids, is_pair ? joined : words->items[i]);
-		i += is_pair;
-		free(joined);
+		rest.count = count_words_of_id(config, rest);
+		*ARRAY_APPEND(ids->items, ids->count) = strings_join(&rest, " ");
+		i += rest.count;
 	}
 }
 

@@ -40,7 +40,7 @@ const struct command clear_command = {
 	.name = "clear",
 	.arguments = "[ID]",
 	.help = "forget a latched fault or a record of flapping, and check again",
-	.max_arguments = 2,
+	.max_arguments = ANY_NUMBER,
 	.takes = TAKES_CONFIG | TAKES_FORMAT,
 	.run = run,
 };

@@ -152,7 +152,7 @@ const struct command silence_command = {
 			{"for", "DURATION", "how long, such as 2h; 0 ends a silence"},
 			{0},
 		},
-	.max_arguments = 2,
+	.max_arguments = ANY_NUMBER,
 	.takes = TAKES_FORMAT,
 	.run = run,
 };

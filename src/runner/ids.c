@@ -4,8 +4,8 @@
 
 #include "nodevet/judge.h"
 #include "nodevet/pattern.h"
-#include "nodevet/runner.h"
 #include "nodevet/text.h"
+#include "private.h"
 
 #define KIND_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-"
 
@@ -33,7 +33,7 @@ static bool is_title_as_in_reason(const char *typed, const char *title)
 	return same;
 }
 
-static bool names_check(const char *wanted, const char *id)
+bool check_id_names(const char *wanted, const char *id)
 {
 	size_t kind_length = strcspn(id, ":");
 
@@ -49,7 +49,7 @@ bool check_id_matches(const char *typed, const char *id)
 {
 	char *wanted = check_id_from_typed(typed);
 	struct error ignored;
-	bool matches = names_check(wanted, id) ||
+	bool matches = check_id_names(wanted, id) ||
 		       (!pattern_is_literal(wanted) && pattern_validate(wanted, &ignored) == 0 &&
 			pattern_test(wanted, id));
 

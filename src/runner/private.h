@@ -13,6 +13,9 @@ struct run {
 	bool follows_hold; /* `nodevet release` came since the last run */
 };
 
+/* As check_id_matches, but `wanted` is no pattern, and has been through check_id_from_typed. */
+bool check_id_names(const char *wanted, const char *id);
+
 /* Runs the checks that are due, and folds what they find into the run's records. */
 void run_due_checks(const struct run *run);
 

@@ -43,7 +43,7 @@ static void apply_silences(struct result *result, const struct strings *silenced
 /* With no usable config nothing is checked, and with no readable hold nothing may be released. */
 bool check_can_be_silenced(const char *id)
 {
-	return strcmp(id, CONFIG_RECORD) != 0 && strcmp(id, STATE_RECORD) != 0;
+	return !check_id_names(id, CONFIG_RECORD) && !check_id_names(id, STATE_RECORD);
 }
 
 enum status *publish_prepare(struct result *result, const struct result *previous)

@@ -184,6 +184,25 @@ lines_in() {
 	nodevet-gate
 }
 
+@test "a title of several words needs no quotes" {
+	config 'command "my own test" { run = false }' 'cpu {}' 'memory {}'
+	nodevet run
+	nodevet silence command my own test --for 1h
+	nodevet-gate
+	nodevet clear command my own test
+	run -2 nodevet check command my own test cpu --format json
+	assert_equal "$(json '[.checks[].id] | @tsv')" $'command:my own test\tcpu'
+}
+
+@test "config cannot be silenced, however it is spelt" {
+	config 'cpu {'
+	nodevet run
+	for id in config Config config:; do
+		run -3 nodevet silence "$id" --for 1h
+		assert_output_has 'cannot be silenced'
+	done
+}
+
 @test "an id is taken as a reason spells it" {
 	config 'file "/no/a,é" {}' 'file /no/b {}'
 	nodevet run
