@@ -5,6 +5,7 @@
 #ifndef NODEVET_DISK_H
 #define NODEVET_DISK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -12,6 +13,7 @@
 #include "nodevet/error.h"
 
 #define DISK_WAIT_MS 5000
+#define DISK_WRITE_MS 10000 /* a sync can wait behind a job's writes */
 
 enum disk_outcome {
 	DISK_DONE,
@@ -36,5 +38,14 @@ void disk_read(struct disk_file *files, size_t count, int64_t wait_ms);
 /* Replaces a file, or removes it if `contents` is NULL, and syncs it and its folder.  Sets errno.
  */
 int disk_write(const char *name, const struct buffer *contents, mode_t mode, struct error *error);
+
+/*
+ * For a disk with no free block: makes the file as a link whose target is its contents, since a
+ * short link needs only an inode.  Every user can read it.  Leaves a file that is there as it is.
+ */
+enum disk_outcome disk_write_as_link(const char *name, const struct buffer *contents);
+
+/* Whether a child, of this process or another, is at work or stuck. */
+bool disk_is_in_use(void);
 
 #endif

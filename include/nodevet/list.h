@@ -15,6 +15,7 @@ struct strings {
 void strings_add(struct strings *list, const char *text);
 void strings_add_format(struct strings *list, const char *format, ...) PRINTF_LIKE(2);
 bool strings_contain(const struct strings *list, const char *text);
+bool strings_are_equal(const struct strings *left, const struct strings *right);
 
 /* Sorts as people count: n2 before n10. */
 void strings_sort(struct strings *list);

@@ -20,7 +20,6 @@
 #include "nodevet/process.h"
 
 #define LOCK_NAME "disk.lock"
-#define WRITE_MS (10 * SECOND_MS) /* a sync can wait behind a job's writes */
 
 /* What the child sends for each file, before its contents. */
 struct answer {
@@ -53,6 +52,17 @@ static bool is_absent(int error_number)
 	return error_number == ENOENT || error_number == ENOTDIR;
 }
 
+static void read_link(struct disk_file *file, const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof(target));
+
+	if (length < 0)
+		fail(file, "read", path);
+	else
+		buffer_add(&file->contents, target, (size_t)length);
+}
+
 static void read_file(struct disk_file *file, const struct errand *errand)
 {
 	struct stat status;
@@ -64,6 +74,8 @@ static void read_file(struct disk_file *file, const struct errand *errand)
 			file->outcome = DISK_ABSENT;
 		else
 			fail(file, "read", path.text);
+	} else if (S_ISLNK(status.st_mode) && status.st_uid == geteuid()) {
+		read_link(file, path.text);
 	} else if (!S_ISREG(status.st_mode) || !file_is_trusted(&status)) {
 		file->outcome = DISK_UNSOUND;
 		error_set(&file->error, "%s must be a file that no other user can write",
@@ -75,12 +87,13 @@ static void read_file(struct disk_file *file, const struct errand *errand)
 
 static void write_file(struct disk_file *file, const struct errand *errand)
 {
+	struct stat status;
 	struct path path;
 
 	path_in_keep(&path, file->name);
 	if (!errand->contents) {
 		/* Looks first, since a read-only mount refuses to remove even what is not there. */
-		if ((access(path.text, F_OK) == 0 || !is_absent(errno)) &&
+		if ((lstat(path.text, &status) == 0 || !is_absent(errno)) &&
 		    (unlink(path.text) < 0 || file_sync_folder_of(path.text) < 0))
 			fail(file, "remove", path.text);
 	} else if (paths_prepare_keep(&file->error) < 0) {
@@ -88,6 +101,18 @@ static void write_file(struct disk_file *file, const struct errand *errand)
 	} else if (file_replace(path.text, errand->contents, errand->mode, FILE_DURABLE) < 0) {
 		fail(file, "write", path.text);
 	}
+}
+
+static void write_link(struct disk_file *file, const struct errand *errand)
+{
+	struct path path;
+
+	path_in_keep(&path, file->name);
+	if (paths_prepare_keep(&file->error) < 0)
+		file->outcome = DISK_FAILED;
+	else if ((symlink(errand->contents->data, path.text) < 0 && errno != EEXIST) ||
+		 file_sync_folder_of(path.text) < 0)
+		fail(file, "write", path.text);
 }
 
 static _Noreturn void serve(const struct errand *errand, int fd)
@@ -113,11 +138,22 @@ static _Noreturn void serve(const struct errand *errand, int fd)
 	_exit(0);
 }
 
+static pid_t working_child(void)
+{
+	struct path path;
+
+	return file_lock_holder(path_in_state(&path, LOCK_NAME));
+}
+
+bool disk_is_in_use(void)
+{
+	return working_child() != 0;
+}
+
 static bool is_known_to_hang(int64_t timeout_ms)
 {
 	struct process holder;
-	struct path path;
-	pid_t pid = file_lock_holder(path_in_state(&path, LOCK_NAME));
+	pid_t pid = working_child();
 
 	return pid > 0 && process_read(pid, &holder) == 0 &&
 	       (pid == abandoned_child || clock_now_ms() - holder.started_ms >= timeout_ms);
@@ -203,9 +239,18 @@ int disk_write(const char *name, const struct buffer *contents, mode_t mode, str
 {
 	struct disk_file file = {name};
 
-	run_errand(&(struct errand){&file, 1, WRITE_MS, write_file, contents, mode});
+	run_errand(&(struct errand){&file, 1, DISK_WRITE_MS, write_file, contents, mode});
 	buffer_free(&file.contents);
 	*error = file.error;
 	errno = file.error_number;
 	return file.outcome == DISK_DONE ? 0 : -1;
+}
+
+enum disk_outcome disk_write_as_link(const char *name, const struct buffer *contents)
+{
+	struct disk_file file = {name};
+
+	run_errand(&(struct errand){&file, 1, DISK_WRITE_MS, write_link, contents});
+	buffer_free(&file.contents);
+	return file.outcome;
 }

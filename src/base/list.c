@@ -20,6 +20,14 @@ void strings_add_format(struct strings *list, const char *format, ...)
 	va_end(arguments);
 }
 
+bool strings_are_equal(const struct strings *left, const struct strings *right)
+{
+	for (size_t i = 0; left->count == right->count && i < left->count; i++)
+		if (strcmp(left->items[i], right->items[i]) != 0)
+			return false;
+	return left->count == right->count;
+}
+
 bool strings_contain(const struct strings *list, const char *text)
 {
 	for (size_t i = 0; i < list->count; i++)

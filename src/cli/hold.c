@@ -18,8 +18,11 @@ static int begin_hold(const struct invocation *call, struct error *error)
 		status = sync_set_flag(SYNC_HOLD_ENDED, false, error);
 	if (status == 0 && (status = hold_begin(text, error)) >= 0) {
 		journal_event(LOG_NOTICE, "held: %s", text);
-		puts(status ? "held, but this node will forget that if it reboots"
-			    : "held until nodevet release");
+		if (status == 0)
+			puts("held until nodevet release");
+		else
+			printf("held, but this node %s forget that if it reboots\n",
+			       status == STORE_DISK_FAILED ? "may" : "will");
 	}
 	free(words);
 	return status;

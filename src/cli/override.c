@@ -75,7 +75,7 @@ int cli_override(int (*change)(const struct invocation *call, struct error *erro
 		status = tell_scheduler(error);
 	if (status == 0 && changed == STORE_DISK_FAILED)
 		status = error_set(error,
-				   "%s; each run tries again, and until then a reboot undoes this",
+				   "%s; each run tries again, and until then a reboot may undo it",
 				   disk_error.text);
 	return status;
 }

@@ -54,6 +54,7 @@ static void recall(const char *main_path, bool may_write, struct last_good *last
 	if (may_write && stored.outcome > DISK_ABSENT)
 		journal_log(LOG_WARNING, "%s", stored.error.text);
 	take_entries(main_path, &stored.entries, last_good);
+	last_good->is_damaged = stored.outcome == DISK_UNSOUND && !stored.is_known;
 }
 
 static void keep(const char *main_path, const struct pairs *files,
@@ -70,7 +71,7 @@ static void keep(const char *main_path, const struct pairs *files,
 	for (size_t i = 0; i < mounts.count; i++)
 		pairs_add(&entries, MOUNT_ENTRY, mounts.items[i]);
 	if ((!pairs_are_equal(files, &last_good->files) ||
-	     mounts.count != last_good->mounts.count) &&
+	     !strings_are_equal(&mounts, &last_good->mounts)) &&
 	    store_write(STORE_NAME, &entries, &error) < 0)
 		journal_log(LOG_WARNING, "cannot keep the config: %s", error.text);
 	pairs_free(&entries);
@@ -108,9 +109,12 @@ static int lock_reading(const char *main_path, int *lock, struct error *error)
 	struct path path;
 
 	*lock = file_lock(path_in_state(&path, "config.lock"), READING_MS);
-	if (*lock < 0 && errno == EWOULDBLOCK)
-		return error_set(error, "%s: not responding", main_path);
-	return 0;
+	if (*lock >= 0 || errno != EWOULDBLOCK)
+		return 0;
+
+	/* The holder may only be waiting for the stored copy, and that wait has an end. */
+	*lock = file_lock(path.text, disk_is_in_use() ? DISK_WAIT_MS + DISK_WRITE_MS : 0);
+	return *lock >= 0 ? 0 : error_set(error, "%s: not responding", main_path);
 }
 
 /* As in nearly every run, which can then leave the disk alone. */

@@ -83,6 +83,9 @@ int config_refuse_losses(const char *main_path, const struct pairs *files,
 {
 	bool changed = false;
 
+	/* There has been a config, so the built-in default would drop its checks. */
+	if (last_good->is_damaged && !files->count)
+		return error_set(error, "%s is gone, and its last good copy is damaged", main_path);
 	for (size_t i = 0; i < last_good->files.count; i++) {
 		const struct pair *before = &last_good->files.items[i];
 		const char *now = pairs_get(files, before->name);

@@ -17,6 +17,7 @@ int config_read_files(const struct config_request *request, struct pairs *files,
 struct last_good {
 	struct pairs files;
 	struct strings mounts; /* that held them, bar the root */
+	bool is_damaged;       /* there is a copy, but what it held is not known */
 };
 
 /* Appends the mounts that hold the files. */

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "nodevet/clock.h"
+#include "nodevet/entries.h"
 #include "nodevet/sync.h"
 #include "nodevet/units.h"
 
@@ -25,12 +26,33 @@ int hold_read(char **text, struct error *error)
 	return status;
 }
 
+/* Gets the hold onto a full disk if it can, with as many of its words as fit. */
+static void squeeze_in_hold(const char *text)
+{
+	enum disk_outcome outcome = DISK_FAILED;
+
+	for (size_t length = strlen(text); length && outcome == DISK_FAILED; length /= 2) {
+		char *words = xformat("%.*s%s", (int)length, text, text[length] ? "..." : "");
+		struct pairs entries = {0};
+		struct buffer contents = {0};
+
+		pairs_add(&entries, "text", words);
+		entries_format(HOLD, &entries, &contents);
+		outcome = disk_write_as_link(HOLD, &contents);
+		buffer_free(&contents);
+		pairs_free(&entries);
+		free(words);
+	}
+}
+
 int hold_begin(const char *text, struct error *error)
 {
 	struct pairs entries = {0};
 
 	pairs_add(&entries, "text", text);
 	int status = store_write_to_disk(HOLD, &entries, error);
+	if (status == STORE_DISK_FAILED)
+		squeeze_in_hold(text);
 	pairs_free(&entries);
 	return status;
 }
@@ -100,8 +122,10 @@ static int change_silences(struct pairs *kept, const struct strings *ended, stru
 			pairs_add(kept, silence->name, silence->value);
 	}
 
-	int status = stored.is_known ? store_write_to_disk(SILENCES, kept, error)
-				     : error_set(error, "%s", stored.error.text);
+	/* What a damaged file held is lost already; what a disk fails to give may come back. */
+	int status = stored.is_known || stored.outcome == DISK_UNSOUND
+			     ? store_write_to_disk(SILENCES, kept, error)
+			     : error_set(error, "%s", stored.error.text);
 	pairs_free(&stored.entries);
 	pairs_free(kept);
 	return status;
@@ -137,7 +161,7 @@ static void note_state_of_file(struct overrides *overrides, const struct stored 
 {
 	if (stored->is_unsaved)
 		note_trouble(overrides, STATUS_WARN, stored->error.text,
-			     "; a reboot would undo the last change to it");
+			     "; a reboot may undo the last change to it");
 	else if (stored->outcome > DISK_ABSENT)
 		note_trouble(overrides, STATUS_WARN, stored->error.text, "");
 }

@@ -6,6 +6,7 @@
 #include "nodevet/clock.h"
 #include "nodevet/judge.h"
 #include "nodevet/paths.h"
+#include "nodevet/units.h"
 
 static bool has_usual_config(const struct head *last)
 {
@@ -63,17 +64,23 @@ int trial_begin_or_end(struct head *head, struct result *previous, struct error 
 
 void trial_add_record(struct result *result, struct result *previous)
 {
+	const struct head *head = &result->published.head;
 	struct result aside = {0};
 	const struct head *usual = &aside.published.head;
 
-	if (!result->published.head.trial_since_ms)
+	if (!head->trial_since_ms)
 		return;
 	if (result_load_aside(&aside))
 		judge_node(&aside, NULL);
-	if (usual->verdict == VERDICT_FAIL)
-		records_add_own(result, previous, USUAL_CONFIG_RECORD, STATUS_FAIL, usual->reason);
-	else if (!usual->releases)
-		records_add_own(result, previous, USUAL_CONFIG_RECORD, STATUS_UNKNOWN,
-				"not all of its checks have passed");
+	if (!usual->releases) {
+		bool fails = usual->verdict == VERDICT_FAIL;
+		struct record *record = records_add_own(
+			result, previous, USUAL_CONFIG_RECORD, fails ? STATUS_FAIL : STATUS_UNKNOWN,
+			fails ? usual->reason : "not all of its checks have passed");
+
+		buffer_format(&record->note, "%s for %s counts until it has not been run for %s",
+			      head->config ? head->config : SYSTEM_CONFIG, head->node,
+			      units_duration(head->max_age_ms).text);
+	}
 	result_free(&aside);
 }

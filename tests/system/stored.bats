@@ -131,6 +131,23 @@ hang_disk() {
 	assert_equal "$(json .hold)" 'bad DIMM'
 }
 
+@test "a hold on a full /var outlasts a reboot, with the words that fit, until it is released" {
+	fill_disk
+	for words in 'bad DIMM' "bad DIMM, $(printf 'really %.0s' {1..25})"; do
+		publish
+		run -3 inside nodevet hold "$words"
+		reboot_node
+		publish
+		assert_status 2
+		assert_contains "$(json .hold)" 'bad DIMM'
+
+		inside nodevet release
+		reboot_node
+		publish
+		assert_equal "$(json .hold)" null
+	done
+}
+
 @test "on a read-only /var a hold says that it will not last, and is no trouble" {
 	inside mount -t tmpfs -o ro diskless /var/lib
 	publish
@@ -177,6 +194,28 @@ hang_disk() {
 	assert_check file:/no/such/file warn silenced
 }
 
+@test "silences that a reboot finds damaged are replaced by the next one given" {
+	config 'file /no/such/file {}'
+	publish
+	inside nodevet silence file --for 1h
+	inside sed -i 3d /var/lib/nodevet/silences
+	reboot_node
+	publish
+	assert_status 2
+	inside nodevet silence file --for 1h
+	inside nodevet-gate
+}
+
+@test "a config that has gone is not replaced by the default because its copy is damaged" {
+	unset NODEVET_CONFIG
+	inside sh -c 'mkdir -p /etc/nodevet; echo "file /no/such/file {}" >/etc/nodevet/nodevet.conf'
+	publish
+	inside sh -c 'rm /etc/nodevet/nodevet.conf; truncate -s 40 /var/lib/nodevet/last-good-config'
+	reboot_node
+	publish
+	assert_check config fail 'is gone' 'damaged'
+}
+
 @test "a hung /var/lib costs one process, drains nothing, and loses no silence" {
 	config 'file /no/such/file {}' "file $T/flag {}"
 	touch flag
@@ -211,6 +250,27 @@ hang_disk() {
 	assert_status 1
 	assert_equal "$(json .releases)" false
 	assert_check state unknown 'may be held'
+}
+
+@test "runs that wait for each other while /var/lib hangs from boot do not blame the config" {
+	hang_disk
+	inside sh -c 'for _ in 1 2 3 4 5 6 7 8; do timeout 60 nodevet run & done; wait'
+	run inside nodevet history
+	refute_output_has config
+}
+
+@test "a config that has moved to another kind of mount can still be changed" {
+	mkdir conf.d
+	for type in tmpfs ramfs; do
+		reboot_node
+		inside mount -t "$type" -o mode=755 site conf.d
+		inside sh -c 'echo "memory {}" >conf.d/a.conf'
+		publish
+		[[ $type == ramfs ]] || inside umount conf.d
+	done
+	config 'cpu {}' 'file /no/such/file {}'
+	publish
+	assert_check file:/no/such/file fail
 }
 
 @test "a conf.d that is unmounted or gone drops no checks, and one that is emptied does" {
@@ -255,7 +315,7 @@ latch_a_fault() {
 	write_file try/try.conf 'kernel_log { match = other  severity = warn }'
 	publish -c try/try.conf
 	assert_status 2
-	assert_check usual-config fail 'kernel_log'
+	assert_check usual-config fail 'kernel_log' "$NODEVET_CONFIG"
 	publish
 	assert_check kernel_log fail 'until a reboot'
 
