@@ -78,7 +78,7 @@ soft_lockup() {
 	soft_lockup 3 22
 	expect_run ok 'kernel_log {}' 'a soft lockup on CPU 3, but only once'
 	for _ in 1 2 3; do
-		passes 900
+		passes 240
 		soft_lockup 3 22
 		expect_run warn 'kernel_log {}'
 	done

@@ -25,6 +25,7 @@ struct fault {
 	const char *const *forms;
 	const char *const *cures;
 	int64_t unit_ms; /* of the number in a stall's line */
+	int64_t repeat_ms;
 	bool (*applies)(const struct kmsg_record *record, const char *device);
 };
 
@@ -236,15 +237,15 @@ static const struct fault faults[] = {
 	 .cures = FORMS("watchdog: CPU %d became unstuck")},
 	{EFFECT_STALL, "a soft lockup on CPU @",
 	 FORMS("{NMI watchdog: |watchdog: |}BUG: soft lockup - CPU#%D stuck for %us!"),
-	 .unit_ms = SECOND_MS},
+	 .unit_ms = SECOND_MS, .repeat_ms = 2 * MINUTE_MS},
 	{EFFECT_STALL, "a workqueue lockup", FORMS("BUG: workqueue lockup - pool* stuck for %us!"),
-	 .unit_ms = SECOND_MS},
+	 .unit_ms = SECOND_MS, .repeat_ms = 2 * MINUTE_MS},
 	{EFFECT_STALL, "an RCU stall",
 	 FORMS("{rcu: |}INFO: rcu_{sched|preempt|bh} {self-|}detected stall",
 	       "{rcu: |}rcu_%w kthread starved for %u jiffies",
 	       "{rcu: |}{\\x09|}{ |}(t=%u jiffies g=",
 	       "{rcu: |}{\\x09|}(detected by %d, t=%u jiffies"),
-	 .unit_ms = 1 /* no jiffy is shorter */},
+	 .unit_ms = 1 /* no jiffy is shorter */, .repeat_ms = 6 * MINUTE_MS},
 	{EFFECT_WARN, "a process was blocked for minutes, often by a disk or a file server",
 	 FORMS("INFO: task ? blocked for more than")},
 
@@ -337,6 +338,7 @@ bool catalogue_find(const struct kmsg_record *record, struct message *message)
 		char *summary = text_replace(fault->summary, "@", device);
 		message->effect = is_cure ? EFFECT_CURE : fault->effect;
 		message->stalled_ms = (int64_t)fields.number * fault->unit_ms;
+		message->repeat_ms = fault->repeat_ms;
 		text_copy(message->summary, sizeof(message->summary), summary);
 		free(summary);
 		return true;

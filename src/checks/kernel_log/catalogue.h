@@ -18,6 +18,7 @@ struct message {
 	enum effect effect;
 	char summary[MESSAGE_SUMMARY_SIZE]; /* our own words, with at most a device's name */
 	int64_t stalled_ms;                 /* how long the line says that a stall has lasted */
+	int64_t repeat_ms; /* the kernel reports a stall that goes on at least this often */
 };
 
 /* Whether the record is a known message about this node.  Its level plays no part. */

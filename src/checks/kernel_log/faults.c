@@ -123,15 +123,15 @@ static struct logged_fault *make_room(struct faults *faults, const struct messag
 }
 
 /* Older kernels give the time since their last report, and RCU gives none in its first line. */
-static void add_stall(struct logged_fault *fault, int64_t stalled_ms, int64_t time_ms)
+static void add_stall(struct logged_fault *fault, const struct message *message, int64_t time_ms)
 {
 	int64_t gap_ms = time_ms - fault->last_ms;
+	int64_t stalled_ms = MAX(message->stalled_ms, STALL_SHORTEST_MS);
 
-	stalled_ms = MAX(stalled_ms, STALL_SHORTEST_MS);
 	fault->stall.longest_ms = MAX(fault->stall.longest_ms, stalled_ms);
 	if (fault->count && gap_ms < STALL_SAME_REPORT_MS)
 		return;
-	if (!fault->count || gap_ms > STALL_LONGEST_GAP_MS) {
+	if (!fault->count || gap_ms > message->repeat_ms) {
 		fault->stall.reports = 0;
 		fault->stall.start_ms = time_ms - stalled_ms;
 	}
@@ -165,7 +165,7 @@ void faults_add(struct faults *faults, const struct kmsg_record *record)
 	if (!fault->line)
 		fault->line = xstrdup(record->line);
 	if (message.effect == EFFECT_STALL) {
-		add_stall(fault, message.stalled_ms, time_ms);
+		add_stall(fault, &message, time_ms);
 	} else {
 		fault->count++;
 		fault->last_ms = time_ms;
