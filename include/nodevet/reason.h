@@ -40,6 +40,9 @@ bool reason_is(const char *reason, const char *text);
 /* Whether the reason starts with the words of `text`, and goes on as no reason of ours does. */
 bool reason_extends(const char *reason, const char *text);
 
+/* Where the text first has these lower-case words, in either case, or NULL. */
+const char *reason_find_words(const char *text, const char *words);
+
 /* Whether it has the prefix of a fault or a hold, but no mark that fits. */
 bool reason_lacks_mark(const char *reason);
 

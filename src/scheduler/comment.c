@@ -57,7 +57,12 @@ static char *split_unmarked(char *comment)
 {
 	char *start = strstr(comment, REMARK_START);
 
-	if (!start || strstr(start, " -- ") || strcasestr(start, "do not"))
+	if (!start)
+		return NULL;
+
+	/* The first word is the remark's own, since an empty one was never written. */
+	const char *rest = start + strlen(REMARK_START);
+	if (strstr(start, " -- ") || (*rest && reason_find_words(rest + 1, "do not")))
 		return NULL;
 	*start = '\0';
 	if (comment_is_nodevets(comment))

@@ -136,6 +136,20 @@ bool reason_lacks_mark(const char *reason)
 	       !find_mark(reason);
 }
 
+/* strcasestr would add 25 KB to the gate. */
+const char *reason_find_words(const char *text, const char *words)
+{
+	for (; *text; text++) {
+		size_t same = 0;
+
+		while (words[same] && tolower((unsigned char)text[same]) == words[same])
+			same++;
+		if (!words[same])
+			return text;
+	}
+	return NULL;
+}
+
 /* Whether the word at `at` is part of a phrase by which programs report a fault. */
 static bool is_in_error_phrase(const char *text, const char *at)
 {
@@ -144,7 +158,7 @@ static bool is_in_error_phrase(const char *text, const char *at)
 					   "ticket expired",   "kerberos ticket"};
 
 	for (size_t i = 0; i < COUNT_OF(phrases); i++) {
-		const char *phrase = strcasestr(text, phrases[i]);
+		const char *phrase = reason_find_words(text, phrases[i]);
 
 		if (phrase && phrase <= at && at < phrase + strlen(phrases[i]))
 			return true;
@@ -154,7 +168,7 @@ static bool is_in_error_phrase(const char *text, const char *at)
 
 static bool has_word(const char *text, const char *word)
 {
-	for (const char *at = text; (at = strcasestr(at, word)); at++)
+	for (const char *at = text; (at = reason_find_words(at, word)); at++)
 		if ((at == text || strchr(" ([", at[-1])) &&
 		    !isalpha((unsigned char)at[strlen(word)]) && !is_in_error_phrase(text, at))
 			return true;

@@ -101,6 +101,15 @@ TEST(a_comment_splits_as_it_was_joined)
 	}
 }
 
+TEST(an_unmarked_remark_may_start_like_a_note)
+{
+	char kept[] = "nodevet: x | was: do not reboot";
+	char added_to[] = "nodevet: x | was: rack 4 do not resume";
+
+	assert_string_equal(comment_split(kept), "do not reboot");
+	assert_string_equal(comment_split(added_to), "");
+}
+
 TEST(an_old_comment_of_ours_is_no_remark)
 {
 	char *comment = comment_join(OURS, "nodevet: cpu: x | was: rack 4");
@@ -155,6 +164,7 @@ int main(void)
 		cmocka_unit_test(the_second_line_of_a_comment_is_part_of_it),
 		cmocka_unit_test(utf8_is_restored_even_where_pbs_shows_a_newline),
 		cmocka_unit_test(a_comment_splits_as_it_was_joined),
+		cmocka_unit_test(an_unmarked_remark_may_start_like_a_note),
 		cmocka_unit_test(an_old_comment_of_ours_is_no_remark),
 		cmocka_unit_test(only_the_gates_lines_are_removed_from_a_note),
 		cmocka_unit_test(scattered_vnodes_make_one_host_and_a_bad_record_costs_only_itself),
