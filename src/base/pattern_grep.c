@@ -177,12 +177,16 @@ static void read_question_mark(struct translation *work)
 
 static void read_plus(struct translation *work, size_t length)
 {
+	bool is_inside_word =
+		isalpha((unsigned char)previous(work)) && isalpha((unsigned char)work->at[length]);
+
 	if (work->last > ATOM_CHARACTER || (work->last && previous(work) == ' '))
 		emit_repeat(work, length, "+");
 	else if (work->last && work->known.any)
 		emit(work, length, "+\\+?", ATOM_NONE); /* also as itself, for g++ */
 	else
 		emit_literal(work, length, '+');
+	work->found.any |= is_inside_word && work->is_search;
 }
 
 static void read_count(struct translation *work, size_t length)

@@ -12,6 +12,8 @@
 #include "nodevet/processes.h"
 #include "nodevet/text.h"
 
+#define TITLE_EXPANSION_LIMIT 16384
+
 #define SHOW_UNITS "systemctl", "show", properties, "--"
 #define SUGGEST_TIMEOUT_MS (20 * SECOND_MS)
 
@@ -201,6 +203,19 @@ static void judge_units(struct probe *probe, char *shown)
 			 section_is(probe->options, "state", "active") ? "active" : "not failed");
 }
 
+/* Writes the title once for each alternative of its first inner group: (a|b)d as ad|bd. */
+static char *expand_group(const char *title)
+{
+	const char *close = strchr(title, ')');
+	const char *open = close ? memrchr(title, '(', (size_t)(close - title)) : NULL;
+	struct buffer expanded = {0};
+
+	for (const char *at = open; at && at < close; at += 1 + strcspn(at + 1, "|)"))
+		buffer_format(&expanded, "|%.*s%.*s%s", (int)(open - title), title,
+			      (int)strcspn(at + 1, "|)"), at + 1, close + 1);
+	return open ? buffer_take(&expanded) : NULL;
+}
+
 /*
  * To systemd, "a|b" and "^a.*" name no unit.  That fails in any other state, but `inactive` would
  * pass for ever.  So there the title is read as grep would read it.
@@ -212,6 +227,10 @@ static void add_units(const struct probe *probe, struct strings *argv)
 		return;
 	}
 	char *globs = text_replace(probe->title, ".*", "*");
+	for (char *wider; strlen(globs) < TITLE_EXPANSION_LIMIT && (wider = expand_group(globs));) {
+		free(globs);
+		globs = wider;
+	}
 	for (char *rest = globs, *unit; (unit = strsep(&rest, "|"));) {
 		unit += strspn(unit, " ^(");
 		for (char *end = strchr(unit, '\0'); end > unit && strchr(" $)\\", end[-1]);)

@@ -70,7 +70,7 @@ static void examine_hold(struct doctor *doctor)
 	char *stored;
 
 	if (hold_read(&stored, &error) < 0) {
-		doctor_note(doctor, "hold", STATUS_FAIL, "%s, so the node may be held", error.text);
+		doctor_note(doctor, "hold", STATUS_FAIL, "%s, which counts as a hold", error.text);
 		doctor_mend(doctor, "nodevet release");
 	} else if (stored || doctor->last.published.head.hold) {
 		doctor_note(doctor, "hold", STATUS_WARN, "the node is held: %s",

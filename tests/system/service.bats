@@ -151,6 +151,7 @@ crash() {
 	on_node systemctl start munge
 	expect fail 'service "telnet|munge" { state = inactive }' "must not be"
 	expect fail 'service "^mun.*" { state = inactive }' "munge.service active"
+	expect fail 'service "(rsh|mun)ge" { state = inactive }' "must not be"
 	expect ok 'service "^(telnet|rsh)$" { state = inactive }'
 }
 

@@ -202,6 +202,7 @@ TEST(a_search_finds_trouble_anywhere_in_a_line)
 		{"a.service.*failed", "x a.service has failed", "a.service"},
 		{"errors: [1-9][0-9]*", "read errors: 5", "read errors: 0"},
 		{"sd[a-z] failed", "disk sdb failed.", "sd1 failed"},
+		{"ab+c", "an abbc.", "ac"},
 		{"I/O errors?", "an I/O error", "I/O err"},
 		{"sd?", "on sda.", "s"},
 		{"state:\\s*DOWN", "a state:DOWN", "state: x DOWN"},
