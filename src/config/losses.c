@@ -21,21 +21,31 @@ static char *describe_mount(struct libmnt_fs *mount)
 	return xformat("%s (%s)", mnt_fs_get_target(mount), mnt_fs_get_fstype(mount));
 }
 
+static void add_mount_of(struct libmnt_table *table, const char *name, struct strings *mounts)
+{
+	char *path = table ? realpath(name, NULL) : NULL;
+	struct libmnt_fs *mount =
+		path ? mnt_table_find_mountpoint(table, path, MNT_ITER_BACKWARD) : NULL;
+	char *described = mount ? describe_mount(mount) : NULL;
+
+	if (mount && strcmp(mnt_fs_get_target(mount), "/") != 0 &&
+	    !strings_contain(mounts, described))
+		strings_add(mounts, described);
+	free(described);
+	free(path);
+}
+
+/* A file may be a link, and so lie on another mount than its folder. */
 void config_find_mounts(const struct pairs *files, struct strings *mounts)
 {
 	struct libmnt_table *table = read_mount_table();
 
-	for (size_t i = 0; table && i < files->count; i++) {
-		char *path = realpath(files->items[i].name, NULL);
-		struct libmnt_fs *mount =
-			path ? mnt_table_find_mountpoint(table, path, MNT_ITER_BACKWARD) : NULL;
-		char *described = mount ? describe_mount(mount) : NULL;
+	for (size_t i = 0; i < files->count; i++) {
+		char *copy = xstrdup(files->items[i].name);
 
-		if (mount && strcmp(mnt_fs_get_target(mount), "/") != 0 &&
-		    !strings_contain(mounts, described))
-			strings_add(mounts, described);
-		free(described);
-		free(path);
+		add_mount_of(table, copy, mounts);
+		add_mount_of(table, dirname(copy), mounts);
+		free(copy);
 	}
 	mnt_unref_table(table);
 }
@@ -60,15 +70,25 @@ static int refuse_lost_mounts(const struct strings *mounts, struct error *error)
 	return status;
 }
 
-static int refuse_lost_folder(const char *file, struct error *error)
+/* For a file that has vanished. */
+static int refuse_lost_folder(const char *file, const struct strings *known_mounts,
+			      struct error *error)
 {
+	struct libmnt_table *table = read_mount_table();
+	struct strings mounts = {0};
 	char *copy = xstrdup(file);
 	const char *folder = dirname(copy);
-	int status =
-		access(folder, F_OK) == 0
-			? 0
-			: error_set(error, "%s is gone; to drop its files, leave it empty", folder);
+	int status = 0;
 
+	add_mount_of(table, folder, &mounts);
+	if (refuse_lost_mounts(known_mounts, error) < 0)
+		status = -1;
+	else if (access(folder, F_OK) < 0)
+		status = error_set(error, "%s is gone; to drop its files, leave it empty", folder);
+	else if (mounts.count && !strings_contain(known_mounts, mounts.items[0]))
+		status = error_set(error, "the new mount %s hides %s", mounts.items[0], file);
+	strings_free(&mounts);
+	mnt_unref_table(table);
 	free(copy);
 	return status;
 }
@@ -92,11 +112,11 @@ int config_refuse_losses(const char *main_path, const struct pairs *files,
 
 		if (!now && (!files->count || strcmp(before->name, main_path) == 0))
 			return error_set(error, "%s is gone", before->name);
-		if (!now && refuse_lost_folder(before->name, error) < 0)
+		if (!now && refuse_lost_folder(before->name, &last_good->mounts, error) < 0)
 			return -1;
 		if (now && is_blank(now) && !is_blank(before->value))
 			return error_set(error, "%s has been emptied", before->name);
-		changed |= !now || strcmp(now, before->value) != 0;
+		changed |= now && strcmp(now, before->value) != 0;
 	}
 	return changed ? refuse_lost_mounts(&last_good->mounts, error) : 0;
 }

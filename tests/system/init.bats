@@ -5,8 +5,9 @@ load lib/common
 load lib/hangfs
 
 @test "what init prints passes at once, and drains nothing yet" {
-	nodevet init >made.conf
-	run nodevet check -c - --format json <made.conf
+	sandbox
+	inside nodevet init >made.conf
+	run inside nodevet check -c - --format json <made.conf
 	assert_status 0
 	assert_check cpu ok
 	assert_check memory ok

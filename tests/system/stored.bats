@@ -290,6 +290,10 @@ hang_disk() {
 	mv site conf.d
 	inside rm /var/lib/nodevet/last-good-config
 	publish
+	inside mount -t tmpfs -o mode=755 empty conf.d
+	publish
+	assert_check config warn "hides $T/conf.d/a.conf"
+	inside umount conf.d
 	mv conf.d site
 	publish
 	assert_status 2

@@ -1,8 +1,8 @@
 # Private namespaces, in which a test may mount, fake and break things. Needs root.
 #
-# A sandbox has its own mounts, processes and host name; an empty /dev/shm and /run; and an /etc
-# and a /var/lib that start as the host's but keep changes to themselves. Everything in it dies
-# with the shell that started it, so never start one under `run`, in $(...) or in a pipeline.
+# A sandbox has its own mounts, processes and host name; an empty /dev/shm, /run and kernel
+# log; and an /etc and a /var/lib that start as the host's but keep changes to themselves. Everything
+# in it dies with the shell that started it, so never start one under `run`, in $(...) or in a pipeline.
 
 # box_start DIR [UNSHARE_OPTION...]: a sandbox known by its folder. Rigs start several.
 # It joins the network of the sandbox named by $BOX_NETWORK, if that is set.
