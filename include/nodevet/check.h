@@ -67,6 +67,7 @@ struct check {
 	int64_t every_ms; /* 0: every run */
 	int64_t fail_after;
 	int64_t recover_after;
+	bool sets_recover_after; /* the config does, here or at the top */
 	bool warn_only;
 	bool only_when_idle;
 };

@@ -43,6 +43,13 @@ void probe_latch(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
  */
 void probe_settling(struct probe *probe, const char *summary);
 
+/*
+ * The last run's fault has ended, and is of a kind that does not come and go by itself.  If this
+ * run is good, the check then needs no second one, unless it is flapping or the config sets
+ * recover_after.
+ */
+void probe_cured(struct probe *probe);
+
 /* For a check that visits several things: if it hangs from here on, the summary names this one. */
 void probe_about_to_touch(const struct probe *probe, const char *what);
 

@@ -37,4 +37,7 @@ struct shortage {
  */
 bool shortage_counts(struct probe *probe, struct shortage *shortage);
 
+/* Whether the shortage with this key counted in the last run. */
+bool shortage_counted(const struct probe *probe, const char *key);
+
 #endif

@@ -90,6 +90,8 @@ static void add_check(struct config *config, const struct statement *statement)
 						     "fail_after"),
 		.recover_after = (int64_t)section_count(source_of(config, options, "recover_after"),
 							"recover_after"),
+		.sets_recover_after =
+			section_sets(source_of(config, options, "recover_after"), "recover_after"),
 		.warn_only = section_is(options, "severity", "warn"),
 		.only_when_idle = section_is(options, "when", "idle"),
 	};

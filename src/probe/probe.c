@@ -71,6 +71,11 @@ void probe_latch(struct probe *probe, const char *format, ...)
 	va_end(arguments);
 }
 
+void probe_cured(struct probe *probe)
+{
+	probe->finding.cured = true;
+}
+
 void probe_settling(struct probe *probe, const char *summary)
 {
 	if (!probe->finding.excused)

@@ -134,11 +134,18 @@ static bool judge(struct shortage *shortage, struct shortage_history *history)
 	return trend == SHORTAGE_SAME;
 }
 
+bool shortage_counted(const struct probe *probe, const char *key)
+{
+	const char *recalled = probe_recall_unless_cleared(probe, key);
+
+	return recalled && strcmp(recalled, COUNTS) == 0;
+}
+
 bool shortage_counts(struct probe *probe, struct shortage *shortage)
 {
 	const char *recalled = probe_recall_unless_cleared(probe, shortage->key);
 	struct shortage_history history = {.began_ms = clock_now_ms()};
-	bool counts = recalled && strcmp(recalled, COUNTS) == 0;
+	bool counts = shortage_counted(probe, shortage->key);
 
 	shortage->excuse = NULL;
 	if (section_is(probe->options, "judge_use", "always"))

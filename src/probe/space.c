@@ -155,13 +155,15 @@ enum status space_status(struct probe *probe, const struct space *space, struct 
 static void judge_use(struct probe *probe, struct gauge *gauge)
 {
 	const struct space *space = gauge->space;
-	struct error detail;
-
-	if (!is_low(gauge, &detail))
-		return;
 	char *key = space_key(space, gauge->resource->noun);
 	struct shortage shortage = {key, is_full(gauge), measure_again, gauge};
-	enum status status = space_status(probe, space, &shortage);
+	enum status status = STATUS_OK;
+	struct error detail;
+
+	if (is_low(gauge, &detail))
+		status = space_status(probe, space, &shortage);
+	else if (shortage_counted(probe, key))
+		probe_cured(probe);
 	if (status > STATUS_OK) {
 		probe_report(probe, status, "%slow on %s", space->prefix, gauge->resource->noun);
 		probe_detail(probe, "%s%s%s%s", space->prefix, detail.text,

@@ -89,6 +89,8 @@ void finding_write_private(const struct finding *finding, struct buffer *out)
 {
 	if (finding->quote.length)
 		write_line(out, "quote", finding->quote.data, NULL);
+	if (finding->cured)
+		write_line(out, "cured", "yes", NULL);
 	write_pairs(out, "private_fact", &finding->private_facts);
 }
 
@@ -144,6 +146,8 @@ int finding_read_line(struct finding *finding, const char *key, char *value)
 		buffer_add_text(&finding->detail, text_unescape(value));
 	else if (strcmp(key, "quote") == 0)
 		buffer_add_text(&finding->quote, text_unescape(value));
+	else if (strcmp(key, "cured") == 0)
+		finding->cured = true;
 	else
 		return -1;
 	return 0;

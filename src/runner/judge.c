@@ -55,6 +55,7 @@ static void replace_finding(struct record *record, struct finding *finding)
 {
 	finding_free(&record->finding);
 	record->finding = *finding;
+	record->finding.cured = false;
 	*finding = (struct finding){0};
 }
 
@@ -113,6 +114,8 @@ static void on_good_run(struct record *record, const struct check *check, struct
 	/* Each relapse doubles the good runs that it takes, until an hour of them is enough. */
 	int64_t relapses = MIN(MAX(track->failures - FAILURES_BEFORE_FLAPPING, 0), 16);
 	int64_t needed = MIN(check->recover_after, INT32_MAX) << relapses;
+	if (finding->cured && !relapses && !check->sets_recover_after && !record->finding.timed_out)
+		needed = 1;
 	if (track->good_runs >= needed || (track->good_runs >= check->recover_after &&
 					   now_ms - track->good_since_ms >= STEADY_MS)) {
 		track->failing = track->good_runs = 0;

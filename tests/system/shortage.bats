@@ -66,6 +66,33 @@ available() {
 	expect_run warn "$SCRATCH"
 }
 
+# gate_after_run STATUS
+gate_after_run() {
+	on_node nodevet run
+	run on_node nodevet-gate
+	assert_status "$1"
+}
+
+@test "one good run is enough after a clean-up, until the shortage keeps coming back" {
+	local after_clean_up
+	config "$SCRATCH"
+	for after_clean_up in 0 0 2; do
+		fill
+		gate_after_run 2
+		inside rm scratch/filler
+		gate_after_run "$after_clean_up"
+	done
+}
+
+@test "or unless the config sets recover_after" {
+	config 'recover_after = 2' "$SCRATCH"
+	fill
+	gate_after_run 2
+	inside rm scratch/filler
+	gate_after_run 2
+	gate_after_run 0
+}
+
 @test "on a node that is never idle, a full filesystem fails once its jobs have long gone" {
 	start_job root
 	fill
