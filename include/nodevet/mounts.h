@@ -41,6 +41,9 @@ int mount_id_of(int fd);
 
 /* Whether other nodes share it, so that its filling up is no fault of this one. */
 bool mount_is_network(const struct mount *mount);
+
+/* A type that we do not know, and that has no device, may be shared too. */
+bool mount_is_surely_local(const struct mount *mount);
 bool mount_is_read_only(const struct mount *mount);
 
 /* Whether its type lives on a block device; can also be written; also turns read-only on errors. */

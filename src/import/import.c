@@ -97,6 +97,31 @@ static void settle_mount_points(struct importer *importer)
 	}
 }
 
+/*
+ * NHC let a filesystem fill up unless a line said otherwise.  A section may override another of
+ * its title, so a limit that any of them has is left as it is.
+ */
+static void allow_full_mounts(const struct entries *entries, const char *min_free,
+			      const char *max_used)
+{
+	struct index limited = {0};
+
+	for (size_t i = 0; i < entries->count; i++) {
+		struct entry *entry = entries->items[i];
+
+		if (strcmp(entry->kind->name, "mount") == 0 &&
+		    (pairs_get(&entry->options, min_free) || pairs_get(&entry->options, max_used)))
+			index_add(&limited, entry->title, entry);
+	}
+	for (size_t i = 0; i < entries->count; i++) {
+		struct entry *entry = entries->items[i];
+
+		if (strcmp(entry->kind->name, "mount") == 0 && !index_find(&limited, entry->title))
+			entry_put(entry, min_free, "0");
+	}
+	index_free(&limited);
+}
+
 /* A setting's last value for every node, if it has the right form. */
 static const char *setting(const struct importer *importer, const char *name, const char *form,
 			   const char *fallback)
@@ -191,6 +216,8 @@ int import_nhc(const struct import_request *request, struct import *import, stru
 		status = take_lines(&importer, error);
 	if (status == 0) {
 		settle_mount_points(&importer);
+		allow_full_mounts(&importer.sheet.entries, "min_free", "max_used");
+		allow_full_mounts(&importer.sheet.entries, "min_free_inodes", "max_used_inodes");
 		cover_every_node(&importer.sheet);
 		turns_arrange(&importer.sheet.entries, run_seconds(&importer));
 		write_config(&importer);

@@ -149,6 +149,15 @@ bool mount_is_network(const struct mount *mount)
 	       text_after(mount->type, "fuse.");
 }
 
+bool mount_is_surely_local(const struct mount *mount)
+{
+	static const char *const types[] = {"tmpfs", "devtmpfs", "rootfs", "overlay", "zfs",
+					    "ext4",  "xfs",      "btrfs",  NULL};
+
+	return is_among(mount->type, types) ||
+	       (text_after(mount->source, "/dev/") && !mount_is_network(mount));
+}
+
 bool mount_is_read_only(const struct mount *mount)
 {
 	return text_after(mount->options, "ro");

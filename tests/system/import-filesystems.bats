@@ -27,6 +27,13 @@ listed_as() {
 	edit_mount_table "\\, $T/local ,{s, [0-9]+:[0-9]+ , 135:240 ,; s, - .*, - ext4 $1 rw,}"
 }
 
+@test "a full filesystem fails only where a line limits its use" {
+	inside fallocate -l 1MiB local/filler
+	imported ok "check_fs_mount_rw -f $T/local"
+	imported ok "check_fs_ifree $T/local 1"
+	imported fail "check_fs_free $T/local 1%"
+}
+
 @test "a root that the kernel lists as /dev/root goes by that name, and by its device's" {
 	listed_as /dev/root
 	imported ok "check_fs_mount_rw -t ext4 -s /dev/root -f $T/local"

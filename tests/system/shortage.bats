@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/mount-table
 
 setup() {
 	common_setup
@@ -159,4 +160,11 @@ for pages in range(16383, 0, -1):
 	after=3820 expect_run fail "$section"
 	available 50
 	after=3880 expect_run ok "$section"
+}
+
+@test "a full filesystem of an unknown type may be a server's, and needs a limit to fail" {
+	fill
+	edit_mount_table "\\, $T/scratch ,s, - tmpfs disk , - newfs server:/data ,"
+	expect ok "$SCRATCH"
+	expect fail "mount \"$T/scratch\" { min_free = 1% }"
 }

@@ -66,7 +66,7 @@ bool filesystem_judge(struct filesystem *fs)
 				  : section_is(options, "low_space", "warn");
 
 	fs->space.if_full = only_warns ? STATUS_WARN : STATUS_FAIL;
-	fs->space.is_scratch = fs->mount->holds_data && !mount_is_network(fs->mount) &&
+	fs->space.is_scratch = fs->mount->holds_data && mount_is_surely_local(fs->mount) &&
 			       !mount_is_read_only(fs->mount);
 	bool works = health_judge(fs);
 	if (!option_accepts(options, "type", fs->mount->type))
