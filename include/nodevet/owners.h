@@ -23,6 +23,9 @@ void owners_free(struct owners *owners);
 bool owners_accept_uid(const struct owners *owners, uid_t uid);
 bool owners_accept_process(const struct owners *owners, const struct process *process);
 
+/* A cheap first test, by the effective uid alone.  A user's setuid program passes it. */
+bool owners_may_accept_process(const struct owners *owners, const struct process *process);
+
 /* For a kind with no such options: whether root or a daemon's account started it. */
 bool process_started_by_system(const struct process *process);
 

@@ -46,6 +46,14 @@ static bool accepts_starter(const struct owners *owners, uid_t uid)
 	return is_system(owners, uid) || owners_accept_uid(owners, uid);
 }
 
+bool owners_may_accept_process(const struct owners *owners, const struct process *process)
+{
+	uid_t effective;
+
+	return owners->anyone || (process_owner(process->pid, &effective) == 0 &&
+				  matcher_accepts_user(owners->user, effective));
+}
+
 bool owners_accept_process(const struct owners *owners, const struct process *process)
 {
 	struct credentials ids;

@@ -153,28 +153,14 @@ void read_command(struct probe *probe, struct reading *reading)
 	reading_ask(probe, reading, (struct child_request){argv});
 }
 
-/* Whether every user may read the file, and pass through the folders above it. */
-static bool is_public(const char *path)
-{
-	char *real = realpath(path, NULL);
-	struct stat status;
-	bool open_to_all = real && stat(real, &status) == 0 && status.st_mode & S_IROTH;
-
-	for (char *slash; open_to_all && (slash = strrchr(real, '/')) > real;) {
-		*slash = '\0';
-		open_to_all = stat(real, &status) == 0 && status.st_mode & S_IXOTH;
-	}
-	free(real);
-	return open_to_all;
-}
-
 void read_file(struct probe *probe, struct reading *reading)
 {
 	const char *path = section_text(probe->options, "file");
 	struct buffer text = {0};
 
 	if (file_read(path, TEXT_LIMIT, &text) == 0 || errno == EFBIG) {
-		reading_take(probe, reading, buffer_text(&text), is_public(path) ? text.length : 0);
+		reading_take(probe, reading, buffer_text(&text),
+			     file_is_public(path) ? text.length : 0);
 	} else {
 		reading->absent = errno == ENOENT;
 		error_set(&reading->problem, "%s: %m", path);

@@ -19,11 +19,16 @@ beside_nhc() {
 		"$(calc 1/%.0f "$best / $gate_ms")" ''
 }
 
+run_many() {
+	inside cp many.conf /etc/nodevet/nodevet.conf
+	inside nodevet run
+}
+
 many_checks() {
 	for ((i = 0; i < $1; i++)); do echo "file \"$T/files/$i\" {}"; done >many.conf
 	mkdir -p files
 	(cd files && seq 0 "$1" | xargs touch)
-	inside nodevet run -c many.conf
+	run_many
 }
 
 @test "the gate" {
@@ -42,7 +47,7 @@ many_checks() {
 	# One look at a stand-in for Slurm settles the node for its hour.
 	write_script bin/sinfo "echo 'n1|idle|22.05|none'"
 	echo "scheduler { type = slurm  node = n1  bin_dir = $T/bin }" >>many.conf
-	inside nodevet run -c many.conf
+	run_many
 	SLURMD_NODENAME=n1 beside_empty '1,000 checks, called by slurmd'
 
 	row 'Peak memory' "$(peak_kib nodevet-gate) KiB" \

@@ -200,12 +200,13 @@ static bool is_excused(struct survey *survey, const struct selector *selector,
 }
 
 static void hold_to_limits(struct survey *survey, const struct selector *selector,
-			   const struct limits *limits, const struct process *process)
+			   const struct limits *limits, const struct process *process,
+			   bool for_any_owner)
 {
 	struct short_text use;
 	enum resource resource = limit_reached(limits, process, &use);
 
-	if (resource == RESOURCE_COUNT)
+	if (resource == RESOURCE_COUNT || !(for_any_owner || selector_owns(selector, process)))
 		return;
 	bool excused = is_excused(survey, selector, process);
 	survey->reached[resource] =
@@ -222,10 +223,17 @@ static void survey_take(struct survey *survey, const struct selector *selector,
 	/* A limit for "*" is for users' processes too, even though none of them is a daemon. */
 	bool limits_all = !selector->plain_name && !section_has(section, "user");
 
+	/* Who started a process takes two reads to tell, which a count for display can do without.
+	 */
+	bool judges_count = section_bool(section, "absent") ||
+			    section_count(section, "min_count") ||
+			    section_has(section, "max_count");
+
 	for (size_t i = 0; (process = processes_at(i)); i++) {
 		if (process->state == 'Z' || !selector_names(selector, process))
 			continue;
-		bool owned = selector_owns(selector, process);
+		bool owned = judges_count ? selector_owns(selector, process)
+					  : owners_may_accept_process(&selector->owners, process);
 		if (owned) {
 			survey->count++;
 			survey->stopped += process_is_stopped(process);
@@ -235,7 +243,7 @@ static void survey_take(struct survey *survey, const struct selector *selector,
 		if (owned && section_bool(section, "absent"))
 			offenders_add(&survey->offenders, process, NULL);
 		else if (limits->any && (owned || limits_all))
-			hold_to_limits(survey, selector, limits, process);
+			hold_to_limits(survey, selector, limits, process, limits_all);
 	}
 }
 
