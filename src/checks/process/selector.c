@@ -41,7 +41,9 @@ struct selector selector_create(const struct probe *probe)
 		.name = matcher_create_one(real_path && pattern_is_literal(real_path) ? real_path
 										      : name),
 		.program = matcher_create_one(section_text(probe->options, "program")),
-		.command_line = matcher_create_one_in(section_text(probe->options, "command_line"), section_bool(probe->options, "absent") ? PATTERN_SEARCH : PATTERN_LINE),
+		.command_line = matcher_create_one_in(
+			section_text(probe->options, "command_line"),
+			section_bool(probe->options, "absent") ? PATTERN_SEARCH : PATTERN_LINE),
 		.owners = owners_create(probe->options, wants_daemon(probe->options)),
 		.system_users = section_bool(probe->options, "system_users"),
 	};
