@@ -319,3 +319,15 @@ fill() {
 	run inside nodevet check
 	assert_status 2
 }
+
+@test "a filesystem on a ZFS pool that has stopped fails" {
+	local state
+	disk m
+	edit_mount_table "\\, $T/m ,s, - tmpfs [^ ]* , - zfs tank/scratch ,"
+	inside mkdir -p /proc/spl/kstat/zfs/tank
+	for state in ONLINE:ok DEGRADED:ok SUSPENDED:fail FAULTED:fail UNAVAIL:fail; do
+		inside sh -c "echo ${state%:*} >/proc/spl/kstat/zfs/tank/state"
+		expect "${state#*:}" "$(on m '')"
+	done
+	assert_summary 'its ZFS pool has stopped'
+}

@@ -155,6 +155,18 @@ static bool is_read_only_after_errors(const struct filesystem *fs)
 	       (!is_btrfs(mount) || btrfs_start_commit(fs) != 0);
 }
 
+/* ZFS gives a pool's state without taking a lock, whereas zpool can hang with the pool. */
+static bool is_on_dead_pool(const struct mount *mount)
+{
+	char state[32];
+
+	return strcmp(mount->type, "zfs") == 0 &&
+	       file_read_value(state, sizeof(state), "/proc/spl/kstat/zfs/%.*s/state",
+			       (int)strcspn(mount->source, "/@"), mount->source) == 0 &&
+	       (strcmp(state, "SUSPENDED") == 0 || strcmp(state, "FAULTED") == 0 ||
+		strcmp(state, "UNAVAIL") == 0);
+}
+
 /* With errors=continue, ext4 only notes the damage that it finds. */
 static void warn_of_errors(const struct filesystem *fs)
 {
@@ -207,6 +219,8 @@ bool health_judge(const struct filesystem *fs)
 		return false;
 	if (is_read_only_after_errors(fs))
 		fault = "read-only after errors";
+	else if (is_on_dead_pool(fs->mount))
+		fault = "its ZFS pool has stopped";
 	else if (is_shut_down(fs))
 		fault = "shut down by the kernel";
 	if (fault) {
