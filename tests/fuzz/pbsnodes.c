@@ -20,7 +20,7 @@ static void fuzz(char *text, size_t length)
 		       !strchr(states.items[i].reason, '\n'));
 	for (size_t i = 0; i < vnodes.count; i++) {
 		assert(!strpbrk(vnodes.items[i].name, " ,/\"';"));
-		free(vnodes_next_comment(&vnodes, i, ACTION_DRAIN, "nodevet: x", &settings));
+		vnodes_remark_to_keep(&vnodes, i, ACTION_DRAIN, &settings);
 	}
 	free(states.items);
 	vnodes_free(&vnodes);

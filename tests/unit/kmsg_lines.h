@@ -235,8 +235,8 @@ static const char *const harmless_lines[] = {
 	"blk_update_request: I/O error, dev sr0, sector 0 op 0x0:(READ) flags 0x0",
 	"operation not supported error, dev sda, sector 2048 op 0x9:(WRITE_ZEROES) flags 0x800",
 	"critical target error, dev sda, sector 2048 op 0x3:(DISCARD) flags 0x800 phys_seg 1",
-	"XFS (sda1): Internal error  should use fallocate; XFS_IOC_{ALLOC,FREE}SP ioctl "
-	"unsupported",
+	("XFS (sda1): Internal error  should use fallocate; XFS_IOC_{ALLOC,FREE}SP ioctl "
+	 "unsupported"),
 	"SQUASHFS error: Unable to read page, block 1f, size 9c",
 	"ata1.00: disabled queued TRIM support",
 	"nvme nvme0: Shutdown timeout set to 8 seconds",
