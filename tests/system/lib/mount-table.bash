@@ -3,6 +3,8 @@
 # edit_mount_table SED_SCRIPT: from now on, programs in the sandbox read the table as so edited.
 # Their /proc becomes a folder of links into the real one, and shows no process but themselves.
 edit_mount_table() {
+	# LeakSanitizer needs its own process in /proc.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
 	mkdir -p "$T/proc"
 	# shellcheck disable=SC2016 # for the shell in the sandbox
 	inside sh -ec 'mount -n -t proc proc "$T/proc"
