@@ -177,7 +177,7 @@ setup() {
 	people alice
 	for n in "${sizes[@]}"; do
 		processes_up_to "$n"
-		checked '' <<<"process s { command_line = \"sleep *\"  min_count = $n  max_memory = 1G }"
+		checked '' <<<"process s { command_line = \"sleep *\"  user = \"*\"  min_count = $n  max_memory = 1G }"
 	done
 }
 
