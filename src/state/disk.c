@@ -5,7 +5,11 @@
 #include "nodevet/state/disk.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "nodevet/state/paths.h"
@@ -239,4 +243,17 @@ enum disk_outcome disk_write_as_link(const char *name, const struct buffer *cont
 	run_request(&(struct disk_request){&file, 1, DISK_WRITE_MS, write_link, contents});
 	buffer_free(&file.contents);
 	return file.outcome;
+}
+
+bool node_is_diskless(void)
+{
+	struct statfs stats;
+	struct path folder;
+
+	path_disk_folder(&folder);
+	if (statfs(folder.text, &stats) < 0 &&
+	    (errno != ENOENT || statfs(dirname(folder.text), &stats) < 0))
+		return false;
+	return stats.f_flags & ST_RDONLY || stats.f_type == TMPFS_MAGIC ||
+	       (uint32_t)stats.f_type == RAMFS_MAGIC || stats.f_type == OVERLAYFS_SUPER_MAGIC;
 }

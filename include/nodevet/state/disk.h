@@ -45,3 +45,9 @@ enum disk_outcome disk_write_as_link(const char *name, const struct buffer *cont
 
 /* Whether a child, of this process or another, is at work or stuck. */
 bool disk_is_in_use(void);
+
+/*
+ * Whether a reboot wipes the folder: it is in memory, or an overlay, or takes no writes.  This asks
+ * the filesystem itself, with no child, so it can hang with a network mount.
+ */
+bool node_is_diskless(void);

@@ -1,25 +1,12 @@
 /* `nodevet silence` starts, ends and lists silences. */
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
 
 #include "nodevet/runner/overrides.h"
 #include "nodevet/runner/runner.h"
 #include "nodevet/scheduler/gate_calls.h"
-#include "nodevet/state/paths.h"
 #include "nodevet/util/text.h"
 #include "override.h"
-
-static bool disk_is_in_memory(void)
-{
-	struct statfs stats;
-	struct path path;
-
-	return statfs(path_on_disk(&path, ""), &stats) == 0 &&
-	       (stats.f_type == TMPFS_MAGIC || (uint32_t)stats.f_type == RAMFS_MAGIC ||
-		stats.f_type == OVERLAYFS_SUPER_MAGIC);
-}
 
 /* A silence does not show in the scheduler, so a head node finds it only at its hourly login. */
 static void warn_if_it_may_be_lost(int stored)
@@ -28,7 +15,7 @@ static void warn_if_it_may_be_lost(int stored)
 
 	result_file_read(&last, NULL);
 	if (stored != STORE_DISK_FAILED && node_tells_scheduler(&last.header, false) &&
-	    (stored == STORE_DISK_IS_READ_ONLY || disk_is_in_memory()))
+	    node_is_diskless())
 		cli_complain(
 			"a reboot may lose this, since fleet sync takes up to an hour to find it; "
 			"nodevet fleet silence on the head node is remembered at once");
