@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "nodevet/state/part_counts.h"
 #include "nodevet/state/record.h"
 #include "nodevet/state/store.h"
 #include "nodevet/util/clock.h"
@@ -44,17 +45,26 @@ bool is_virtual_machine(void)
 	       strcmp(model, "HVM domU") == 0;
 }
 
-/* The name depends on the machine, so a cloned disk image does not bring an inventory along. */
-static struct long_text store_name(const struct inventory *inventory)
+static uint64_t hash_machine(const char *title)
 {
-	const char *title = inventory->probe->title;
 	const char *model = SYSFS(MODEL_FILE);
 	const char *cpus = is_resizable_vm(model) ? SYSFS("/sys/devices/system/cpu/present") : "";
 	const char *owner = TEXT("%s\n%s\n%s\n%s\n%s", host_short_name(), model,
 				 SYSFS("/sys/class/dmi/id/product_uuid"), cpus, title ? title : "");
 
+	return text_hash(owner, strlen(owner));
+}
+
+uint64_t inventory_machine(void)
+{
+	return hash_machine(NULL);
+}
+
+/* The name depends on the machine, so a cloned disk image does not bring an inventory along. */
+static struct long_text store_name(const struct inventory *inventory)
+{
 	return long_text("inventory-%s-%016" PRIx64, inventory->kind,
-			 text_hash(owner, strlen(owner)));
+			 hash_machine(inventory->probe->title));
 }
 
 /* The check cannot pass without the file.  But a disk that only hangs does not make it fail. */
@@ -100,6 +110,18 @@ void inventory_open(struct inventory *inventory, struct probe *probe, const char
 	inventory->is_first_run = inventory->state == UNREAD;
 	if (inventory->is_first_run)
 		read_store(inventory);
+
+	/* The filesystem is asked only once it has answered, since it could hang the check. */
+	inventory->is_diskless =
+		probe_recall(probe, PARTS_HAD) ||
+		(inventory->is_first_run && inventory->state != UNREAD && node_is_diskless());
+	if (inventory->is_diskless) {
+		const char *settled = probe_recall(probe, PARTS_SETTLED);
+
+		probe_remember(probe, PARTS_HAD, "%s", "");
+		probe_remember(probe, PARTS_OPEN, "%s", "");
+		probe_remember(probe, PARTS_SETTLED, "%s", settled ? settled : "");
+	}
 }
 
 static void write_store_and_answer(const void *context, int fd)

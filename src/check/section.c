@@ -224,6 +224,14 @@ bool section_sets(const struct section *section, const char *name)
 	return find(section, name)->set;
 }
 
+bool section_offers(const struct section *section, const char *name)
+{
+	FOR_EACH(value, section)
+		if (is_named(value->option, name))
+			return true;
+	return false;
+}
+
 bool section_has(const struct section *section, const char *name)
 {
 	return section_text(section, name);

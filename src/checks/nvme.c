@@ -278,6 +278,7 @@ static void judge_number(struct probe *probe, const struct strings *addresses,
 		pairs_set(&inventory.now, "driven", found < most ? "fewer" : number);
 	}
 	inventory_keep_unseen(&inventory);
+	inventory_count(&inventory, "NVMe drives", inventory_max(&inventory, "with those lent", 0));
 	inventory_close(&inventory);
 }
 

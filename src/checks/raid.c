@@ -323,6 +323,8 @@ static void observe(struct probe *probe)
 	size_t running = arrays.running.count;
 
 	judge_stopped(probe, &arrays, all_read);
+	if (all_read)
+		inventory_count_if_failed(&arrays.inventory, "running arrays", running);
 	inventory_close(&arrays.inventory);
 	strings_free(&arrays.running);
 	strings_free(&arrays.inactive);

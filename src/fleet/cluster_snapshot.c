@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/fleet/parts.h"
 #include "nodevet/util/hostlist.h"
 
 int snapshot_list(struct cluster_snapshot *snapshot, const struct config *config,
@@ -86,6 +87,8 @@ int snapshot_ask(struct cluster_snapshot *snapshot, const struct fleet_settings 
 	int status = fleet_gather(settings, progress, &snapshot->fleet, error);
 	FOR_EACH_IN(node, snapshot->nodes, snapshot->count)
 		node->asked = fleet_find(&snapshot->fleet, node->name);
+	if (status == 0 && !settings->question)
+		parts_compare_with_last_boot(snapshot, settings, settings->rescue);
 	return status;
 }
 

@@ -4,6 +4,7 @@ libnodevet_a_SOURCES += \
 	src/fleet/cluster_snapshot.c \
 	src/fleet/gather.c \
 	src/fleet/launch.c \
+	src/fleet/parts.c \
 	src/fleet/placement.c \
 	src/fleet/quiet.c \
 	src/fleet/rollout/action.c \

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "nodevet/check/inventory.h"
 #include "nodevet/checks/shared_path.h"
 #include "nodevet/runner/last_orders.h"
 #include "nodevet/scheduler/caused_drain.h"
@@ -139,6 +140,16 @@ static void add_tests(struct buffer *line, const struct result *result)
 		buffer_format(line, "|tested_age=%" PRId64, MAX(clock_now_ms() - oldest_ms, 1));
 }
 
+static void add_parts(struct buffer *line, const struct result_header *header)
+{
+	if (!header->parts_had && !header->parts_open)
+		return;
+	buffer_format(line, "|machine=%016" PRIx64 "|parts_had=", inventory_machine());
+	wire_add_text(line, header->parts_had ? header->parts_had : "", PART_COUNTS_LIMIT);
+	buffer_add_text(line, "|parts_open=");
+	wire_add_text(line, header->parts_open ? header->parts_open : "", PART_COUNTS_LIMIT);
+}
+
 static bool has_labels(const struct result *result)
 {
 	FOR_EACH_IN(record, result->records, result->count)
@@ -198,6 +209,7 @@ static void write_reply(const struct result *result, bool tells, struct buffer *
 	if (header->config_hash)
 		buffer_format(line, "|config_hash=%" PRId64, header->config_hash);
 	add_tests(line, result);
+	add_parts(line, header);
 	wire_add_field(line, "boot", clock_boot_id());
 	wire_add_field(line, "history", history_stamp().text);
 	wire_add_field(line, "node", sync_node_name(header));
@@ -261,6 +273,9 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		FIELD(struct reply, takes_orders),
 		FIELD(struct reply, knows_orders),
 		FIELD(struct reply, config_hash),
+		FIELD(struct reply, machine),
+		FIELD(struct reply, parts_had),
+		FIELD(struct reply, parts_open),
 		FIELD_AS("shutdown", struct reply, reboot_signs.shutdown_scheduled),
 		FIELD_AS("uptime", struct reply, uptime_ms),
 		FIELD_AS("has_tests", struct reply, tests.exist),
@@ -358,6 +373,7 @@ void health_from_reply(struct health *health, const struct reply *reply)
 	health->hold_released = reply->hold_released;
 	health->caused_drains = reply->caused_drains;
 	health->untested = reply->tests.untested;
+	health->parts_open = reply->parts_open;
 	free(reason);
 	free(hold);
 }

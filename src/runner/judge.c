@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "nodevet/state/part_counts.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/text.h"
 
@@ -29,11 +30,21 @@ bool judge_is_due(const struct check_record *record, const struct check *check, 
 		       clock_period(history->ran_ms, check->every_ms, node);
 }
 
-/* A run that could not look keeps the check's earlier memory. */
+/*
+ * A run that could not look keeps the check's earlier memory.  One that failed before it could
+ * count its parts, as at a fatal Xid, keeps the counts.
+ */
 static void inherit_memory(const struct finding *old, struct finding *new)
 {
+	static const char *const count_keys[] = {PARTS_HAD, PARTS_OPEN, PARTS_SETTLED};
+	bool has_counted = pairs_get(&new->memory, PARTS_HAD);
+
 	if (new->status == STATUS_UNKNOWN || new->status == STATUS_SKIP || new->timed_out)
 		pairs_add_missing(&new->memory, &old->memory);
+	for (size_t i = 0; i < COUNT_OF(count_keys) && !has_counted; i++)
+		if (pairs_get(&old->memory, count_keys[i]))
+			pairs_set(&new->memory, count_keys[i],
+				  pairs_get(&old->memory, count_keys[i]));
 }
 
 /* Gives the new finding the old one's status and text.  Its measurements stay. */

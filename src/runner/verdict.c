@@ -5,8 +5,11 @@
 #include "nodevet/runner/judge.h"
 #include "nodevet/scheduler/scheduler.h"
 #include "nodevet/state/hardware.h"
+#include "nodevet/state/part_counts.h"
 #include "nodevet/util/long_text.h"
 #include "nodevet/util/text.h"
+
+#define COUNTS_IN_REASON 80 /* bytes */
 
 static bool is_muted(const struct check_record *record)
 {
@@ -37,6 +40,12 @@ char *reason_printable(const char *text)
 static const char *keep_as_reason(struct result *result, const char *text, const char *suffix)
 {
 	char *line = reason_printable(text);
+
+	/* Text from outside, such as a process's name, must not pass for the counts of parts. */
+	for (char *at = line; (at = strstr(at, PART_COUNTS_START + 2)); at++)
+		if (at > line && strchr("+&", at[-1]))
+			at[-1] = '_';
+
 	size_t room = REASON_LIMIT - strlen(suffix);
 	bool cut = strlen(line) > room;
 	const char *kept =
@@ -59,16 +68,40 @@ static bool hides_tests(const struct result *result, const struct check_record *
 	return false;
 }
 
+/* Joins one list of the checks' part counts.  Returns NULL if it is empty. */
+static const char *join_counts(struct result *result, const char *key, bool only_failing)
+{
+	struct pairs counts = {0};
+	struct pairs shown = {0};
+	struct buffer text = {0};
+
+	FOR_EACH_IN(record, result->records, result->count)
+		if (!only_failing || record->status == STATUS_FAIL)
+			part_counts_add(&counts, pairs_get(&record->finding.memory, key));
+	FOR_EACH(count, &counts)
+		if (strcmp(key, PARTS_OPEN) == 0 || part_counts_get(&counts, count->name))
+			pairs_add(&shown, count->name, count->value);
+	part_counts_format(&shown, only_failing ? COUNTS_IN_REASON : PART_COUNTS_LIMIT, &text);
+
+	const char *kept = text.length ? result_keep(result, text.data) : NULL;
+	buffer_free(&text);
+	pairs_free(&shown);
+	pairs_free(&counts);
+	return kept;
+}
+
 /* Returns a reason that names this check and counts the others as bad.  The result owns it. */
 static const char *make_reason(struct result *result, const struct check_record *record,
 			       size_t others)
 {
 	char *text = TEXT("%s: %s", record->id, buffer_text(&record->finding.summary));
+	const char *had = join_counts(result, PARTS_HAD, true);
 
 	if (strchr(record->id, ':'))
 		*strchr(text, ':') = ' ';
 	return keep_as_reason(result, text,
-			      TEXT("%s%s", hides_tests(result, record) ? TESTS_DUE : "",
+			      TEXT("%s%s%s", had ? TEXT(" " PART_COUNTS_START "%s)", had) : "",
+				   hides_tests(result, record) ? TESTS_DUE : "",
 				   others ? TEXT(" (+%zu more)", others) : ""));
 }
 
@@ -121,6 +154,8 @@ void judge_node(struct result *result, const char *hold)
 		}
 	}
 	header->reason = first ? make_reason(result, first, others) : NULL;
+	header->parts_had = join_counts(result, PARTS_HAD, false);
+	header->parts_open = join_counts(result, PARTS_OPEN, false);
 
 	header->missed_daemon = header->verdict == VERDICT_FAIL && !hold ? daemon_of(first) : NULL;
 	header->hold = hold ? keep_as_reason(result, hold, "") : NULL;

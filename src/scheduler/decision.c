@@ -19,6 +19,7 @@ void health_from_header(struct health *health, const struct result_header *heade
 		.may_release = header->releases,
 		.built_in = header->built_in,
 		.untested = header->untested,
+		.parts_open = header->parts_open,
 	};
 	reason_write(health->reason, sizeof(health->reason),
 		     header->hold ? HOLD_PREFIX : REASON_PREFIX, reason ? reason : "unhealthy");
@@ -82,6 +83,24 @@ bool drain_calls_for_tests(const struct node_state *node, const struct health *h
 	return check_is_about_hardware(words) || text_after(words, HOLD_ENDED) ||
 	       strstr(words, TESTS_DUE_WORDS) || starts_with_one_of(words, TESTS_RECORD) ||
 	       starts_with_one_of(words, health->untested);
+}
+
+void drain_add_part_counts(const struct node_state *node, struct pairs *counts)
+{
+	if (node->flags & NODE_OUT && text_after(node->reason, REASON_PREFIX))
+		part_counts_add_from_reason(counts, node->reason);
+}
+
+/* Whether the node has fewer parts than its drain says, and its checks do not know that yet. */
+static bool may_have_lost_parts(const struct node_state *node, const struct health *health)
+{
+	struct pairs had = {0};
+
+	drain_add_part_counts(node, &had);
+
+	bool is_short = part_counts_fall_short(health->parts_open, &had);
+	pairs_free(&had);
+	return is_short;
 }
 
 static struct decision while_rebooting(const struct node_state *node, const struct health *health,
@@ -190,6 +209,8 @@ static struct decision when_healthy(const struct node_state *node, const struct 
 	if (node->flags & NODE_UNFAMILIAR)
 		return (struct decision){ACTION_WAIT, "nodevet does not know its state"};
 
+	if (may_have_lost_parts(node, health))
+		return (struct decision){ACTION_WAIT, "it had more parts before its reboot"};
 	if (drain_calls_for_tests(node, health, settings))
 		return (struct decision){ACTION_WAIT, "its tests must pass first"};
 

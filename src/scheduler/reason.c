@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "nodevet/state/part_counts.h"
 #include "nodevet/state/result_header.h"
 #include "nodevet/util/text.h"
 
@@ -111,9 +112,12 @@ bool reason_is(const char *reason, const char *text)
 	return rest && is_appended(rest) && !text_ends_with(rest, SOME_VNODES + 1);
 }
 
-/* Whether the text after a reason's words only tells of tests and other faults, if anything. */
+/* Whether the text after a reason's words only tells of parts, tests and other faults. */
 static bool ends_reason(const char *rest)
 {
+	if (text_after(rest + strspn(rest, " "), PART_COUNTS_START) && strchr(rest, ')'))
+		rest = strchr(rest, ')') + 1;
+
 	const char *tests = text_after(rest + strspn(rest, " "), &TESTS_DUE[1]);
 
 	rest = tests ? tests : rest;

@@ -265,12 +265,25 @@ static int update_comment(struct sync *sync, struct error *error)
 	return 0;
 }
 
+/* Tells the checks which parts the node had when it was drained, in case it has rebooted since. */
+static void restore_part_counts(const struct node_state *state)
+{
+	struct pairs had = {0};
+	struct error error;
+
+	drain_add_part_counts(state, &had);
+	if (had.count && part_counts_restore(&had, &error) < 0)
+		log_message(LOG_WARNING, "%s", error.text);
+	pairs_free(&had);
+}
+
 static int act(struct sync *sync, const struct node_change *change, struct error *error)
 {
 	const struct sync_request *request = sync->request;
 	enum action action = change->action;
 
-	/* First, since a new reason may replace the one that shows it. */
+	/* First, since a new reason may replace the one that shows these. */
+	restore_part_counts(&sync->state);
 	if (drain_calls_for_tests(&sync->state, &sync->health, &sync->header->scheduler))
 		sync_set_flag(SYNC_WANTS_TESTS, true, NULL);
 	if (action == ACTION_DRAIN)

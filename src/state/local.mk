@@ -7,6 +7,7 @@ libnodevet_a_SOURCES += \
 	src/state/marker.c \
 	src/state/migrations.c \
 	src/state/order.c \
+	src/state/part_counts.c \
 	src/state/paths.c \
 	src/state/quotes.c \
 	src/state/record.c \

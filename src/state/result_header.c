@@ -28,6 +28,8 @@ static const struct field fields[] = {
 	FIELD(struct result_header, missed_daemon),
 	FIELD(struct result_header, untested),
 	FIELD(struct result_header, tests_are_due),
+	FIELD(struct result_header, parts_had),
+	FIELD(struct result_header, parts_open),
 	FIELD(struct result_header, boot),
 	FIELD(struct result_header, published_ms),
 	FIELD(struct result_header, published_wall_ms),

@@ -10,6 +10,7 @@
 struct inventory {
 	struct pairs earlier; /* as the last run left it */
 	struct pairs now;     /* the kind fills this in; what it leaves out is forgotten */
+	bool is_diskless;     /* only then are parts counted */
 
 	/* Private to inventory.c. */
 	struct probe *probe;
@@ -54,8 +55,20 @@ void inventory_report_vanished(struct inventory *inventory);
  */
 void inventory_report_vanished_among(struct inventory *inventory, size_t parts);
 
+/*
+ * Gives the number of parts that a diskless node must still have after a reboot, and fails if it is
+ * below that of the last boot.  `noun` is plural, and is never changed, since it is stored.
+ */
+void inventory_count(struct inventory *inventory, const char *noun, uint64_t number);
+
+/* The same, for parts that may go unless one has failed.  Call it after noting them. */
+void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number);
+
 /* Adds to the detail that `nodevet clear` accepts the loss of a part. */
 void inventory_hint_clear(const struct inventory *inventory);
+
+/* A hash that changes if the node's name goes to another machine. */
+uint64_t inventory_machine(void);
 
 /* Whether this is a virtual machine, whose devices change when it moves to another host. */
 bool is_virtual_machine(void);

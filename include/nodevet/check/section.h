@@ -63,6 +63,9 @@ int section_check_required(const struct section *section, struct error *error);
 /* Returns a hash of the values that are set. */
 uint64_t section_fingerprint(const struct section *section);
 
+/* Whether the kind has such an option.  The other functions take only one that it has. */
+bool section_offers(const struct section *section, const char *name);
+
 /* The first is true if the config sets the option.  The second is also true for a default. */
 bool section_sets(const struct section *section, const char *name);
 bool section_has(const struct section *section, const char *name);

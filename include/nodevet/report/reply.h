@@ -57,6 +57,9 @@ struct reply {
 	bool knows_orders;     /* false also if it cannot read its hold */
 	struct records orders; /* its last orders, for order_read() */
 	struct reply_tests tests;
+	const char *machine;   /* see inventory_machine(); NULL unless it counts its parts */
+	const char *parts_had; /* these two as in the result's header */
+	const char *parts_open;
 	bool abridged;              /* checks or facts were left out, to stay within the limit */
 	struct reply_check *checks; /* those that fail or warn, then those that have facts */
 	size_t check_count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nodevet/scheduler/reason.h"
+#include "nodevet/state/part_counts.h"
 
 /* The start of the reason that replaces a hold's, if the node cannot return yet. */
 #define HOLD_ENDED "its hold has ended"
@@ -16,6 +17,7 @@ struct health {
 	bool hold_released;        /* `nodevet release` was run */
 	bool built_in;             /* under the built-in config, only a hold is ever released */
 	const char *untested;      /* as in the result's header, and borrowed from it */
+	const char *parts_open;    /* the same */
 	const char *caused_reason; /* the driver's failed_prolog_reason, if the gate failed one */
 	const char *caused_drains; /* from caused_drain_list(), and borrowed */
 
@@ -23,7 +25,8 @@ struct health {
 	char last_reason[REASON_SIZE];
 };
 
-/* Fills in the verdict, the reason, may_release, built_in and untested, and clears the rest. */
+/* Fills in the verdict, the reason, may_release, built_in, untested and parts_open, and clears the
+ * rest. */
 void health_from_header(struct health *health, const struct result_header *header);
 
 /* Whether nodevet may replace or release this reason. */
@@ -36,6 +39,9 @@ bool health_owns(const struct health *health, const char *reason,
  */
 bool drain_calls_for_tests(const struct node_state *node, const struct health *health,
 			   const struct scheduler_settings *settings);
+
+/* Adds the counts of parts that nodevet has put in the node's drain, perhaps in an earlier boot. */
+void drain_add_part_counts(const struct node_state *node, struct pairs *counts);
 
 /* Whether `resume_down` lets a node with this reason return from DOWN, or after a crash. */
 bool may_resume_down(const char *reason, const struct scheduler_settings *settings);

@@ -67,6 +67,8 @@ struct result_header {
 	const char *missed_daemon; /* the scheduler's daemon, if the first fault is about it */
 	const char *untested;      /* the tests with no outcome in this boot, with commas; or "*" */
 	int64_t tests_are_due;     /* the node waits for one that should start now */
+	const char *parts_had;     /* these two on a diskless node: see part_counts.h */
+	const char *parts_open;
 	const char *boot;
 	int64_t published_ms; /* on the boot clock */
 	int64_t published_wall_ms;

@@ -180,6 +180,9 @@ void gpu_links_judge(struct probe *probe, struct inventory *inventory, const str
 		     const struct gpu *gpu);
 void gpu_pcie_judge(struct probe *probe, const struct gpus *gpus, const struct gpu *gpu);
 
+/* Gives inventory_count() the links of all GPUs, once each has been judged. */
+void gpu_links_count(struct inventory *inventory, const struct gpus *gpus);
+
 /* Whether some GPU uses MIG or is passed through, so that direct links to it are down. */
 bool gpus_lack_peers(const struct gpus *gpus);
 

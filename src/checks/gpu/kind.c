@@ -93,6 +93,8 @@ static void judge_count(struct probe *probe, struct inventory *inventory, const 
 	} else if (!gpus->count) {
 		probe_ok(probe, "%zu passed through to virtual machines", found);
 	}
+	if (!wanted)
+		inventory_count(inventory, "GPUs", most);
 }
 
 static void judge_gpus(struct probe *probe, const struct gpus *gpus)
@@ -109,6 +111,7 @@ static void judge_gpus(struct probe *probe, const struct gpus *gpus)
 		gpu_judge(probe, &inventory, gpus, gpu);
 	judge_count(probe, &inventory, gpus);
 	inventory_keep_unseen(&inventory);
+	gpu_links_count(&inventory, gpus);
 	inventory_close(&inventory);
 }
 

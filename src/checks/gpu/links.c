@@ -5,6 +5,7 @@
 #include "gpu.h"
 #include "nodevet/system/epilog.h"
 #include "nodevet/util/clock.h"
+#include "nodevet/util/text.h"
 
 #define LINK_ERRORS_LIMIT 30        /* in an hour; a single one warns */
 #define BIT_ERROR_RATIO_LIMIT 1e-12 /* DCGM's */
@@ -12,6 +13,8 @@
 
 /* How long a GPU may take to join its fabric again.  This is a little less than cron's minute. */
 #define REJOIN_GRACE_MS (45 * SECOND_MS)
+
+#define LINKS_KEY "nvlinks of "
 
 static const char *name_of(const struct gpu *gpu)
 {
@@ -99,8 +102,7 @@ static void judge_count(struct probe *probe, struct inventory *inventory, const 
 	/* The key includes the model, since another model in this slot may have fewer links. */
 	uint64_t ever = inventory_max(
 		inventory,
-		TEXT("nvlinks of %04x %s", pci_read_id(gpu->address, "device"), gpu->address),
-		most);
+		TEXT(LINKS_KEY "%04x %s", pci_read_id(gpu->address, "device"), gpu->address), most);
 	uint64_t of_twins = gpu_expected_links(gpus, gpu);
 	uint64_t wanted = MAX(ever, of_twins);
 	bool is_set = section_has(probe->options, "nvlinks");
@@ -211,4 +213,19 @@ void gpu_links_judge(struct probe *probe, struct inventory *inventory, const str
 		judge_xgmi_errors(probe, gpu);
 	else if (!gpu->links.hidden)
 		judge_nvlink_errors(probe, gpu);
+}
+
+void gpu_links_count(struct inventory *inventory, const struct gpus *gpus)
+{
+	bool are_known =
+		!gpus_lack_peers(gpus) && !section_has(inventory->probe->options, "nvlinks");
+	uint64_t links = 0;
+
+	FOR_EACH(gpu, gpus)
+		are_known &= !gpu->links.hidden && !gpu->incomplete;
+	FOR_EACH(entry, &inventory->now)
+		if (text_after(entry->name, LINKS_KEY))
+			links += (uint64_t)number_or(entry->value, 0);
+	if (are_known)
+		inventory_count(inventory, "GPU links", links);
 }

@@ -216,6 +216,20 @@ static bool record_active_count(struct inventory *inventory, const struct ports 
 	return at_fault;
 }
 
+/* A section that says what it needs does not depend on the last boot. */
+static void count_links(struct inventory *inventory, const struct ports *ports,
+			const struct ports *earlier)
+{
+	const struct probe *probe = inventory->probe;
+
+	if (title_names_port(probe->title) || section_has(probe->options, "min_active"))
+		return;
+	inventory_count(inventory, "InfiniBand links",
+			MAX(count_in_use(ports, true, 0), count_in_use(earlier, true, 0)));
+	inventory_count(inventory, "RoCE links",
+			MAX(count_in_use(ports, false, 0), count_in_use(earlier, false, 0)));
+}
+
 bool fabric_identify(struct inventory *inventory, struct ports *ports, struct ports *gone)
 {
 	const struct section *options = inventory->probe->options;
@@ -228,6 +242,7 @@ bool fabric_identify(struct inventory *inventory, struct ports *ports, struct po
 	management_mark(inventory->probe, ports, &earlier);
 	record_present(inventory, ports, &earlier);
 	find_missing_or_slower(inventory, &earlier, ports, gone);
+	count_links(inventory, ports, &earlier);
 	free(earlier.items);
 	return record_active_count(inventory, ports, gone);
 }

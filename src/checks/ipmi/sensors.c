@@ -156,6 +156,7 @@ void sensors_judge(struct probe *probe, struct inventory *inventory,
 	struct index names = {0};
 	bool feed_lost = false;
 	size_t judged = 0;
+	size_t parts = 0;
 
 	buffer_add_text(&healthy, recalled ? recalled : "");
 	buffer_add_text(&worked, earlier ? earlier : "");
@@ -187,9 +188,12 @@ void sensors_judge(struct probe *probe, struct inventory *inventory,
 		if (sensor.state != IPMI_NO_STATE || ignored)
 			inventory_note(inventory, name, status == STATUS_FAIL);
 		judged += !ignored;
+		parts += !ignored && strstr(buffer_text(&worked), TEXT("<%s>", name));
 	}
-	if (sensors->count)
+	if (sensors->count) {
 		inventory_report_vanished(inventory);
+		inventory_count_if_failed(inventory, "working fans and modules", parts);
+	}
 	if (sensors->count && !judged)
 		probe_warn(probe, "every sensor is ignored");
 	if (worked.length)

@@ -103,6 +103,15 @@ static void judge_count(struct probe *probe, const struct strings *devices)
 	probe_measure(probe, "devices", NULL, (double)devices->count);
 }
 
+static size_t count_physical(const struct strings *devices)
+{
+	size_t count = 0;
+
+	FOR_EACH_STRING(address, devices)
+		count += !pci_is_virtual_function(address);
+	return count;
+}
+
 /* Returns true if only GPUs have failed. */
 static bool judge_devices(struct probe *probe, const struct strings *devices)
 {
@@ -137,6 +146,8 @@ static bool judge_devices(struct probe *probe, const struct strings *devices)
 		}
 	}
 	inventory_report_vanished_among(&inventory, devices->count);
+	if (inventory.is_diskless)
+		inventory_count_if_failed(&inventory, "PCI devices", count_physical(devices));
 	inventory_close(&inventory);
 	strings_free(&ports);
 	return gpu_failed && !other_failed;

@@ -35,8 +35,10 @@ static void observe(struct probe *probe)
 	int inputs = chips_judge(probe, &inventory);
 	bool can_read_throttling = !probe->title && throttle_judge(probe);
 
-	if (inputs >= 0)
+	if (inputs >= 0) {
 		inventory_report_vanished_among(&inventory, (size_t)inputs);
+		inventory_count_if_failed(&inventory, "sensors", (size_t)inputs);
+	}
 	inventory_keep_unseen(&inventory);
 	inventory_close(&inventory);
 	if (!inputs && probe->title)

@@ -217,6 +217,8 @@ static void judge_count(struct probe *probe, size_t found, struct inventory *inv
 					      text_plural(found), most));
 		inventory_hint_clear(inventory);
 	}
+	if (!wanted)
+		inventory_count(inventory, "Slingshot NICs", most);
 }
 
 /* Returns the time of the last `nodevet clear`, which makes earlier flaps not count. */

@@ -129,4 +129,6 @@ void nics_judge_links(struct probe *probe, const struct nics *nics, struct inven
 		else
 			report_never_up(probe, nic, nics, inventory);
 	}
+	if (!probe->title && !section_has(probe->options, "count"))
+		inventory_count(inventory, "Slingshot links", most);
 }

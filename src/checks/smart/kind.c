@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "nodevet/check/check.h"
@@ -150,6 +151,7 @@ static void judge_number(struct probe *probe, const struct disk_counts *counts, 
 			     most);
 		inventory_hint_clear(&inventory);
 	}
+	inventory_count(&inventory, "disks with SMART", MAX(most, found));
 	inventory_close(&inventory);
 }
 

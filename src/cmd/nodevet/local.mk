@@ -14,6 +14,7 @@ nodevet_SOURCES += \
 	src/cmd/nodevet/fleet_check.c \
 	src/cmd/nodevet/fleet_events.c \
 	src/cmd/nodevet/fleet_order.c \
+	src/cmd/nodevet/fleet_parts.c \
 	src/cmd/nodevet/fleet_profile.c \
 	src/cmd/nodevet/fleet_reply.c \
 	src/cmd/nodevet/history.c \
