@@ -42,7 +42,7 @@ static const char *keep_as_reason(struct result *result, const char *text, const
 	char *line = reason_printable(text);
 
 	/* Text from outside, such as a process's name, must not pass for the counts of parts. */
-	for (char *at = line; (at = strstr(at, PART_COUNTS_START + 2)); at++)
+	for (char *at = line; (at = strstr(at, &PART_COUNTS_START[2])); at++)
 		if (at > line && strchr("+&", at[-1]))
 			at[-1] = '_';
 
@@ -154,8 +154,6 @@ void judge_node(struct result *result, const char *hold)
 		}
 	}
 	header->reason = first ? make_reason(result, first, others) : NULL;
-	header->parts_had = join_counts(result, PARTS_HAD, false);
-	header->parts_open = join_counts(result, PARTS_OPEN, false);
 
 	header->missed_daemon = header->verdict == VERDICT_FAIL && !hold ? daemon_of(first) : NULL;
 	header->hold = hold ? keep_as_reason(result, hold, "") : NULL;
@@ -164,6 +162,8 @@ void judge_node(struct result *result, const char *hold)
 		header->releases = false;
 		header->reason = keep_as_reason(result, TEXT("held: %s", hold), "");
 	}
+	header->parts_had = join_counts(result, PARTS_HAD, false);
+	header->parts_open = join_counts(result, PARTS_OPEN, false);
 	header->kept_out =
 		was_closed && verdict_is_healthy(header->verdict) ? why_kept_out(result) : NULL;
 }

@@ -4,6 +4,7 @@
  */
 #include "nodevet/scheduler/reason.h"
 #include "fuzz.h"
+#include "nodevet/state/part_counts.h"
 #include "nodevet/util/text.h"
 #include "scheduler/comment.h"
 #include "scheduler/pbs_common/error_lines.h"
@@ -11,6 +12,7 @@
 SEEDS("nodevet: mount /home: not mounted [nv:6beae1] | was: rack 4 [nv:f139b6]\frack 4",
       "nodevet: mount /home: not mounted [nv:6beae1] : reboot issued\fnodevet: mount /home",
       "nodevet: a: missing (+2 more) | was: do not touch - ERROR nodevet: a: missing\fa & 'b'",
+      "nodevet: gpu: found 7; had 8 (+had GPUs=8; GPU links=144) (+tests due) (+1 more)\f",
       "nodevet-hold: fan -- ticket 7 - ERROR nodevet: held: fan\f",
       "ERROR nodevet: command a: failed to resume (some vnodes)\fnodevet-rollout: os",
       "NHC: check_fs: please keep\fnodevet: went down while it waited for rollout os")
@@ -76,11 +78,29 @@ static void write_reason(const char *words, const char *remark)
 	free(changed);
 }
 
+/* Counts of parts that are written again read back the same. */
+static void read_part_counts(const char *reason)
+{
+	struct pairs counts = {0};
+	struct pairs again = {0};
+	struct buffer text = {0};
+
+	part_counts_add_from_reason(&counts, reason);
+	part_counts_format(&counts, PART_COUNTS_LIMIT, &text);
+	part_counts_add(&again, text.data);
+	assert(text.length <= PART_COUNTS_LIMIT && !part_counts_fall_short(text.data, &counts));
+	assert(strlen(reason) > PART_COUNTS_LIMIT / 2 || pairs_are_equal(&counts, &again));
+	buffer_free(&text);
+	pairs_free(&again);
+	pairs_free(&counts);
+}
+
 static void fuzz(char *text, size_t length)
 {
 	const char *reason = strsep(&text, "\f");
 
 	(void)length;
 	read_as_found(reason, text ? text : "");
+	read_part_counts(reason);
 	write_reason(reason, text ? text : "");
 }

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/inventory
 load lib/pci
 
@@ -269,4 +270,24 @@ members() {
 	fake_dir /sys/block
 	mirror md0 dev-sda/state=faulty,in_sync,blocked
 	expect ok 'raid {}'
+}
+
+@test "nvme: a diskless node stays out for a lost drive" {
+	with_drives
+	diskless_start
+	drive 2
+	smart 2 100 3 0
+	expect_run ok 'nvme {}'
+	rm -r "$T/fake/sys/class/nvme/nvme2"
+	expect_run fail 'nvme {}'
+	stays_out_over_reboot 'nvme {}' 'NVMe drives: found 1, had 2'
+}
+
+@test "raid: a diskless node stays out for a failed array that does not start again" {
+	fake_dir /sys/block
+	diskless_start
+	mirror md0 && mirror md1 degraded=1
+	expect_run fail 'raid {}'
+	mirror md1 array_state=inactive
+	stays_out_over_reboot 'raid {}' 'running arrays: found 1, had 2'
 }

@@ -4,6 +4,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/inventory
 
 setup() {
@@ -98,4 +99,13 @@ errors() {
 	after=60 expect_run fail 'edac {}' '2000 in 1d'
 	after=120 expect_run fail 'edac {}' '2000 in 1d'
 	after=90000 expect_run ok 'edac {}'
+}
+
+@test "a diskless node stays out for a failed controller that is gone" {
+	diskless_start
+	expect_run ok 'edac {}'
+	errors mc1 dimm1 ce 5000
+	expect_run fail 'edac {}'
+	rm -r "$MC/mc1"
+	stays_out_over_reboot 'edac {}' 'memory controllers: found 1, had 2'
 }

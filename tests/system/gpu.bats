@@ -5,6 +5,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/pci
 load lib/gpu
 
@@ -360,4 +361,14 @@ cure_is() {
 	expect_run fail 'gpu {}'
 	expect_run fail 'gpu {}'
 	cure_is none
+}
+
+@test "on a diskless node, the reason for a fatal Xid says how many GPUs there were" {
+	nvidia 1
+	diskless_start
+	expect_run ok 'gpu {}'
+	logs "NVRM: Xid (PCI:0000:10:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus."
+	expect_run fail 'gpu {}'
+	expect_run fail 'gpu {}'
+	assert_contains "$(json .reason)" 'fallen off the bus (+had GPUs=1'
 }

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/inventory
 load lib/pci
 
@@ -125,4 +126,15 @@ lose_a_gpu() {
 	answers "0 Processes 0 $(inside pgrep -x SECRET)"
 	expect_run warn "$GPU" 'in use, though no job runs'
 	assert_kept_from_users SECRET
+}
+
+@test "a diskless node stays out for a lost GPU, and for a link that both ends have lost" {
+	diskless_start
+	expect_run ok "$GPU"
+	answers '0 NvLinkState.3 0 0' '1 NvLinkState.7 0 0'
+	run_all=1 expect_run fail "$GPU"
+	stays_out_over_reboot "$GPU" 'GPU links: found 34, had 36'
+	answers '* Count 0 1'
+	rm "$PCI/0000:11:00.0"
+	stays_out_over_reboot "$GPU" 'GPUs: found 1, had 2'
 }

@@ -4,6 +4,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/inventory
 
 IPMI='ipmi { every = 0  timeout = 30s }'
@@ -182,4 +183,13 @@ sensors() {
 	sensors "3,PS Redundancy,Power Supply,$too_few" \
 		"4,PS2,Power Supply,Critical,N/A,N/A,'Power Supply input lost (AC/DC)'"
 	expect warn 'ipmi {}'
+}
+
+@test "a diskless node stays out for a fan that has stopped" {
+	diskless_start
+	sensors "3,FAN1,Fan,Nominal,5000.00,RPM,'OK'"
+	expect_run ok "$IPMI"
+	sensors "3,FAN1,Fan,Critical,0.00,RPM,$CRITICAL_LOW"
+	expect_run fail "$IPMI"
+	stays_out_over_reboot "$IPMI" 'working fans and modules: found 0, had 1'
 }

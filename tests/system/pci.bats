@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/inventory
 load lib/pci
 
@@ -178,5 +179,18 @@ aer() {
 	expect_run fail 'pci {}' "$HCA had failed"
 	reboot_node
 	expect_run ok 'pci {}'
+	expect_run ok 'pci {}'
+}
+
+@test "a diskless node stays out for a failed device that is gone, and counts none once it is well" {
+	diskless_start
+	pci_link $HCA current 8 32
+	expect_run fail 'pci {}'
+	mv "$PCI/$HCA" hidden
+	stays_out_over_reboot 'pci {}' 'PCI devices: found 3, had 4'
+	mv hidden "$PCI/$HCA"
+	pci_link $HCA current 16 32
+	expect_run ok 'pci {}'
+	rm "$PCI/$HCA"
 	expect_run ok 'pci {}'
 }

@@ -3,6 +3,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 load lib/inventory
 load lib/hwmon
 
@@ -161,4 +162,13 @@ package() {
 	after=1500 expect_run fail 'sensors { every = 0 }' 'on and off in the last hour'
 	assert_summary 'coretemp-isa-0000/Package id 0 is critically hot'
 	after=4000 expect_run ok 'sensors { every = 0 }'
+}
+
+@test "a diskless node stays out for a failed sensor that is gone" {
+	diskless_start
+	chip k10temp pci 0000:00:18.3 temp1_input=50000
+	coretemp temp1_input=101000
+	expect_run fail "$EVERY_RUN"
+	rm -r "$T/fake/sys/class/hwmon/hwmon-coretemp"
+	stays_out_over_reboot "$EVERY_RUN" 'sensors: found 1'
 }

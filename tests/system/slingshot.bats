@@ -5,6 +5,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 
 setup() {
 	common_setup
@@ -174,4 +175,14 @@ flaps() {
 	nic cxi1 properties/pcie_corr_err=7000
 	after=5000 expect_run fail 'slingshot {}'
 	assert_summary 'cxi1: corrected PCIe errors'
+}
+
+@test "a diskless node stays out for a pulled cable or a lost NIC" {
+	diskless_start
+	expect_run ok 'slingshot {}'
+	nic cxi1 port/link=down port/{speed,media}=NA
+	expect_run fail 'slingshot {}'
+	stays_out_over_reboot 'slingshot {}' 'Slingshot links: found 1, had 2'
+	rm -r "$CXI/cxi1"
+	stays_out_over_reboot 'slingshot {}' 'Slingshot NICs: found 1, had 2'
 }

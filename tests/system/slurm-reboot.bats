@@ -126,3 +126,33 @@ gate_is_settled() {
 	timeout 100 nodevet run --boot
 	run -2 nodevet-gate
 }
+
+@test "a diskless node that was drained for a dead link stays out after a reboot, until it is up" {
+	local nic
+	for nic in cxi0 cxi1; do
+		write_file "$T/cxi/$nic/device/device" 0x0501
+		write_file "$T/cxi/$nic/device/port/link" up
+		write_file "$T/cxi/$nic/device/port/media" NA
+	done
+	write_script boot 'mount -n -t tmpfs -o mode=755 disk /var/lib/nodevet' \
+		"$RIGS/graft $T/cxi /sys/class/cxi" 'nodevet run'
+	cluster_prepare 1 "${CALLOUTS[@]}" ReturnToService=2
+	checks 'slingshot { boot_grace = 0 }'
+	on n1 "$T/boot"
+	slurmd_spawn n1
+	wait_until node_is n1 idle none
+	echo down >"$T/cxi/cxi1/device/port/link"
+	on n1 nodevet run
+	wait_until node_is n1 idle+drain 'nodevet: slingshot: cxi1: link is down (+had Slingshot NICs=2; Slingshot links=2)'
+
+	on head scontrol reboot n1
+	wait_until reboot_asked n1
+	node_reboot n1 "$T/boot"
+	gate_has_looked
+	node_is n1 idle+drain 'nodevet: slingshot: *'
+	on n1 nodevet run
+	wait_until node_is n1 idle+drain 'nodevet: slingshot: Slingshot links: found 1; had 2 before the reboot *'
+	echo up >"$T/cxi/cxi1/device/port/link"
+	on n1 nodevet run
+	wait_until node_is n1 idle none
+}

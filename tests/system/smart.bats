@@ -6,6 +6,7 @@
 
 load lib/common
 load lib/expect
+load lib/diskless
 
 SMART='smart { every = 0  timeout = 30s }'
 
@@ -173,4 +174,13 @@ exception() {
 	rm "$NODEVET_RESULT"
 	sata sda asleep S1
 	expect_run ok "$SMART" '1 disk'
+}
+
+@test "a diskless node stays out for a lost disk" {
+	diskless_start
+	sata sdb passed S2
+	expect_run ok "$SMART"
+	rm -r "$BLOCK/sdb"
+	expect_run fail "$SMART"
+	stays_out_over_reboot "$SMART" 'disks with SMART: found 1, had 2'
 }

@@ -6,6 +6,7 @@
 
 #include "cmd/orders.h"
 #include "fleet.h"
+#include "nodevet/fleet/parts.h"
 #include "nodevet/fleet/reconcile.h"
 #include "nodevet/runner/runner.h"
 #include "nodevet/scheduler/change.h"
@@ -179,6 +180,9 @@ static void ask_and_deliver(struct work *work, const struct config *config)
 
 	if (cli_fleet_ask(config, false, snapshot, &error) < 0)
 		fail(work, &error);
+
+	/* Before the order, or a release would return a node that has lost a part. */
+	parts_compare_with_last_boot(snapshot, &settings, true);
 	orders_compare(&work->book, snapshot);
 	if (work->order.kind == ORDER_SILENCE && work->order.ends) {
 		FOR_EACH_IN(node, snapshot->nodes, snapshot->count)

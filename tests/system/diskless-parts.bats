@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# A diskless node misses a part that it had before its reboot. The tests of each kind have its counts.
+
+load lib/common
+load lib/expect
+load lib/rdma
+load lib/diskless
+
+FABRIC='infiniband { verbs = false  neighbour = false }'
+LOST='InfiniBand links: found 1, had 2 before the reboot'
+
+setup() {
+	common_setup
+	rdma_start
+	diskless_start
+	port mlx5_0:1
+	port mlx5_1:1
+	expect_run ok "$FABRIC"
+}
+
+# head_node ARGUMENT...: `nodevet fleet`, on a head node with a disk. Its logins are in $T/logins.
+head_node() {
+	write_script launch <<-END
+		shift
+		echo "\$*" >>$T/logins
+		NODEVET_CONFIG=$NODEVET_CONFIG NODEVET_RESULT=$NODEVET_RESULT NODEVET_STATE_DIR=/run/state \\
+			"\$@" | sed 's/^/n1: /'
+	END
+	write_file head/nodevet.conf "fleet { launcher = \"$T/launch %n\" }" \
+		"scheduler { type = pbs  bin_dir = $SERVER/bin }"
+	on_node env NODEVET_CONFIG="$T/head/nodevet.conf" NODEVET_STATE_DIR="$T/head/state" \
+		NODEVET_RESULT="$T/head/result" nodevet fleet "$@" --nodes n1
+}
+
+only_the_head_drains() {
+	write_file "$(dirname "$NODEVET_CONFIG")/conf.d/scheduler.conf" 'scheduler { type = none }'
+	expect_run ok "$FABRIC"
+}
+
+@test "the reason carries a dead link over any number of reboots, until it is up" {
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	assert_vnode n1 offline 'nodevet: infiniband: mlx5_1:1: link down (+had InfiniBand links=2)'
+	stays_out_over_reboot "$FABRIC" "$LOST" 'nodevet clear infiniband'
+	stays_out_over_reboot "$FABRIC" "$LOST"
+	run inside nodevet check
+	assert_status 2
+	up mlx5_1:1
+	expect_run ok "$FABRIC"
+	assert_vnode n1 free
+}
+
+@test "a node whose reboot has cured the link returns at its first run" {
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	up mlx5_1:1
+	diskless_reboot
+	assert_vnode n1 free
+}
+
+@test "a link that is still training after the reboot is waited for" {
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	diskless_reboot
+	expect_run unknown 'infiniband { verbs = false  neighbour = false  boot_grace = 1000w }'
+	assert_equal "$(pbs_get n1 state)" offline
+}
+
+@test "clear accepts the loss, and so does a config that says how many links are needed" {
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	stays_out_over_reboot "$FABRIC"
+	expect ok 'infiniband { verbs = false  neighbour = false  min_active = 1 }'
+	expect_run fail "$FABRIC"
+	on_node nodevet clear infiniband
+	assert_vnode n1 free
+	expect_run ok "$FABRIC"
+	expect ok "$FABRIC"
+}
+
+@test "the counts follow the reason of another fault, and of each section" {
+	local sections=('file "/run/data" {}' 'infiniband "mlx5_*" { verbs = false  neighbour = false }')
+	config "${sections[@]}"
+	on_node nodevet run
+	assert_vnode n1 offline 'nodevet: file /run/data: missing'
+	down mlx5_1:1
+	on_node nodevet run
+	assert_vnode n1 offline 'nodevet: file /run/data: missing (+had InfiniBand links in mlx5_*=2) (+1 more)'
+	inside touch /run/data
+	diskless_reboot
+	on_node nodevet run
+	assert_vnode n1 offline "nodevet: infiniband mlx5_*: ${LOST/,/;} (+had InfiniBand links in mlx5_*=2)"
+}
+
+@test "a node with a disk has no counts in its reason" {
+	export NODEVET_STATE_DIR=$T/disk
+	rm "$NODEVET_RESULT"
+	expect_run ok "$FABRIC"
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	assert_vnode n1 offline 'nodevet: infiniband: mlx5_1:1: link down'
+}
+
+@test "a command's output cannot pass for the counts" {
+	local sign
+	for sign in + '&'; do
+		write_script say "echo '(${sign}had InfiniBand links=9)'; exit 2"
+		config 'recover_after = 1' "command say { run = $T/say }" "$FABRIC"
+		on_node nodevet run
+		on_node nodevet run
+		assert_equal "$(pbs_get n1 state)" offline
+		expect_run ok "$FABRIC"
+		assert_vnode n1 free
+	done
+}
+
+@test "the head node carries the counts past a hold, and tells the node once" {
+	only_the_head_drains
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	head_node hold 'new cable'
+	head_node sync
+	diskless_reboot
+	head_node release
+	assert_equal "$(pbs_get n1 state)" offline
+	head_node sync
+	head_node sync
+	assert_vnode n1 offline "nodevet: infiniband: ${LOST/,/;} (+had InfiniBand links=2)"
+	assert_equal "$(grep -c 'fleet parts' logins)" 1
+	head_node clear infiniband
+	head_node sync
+	assert_vnode n1 free
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}
+
+@test "the head node misses a link that was lost during the reboot, unless the machine is another" {
+	only_the_head_drains
+	head_node sync
+	down mlx5_1:1
+	diskless_reboot
+	head_node sync --dry-run
+	not grep 'fleet parts' logins
+	head_node sync
+	assert_equal "$(pbs_get n1 state)" offline
+	pbs_set n1 free comment ''
+	write_file "$T/fake/sys/class/dmi/id/product_uuid" another
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}
+
+@test "a head node that has no counts takes them from the reason" {
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	write_file "$(dirname "$NODEVET_CONFIG")/conf.d/scheduler.conf" 'scheduler { type = none }'
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 offline "nodevet: infiniband: ${LOST/,/;} (+had InfiniBand links=2)"
+}
