@@ -7,6 +7,7 @@ CONF_FILES += conf/flux-prolog
 CONF_FILES += conf/flux-rc1
 CONF_FILES += conf/htcondor.conf
 CONF_FILES += conf/node-problem-detector.json
+CONF_FILES += conf/node-problem-detector-hold.json
 CONF_FILES += conf/nodevet.cron
 CONF_FILES += conf/nodevet-boot.service
 CONF_FILES += conf/nodevet-no-cron.service
@@ -18,7 +19,7 @@ CONF_FILES += conf/torque-mom.conf
 
 pkgdata_DATA = $(CONF_FILES)
 dist_pkgdata_DATA = conf/alerts.yml conf/cpu-cluster.conf conf/gpu-cluster.conf
-dist_pkgdata_SCRIPTS = conf/kubernetes-cordon
+dist_pkgdata_SCRIPTS = conf/kubernetes-drain
 pluginsdir = $(pkgdatadir)/plugins
 dist_plugins_SCRIPTS = conf/plugins/check-nccl conf/plugins/check-nvbandwidth conf/plugins/check-opendcdiag
 EXTRA_DIST += $(CONF_FILES:=.in)

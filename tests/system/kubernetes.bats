@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# The gate as a plugin of node-problem-detector, doctor, and the script that cordons. The daemon is
-# a stand-in with the command line of 1.35.0, and kubectl answers in the form that 1.34 printed.
+# The gate as a plugin of node-problem-detector, and doctor. The daemon is a stand-in with the
+# command line of 1.35.0.
 # bats file_tags=needs:nss
 
 load lib/common
@@ -26,6 +26,21 @@ plugin_says() {
 	plugin_says 1 "held: fan"
 	nodevet release
 	plugin_says 2 "no verdict: the result is stale; is cron running nodevet?" later 3600
+}
+
+@test "the second plugin exits 1 only between a release and the next hold or reboot" {
+	unset NODEVET_RESULT NODEVET_STATE_DIR
+	config 'file "/etc" {}'
+	sandbox
+	cp "$NODEVET_BUILD/nodevet-gate" gate
+	inside nodevet run
+	run -0 inside ./gate --hold-ended
+	inside nodevet release
+	run -1 inside ./gate --hold-ended
+	run -1 inside as-user ./gate --hold-ended
+	inside nodevet hold fan
+	run -0 inside ./gate --hold-ended
+	run -0 inside as-user ./gate --hold-ended
 }
 
 @test "a reboot does not hide a fault that takes several runs to fail" {
@@ -74,15 +89,22 @@ start_detector() {
 # monitor [JQ_FILTER]: the shipped config, with that change.
 monitor() {
 	shipped node-problem-detector.json | sed 's|"/host/|"/run/host/|' | jq "${1:-.}" >"$T/nodevet.json"
+	shipped node-problem-detector-hold.json | sed 's|"/host/|"/run/host/|' >"$T/hold.json"
 }
 
 @test "doctor passes the shipped config, and finds each fault in it" {
 	wired_node
 	monitor
-	start_detector '/dev/shm /run/nodevet' "--config.custom-plugin-monitor=$T/other.json,$T/nodevet.json"
+	start_detector '/dev/shm /run/nodevet' "--config.custom-plugin-monitor=$T/other.json,$T/hold.json,$T/nodevet.json"
 	finds kubernetes:plugin ok NodevetProblem
 	assert_check kubernetes:result ok
+	assert_check kubernetes:hold ok
 	assert_no_alarm
+
+	sed -i 's|/run/host||; s|/nodevet-gate|/gone/nodevet-gate|' hold.json
+	finds kubernetes:hold fail "has no program" "$T/hold.json"
+	rm hold.json
+	finds kubernetes:hold fail "stays out after nodevet release" node-problem-detector-hold.json
 
 	monitor 'del(.rules[0].args)'
 	finds kubernetes:plugin fail "a sick node shows as Unknown" "$T/nodevet.json"
@@ -102,8 +124,9 @@ monitor() {
 	start_detector '' --config.custom-plugin-monitor "$T/nodevet.json"
 	finds kubernetes:result fail "never has a verdict" "mount the node's /dev/shm"
 	stop_daemon node-problem-de
-	start_detector /dev/shm "--custom-plugin-monitors=$T/nodevet.json"
+	start_detector /dev/shm "--custom-plugin-monitors=$T/nodevet.json,$T/hold.json"
 	finds kubernetes:result warn "the copy in /run/nodevet"
+	assert_check kubernetes:hold fail "cannot read /run/nodevet"
 }
 
 @test "doctor examines a detector that does not call the gate only if the config says kubernetes" {
@@ -117,59 +140,4 @@ monitor() {
 	config 'scheduler { type = kubernetes }' 'file "/etc" {}'
 	finds kubernetes:plugin fail "no rule"
 	refute_output_has slurm
-}
-
-# nodes LINE...: kubectl lists these, as NAME,VERSION,CORDONED,CORDONED_BY_OTHERS,MARK,REASON,CONDITION.
-nodes() {
-	write_file listing "$@"
-	: >patches
-	write_script bin/kubectl <<-'END'
-		[ "$1" != get ] || exec cat "$T/listing"
-		[ "$3" != changed ] || { echo 'Error from server (Conflict)' >&2; exit 1; }
-		echo "$6" | jq -r --arg node "$3" '[$node, .metadata.resourceVersion,
-			(.spec | if . == {} then "kept" else .unschedulable end),
-			.metadata.annotations["nodevet/cordoned"]] | map(tostring) | join(" ")' >>"$T/patches"
-	END
-	PATH=$T/bin:$PATH
-}
-
-MARK=3515105045 # of a node with no reason
-
-@test "kubernetes-cordon cordons a sick node, and lifts only its own cordon, only for health" {
-	nodes sick,1,,,,,True well,2,,,,,False cured,3,true,,$MARK,,False still-sick,4,true,,$MARK,,True \
-		admins,5,true,true,,,False admins-sick,6,true,true,,,True unknown,7,true,,$MARK,,Unknown \
-		unknown-open,8,,,,,Unknown no-plugin,9,,,,, opened-sick,10,,,$MARK,,True \
-		opened,11,,,$MARK,,Unknown taken-over,12,true,,,,False
-	"$TOP/conf/kubernetes-cordon"
-	assert_equal "$(<patches)" "sick 1 true $MARK
-cured 3 null null
-opened-sick 10 true $MARK
-opened 11 kept null"
-}
-
-@test "kubernetes-cordon leaves its cordon to an admin who sets it too, or gives a new reason" {
-	nodes sick,1,,,,old+fan,True
-	"$TOP/conf/kubernetes-cordon"
-	local old_mark
-	read -r _ _ _ old_mark <patches
-
-	nodes again,1,true,true,$MARK,,False again-sick,2,true,true,$MARK,,True \
-		words,3,true,,$MARK,new+fan,False "other-words,4,true,,$old_mark,new+fan,False" \
-		"left-over,5,true,,$old_mark,old+fan,False" "tidied,6,true,,$old_mark,,False"
-	"$TOP/conf/kubernetes-cordon"
-	assert_equal "$(<patches)" "again 1 kept null
-again-sick 2 kept null
-words 3 kept null
-other-words 4 kept null
-left-over 5 null null
-tidied 6 null null"
-}
-
-@test "kubernetes-cordon goes on after a refused change, and fails" {
-	nodes changed,1,,,,,True sick,2,,,,,True
-	run "$TOP/conf/kubernetes-cordon"
-	assert_status 1
-	assert_equal "$(<patches)" "sick 2 true $MARK"
-	rm listing
-	not "$TOP/conf/kubernetes-cordon"
 }

@@ -16,6 +16,7 @@
 
 #define PLUGIN_ID "kubernetes:plugin"
 #define RESULT_ID "kubernetes:result"
+#define HOLD_ID "kubernetes:hold"
 #define CONFIG_FLAG "--config.custom-plugin-monitor"
 #define OLD_CONFIG_FLAG "--custom-plugin-monitors"
 #define DEFAULT_OUTPUT_LENGTH 80
@@ -67,23 +68,33 @@ static void list_config_files(const struct doctor *doctor, struct strings *files
 	buffer_free(&arguments);
 }
 
-static const json_t *find_rule(const struct doctor *doctor, const json_t *config)
+static bool passes_option(const json_t *rule, const char *program, const char *option)
+{
+	const char *first = json_string_value(json_array_get(json_object_get(rule, "args"), 0));
+
+	return (first && strcmp(first, option) == 0) || script_has_line(program, option, NULL);
+}
+
+/* Finds the rule that asks the gate for the end of a hold, or else one that asks for the verdict. */
+static const json_t *find_rule(const struct doctor *doctor, const json_t *config, bool for_hold)
 {
 	const json_t *rules = json_object_get(config, "rules");
 	struct path path;
 
 	for (size_t i = 0; i < json_array_size(rules); i++) {
-		const char *program = member_text(json_array_get(rules, i), "path");
+		const json_t *rule = json_array_get(rules, i);
+		const char *program = in_pod(doctor, &path, member_text(rule, "path"));
 
-		if (text_ends_with(program, "nodevet-gate") ||
-		    script_has_line(in_pod(doctor, &path, program), "nodevet-gate", NULL))
-			return json_array_get(rules, i);
+		if ((text_ends_with(program, "nodevet-gate") ||
+		     script_has_line(program, "nodevet-gate", NULL)) &&
+		    passes_option(rule, program, HOLD_ENDED_OPTION) == for_hold)
+			return rule;
 	}
 	return NULL;
 }
 
 /* On success, the caller frees the config. */
-static bool find_monitor(const struct doctor *doctor, struct monitor *monitor)
+static bool find_monitor(const struct doctor *doctor, struct monitor *monitor, bool for_hold)
 {
 	struct strings files = {0};
 	struct path path;
@@ -96,20 +107,12 @@ static bool find_monitor(const struct doctor *doctor, struct monitor *monitor)
 		text_copy(monitor->file.text, sizeof(monitor->file.text), files.items[i]);
 		file_read(in_pod(doctor, &path, files.items[i]), DOCTOR_FILE_LIMIT, &text);
 		monitor->config = json_loads(buffer_text(&text), 0, NULL);
-		if (!(monitor->rule = find_rule(doctor, monitor->config)))
+		if (!(monitor->rule = find_rule(doctor, monitor->config, for_hold)))
 			json_decref(monitor->config);
 		buffer_free(&text);
 	}
 	strings_free(&files);
 	return monitor->rule;
-}
-
-static bool passes_option(const json_t *rule, const char *program)
-{
-	const char *first = json_string_value(json_array_get(json_object_get(rule, "args"), 0));
-
-	return (first && strcmp(first, PLUGIN_OPTION) == 0) ||
-	       script_has_line(program, PLUGIN_OPTION, NULL);
 }
 
 static void examine_rule(struct doctor *doctor, const struct monitor *monitor)
@@ -122,7 +125,7 @@ static void examine_rule(struct doctor *doctor, const struct monitor *monitor)
 			    "node-problem-detector has no program %s", program);
 		doctor_advise(doctor, "mount the folder of %s there, in its pod",
 			      doctor->gate.text);
-	} else if (!passes_option(monitor->rule, path.text)) {
+	} else if (!passes_option(monitor->rule, path.text, PLUGIN_OPTION)) {
 		doctor_note(doctor, PLUGIN_ID, STATUS_FAIL,
 			    "the gate lacks " PLUGIN_OPTION ", so a sick node shows as Unknown");
 		doctor_advise(doctor, "set \"args\": [\"" PLUGIN_OPTION "\"] in %s",
@@ -169,6 +172,35 @@ static void examine_mounts(struct doctor *doctor)
 			      " in node-problem-detector's pod, under the same names");
 }
 
+static void examine_hold_rule(struct doctor *doctor)
+{
+	static const char consequence[] = "so a node stays out after nodevet release";
+	struct monitor monitor;
+	struct path path;
+
+	if (!find_monitor(doctor, &monitor, true)) {
+		doctor_note(doctor, HOLD_ID, STATUS_FAIL,
+			    "no rule calls the gate with " HOLD_ENDED_OPTION ", %s", consequence);
+		doctor_advise(doctor,
+			      "add nodevet's node-problem-detector-hold.json to its " CONFIG_FLAG);
+		return;
+	}
+
+	const char *program = member_text(monitor.rule, "path");
+	if (!program_is_runnable(in_pod(doctor, &path, program))) {
+		doctor_note(doctor, HOLD_ID, STATUS_FAIL,
+			    "node-problem-detector has no program %s, %s", program, consequence);
+		doctor_advise(doctor, "correct the path in %s", monitor.file.text);
+	} else if (!shares_folder(doctor, SYSTEM_STATE_DIR)) {
+		doctor_note(doctor, HOLD_ID, STATUS_FAIL,
+			    "the gate cannot read " SYSTEM_STATE_DIR ", %s", consequence);
+		doctor_advise(doctor, "mount it in node-problem-detector's pod, under that name");
+	} else {
+		doctor_note(doctor, HOLD_ID, STATUS_OK, "the gate reports the end of a hold");
+	}
+	json_decref(monitor.config);
+}
+
 static void examine_setting(struct doctor *doctor, const struct monitor *monitor, const char *name,
 			    const char *consequence)
 {
@@ -203,9 +235,10 @@ static void examine_node(struct doctor *doctor)
 
 	if (!doctor->daemon)
 		return;
-	if (find_monitor(doctor, &monitor)) {
+	if (find_monitor(doctor, &monitor, false)) {
 		examine_rule(doctor, &monitor);
 		examine_mounts(doctor);
+		examine_hold_rule(doctor);
 		examine_settings(doctor, &monitor);
 		json_decref(monitor.config);
 	} else if (access(in_pod(doctor, &path, "/"), F_OK) < 0) {
@@ -227,7 +260,7 @@ static bool owns_daemon(const struct doctor *doctor)
 
 	if (scheduler_named(doctor->settings.type) == &kubernetes_scheduler)
 		return true;
-	if (!find_monitor(doctor, &monitor))
+	if (!find_monitor(doctor, &monitor, false))
 		return false;
 	json_decref(monitor.config);
 	return true;

@@ -3,9 +3,12 @@
  * judge the pod and not the node.
  */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "kubernetes.h"
 #include "nodevet/scheduler/gate.h"
+#include "nodevet/scheduler/sync.h"
+#include "nodevet/state/paths.h"
 
 /* The exit codes that make the condition False, True and Unknown. */
 enum {
@@ -28,8 +31,22 @@ static int serve_detector(void)
 	return reason ? PLUGIN_PROBLEM : PLUGIN_OK;
 }
 
+/*
+ * Tells a release from a hold that a reboot has erased.  This takes a condition of its own, since
+ * node-problem-detector drops the message of one that is False.
+ */
+static SLOW_PATH int report_hold_end(void)
+{
+	bool has_ended = paths_are_personal()
+				 ? access(SYSTEM_STATE_DIR "/" SYNC_HOLD_ENDED, F_OK) == 0
+				 : sync_has_flag(SYNC_HOLD_ENDED);
+
+	return has_ended ? PLUGIN_PROBLEM : PLUGIN_OK;
+}
+
 static const struct gate_mode modes[] = {
 	{PLUGIN_OPTION, "as its plugin: exit 0 healthy, 1 sick, 2 no verdict", serve_detector},
+	{HOLD_ENDED_OPTION, "as its second plugin: exit 1 after nodevet release", report_hold_end},
 	{0},
 };
 
