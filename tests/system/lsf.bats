@@ -88,6 +88,28 @@ sync_says() {
 	assert_host n1 closed "$OURS; ask Ann"
 }
 
+# logged VERB [COMMENT]: an event for `badmin hhist`, wrapped as a long one is.
+logged() {
+	echo "Mon Jan  4 01:56:07: Host <n1> $1 by administrator <root>.${2:+ $2.}" |
+		fold -w 79 | sed '2,$s/^/                     /' >>"$HOST/history"
+}
+
+@test "an admin's second close takes the host over, even if only the history shows it" {
+	local ours theirs
+	fall_sick
+	ours=$(<"$HOST/comment")
+	for theirs in '' 'bad fan' "$ours; ask Ann"; do
+		: >"$HOST/history"
+		logged closed "$ours" && logged closed "$theirs"
+		get_well
+		sync_says 'somebody else has closed it too'
+	done
+	assert_changes hclose
+
+	logged opened && logged closed "$ours"
+	sync_says 'released n1'
+}
+
 @test "an admin who closes it just before nodevet does keeps it" {
 	echo "touch $HOST/closed; printf mine >$HOST/comment" >"$SERVER/before-hclose"
 	fall_sick
@@ -97,6 +119,7 @@ sync_says() {
 }
 
 @test "the comment of an admin's open is kept and put back, unless it is too long" {
+	touch "$HOST/elim-reports-1"
 	printf 'fan replaced' >"$HOST/comment"
 	fall_sick
 	assert_host n1 closed "$OURS | was: fan replaced"
@@ -112,6 +135,7 @@ sync_says() {
 }
 
 @test "a host is opened for a new comment only if LSF ignores a second close" {
+	touch "$HOST/elim-reports-1"
 	fall_sick
 	nodevet hold one
 	assert_host n1 closed 'nodevet-hold: one'
@@ -122,7 +146,19 @@ sync_says() {
 	assert_changes hclose
 }
 
+@test "a host is not opened for a new comment while that could start a job" {
+	fall_sick
+	run nodevet hold one
+	assert_output_has 'stays closed under its old comment'
+	assert_host n1 closed "$OURS"
+	assert_changes hclose hclose
+	touch "$HOST/elim-reports-1"
+	nodevet run
+	assert_host n1 closed 'nodevet-hold: one'
+}
+
 @test "the close after that open is tried twice" {
+	touch "$HOST/elim-reports-1"
 	fall_sick
 	echo "[ -e $HOST/closed ] || ! mkdir $T/failed" >"$SERVER/before-hclose"
 	nodevet hold one
@@ -156,6 +192,7 @@ sync_says() {
 
 @test "a close whose comment LSF has lost is ours only if its history shows our close alone" {
 	local when
+	touch "$HOST/elim-reports-1"
 	fall_sick
 	for when in '1 hour' '1 hour ago' '1 day ago'; do
 		lose_comment n1 "$when"

@@ -159,6 +159,15 @@ static SLOW_PATH void take_comment(char *comment, struct lsf_host *host)
 	text_copy(host->remark, sizeof(host->remark), remark);
 }
 
+/* A * marks each threshold that the host's load has passed. */
+static SLOW_PATH bool is_over_threshold(const char *text)
+{
+	for (const char *row = text; row && (row = strstr(row, "\n loadSched ")); row++)
+		if (row[1 + strcspn(row + 1, "*\n")] == '*')
+			return true;
+	return false;
+}
+
 /* Cuts the next host from the text, which starts with its heading. */
 static SLOW_PATH int parse_host(char **cursor, struct lsf_host *host, struct error *error)
 {
@@ -179,6 +188,7 @@ static SLOW_PATH int parse_host(char **cursor, struct lsf_host *host, struct err
 	    parse_status(heading, text_next_line(&rest), &host->state) < 0)
 		return error_set(error, "bhosts's answer was not understood");
 	text_copy(host->state.name, sizeof(host->state.name), name);
+	host->is_over_threshold = is_over_threshold(rest);
 	collect_comment(rest, &comment);
 	if (comment.length)
 		take_comment(unquote(comment.data), host);

@@ -37,14 +37,18 @@ static SLOW_PATH int open_host(const struct scheduler_settings *settings,
 }
 
 /*
- * volclava ignores a close of a closed host, so a new comment takes an open first.  For that moment
- * only the elim and the pre-exec keep jobs away, so nothing is read between the two commands.
+ * volclava ignores a close of a closed host, so a new comment takes an open first.  That is done
+ * only while a load threshold keeps jobs away, as the elim's does on a sick or held host.
  */
 static SLOW_PATH int close_anew(const struct scheduler_settings *settings,
 				const struct lsf_host *before, const char *comment,
 				struct error *error)
 {
 	const char *node = before->state.name;
+
+	if (!before->is_over_threshold)
+		return error_set(error,
+				 "it stays closed under its old comment until the elim reports 1");
 
 	/* An open that failed may still have worked, so the close follows either way. */
 	int status = badmin(settings, "hopen", node, before->remark, error);
@@ -65,16 +69,17 @@ static SLOW_PATH int close_host(const struct scheduler_settings *settings,
 				const char *comment, struct error *error)
 {
 	const char *node = before->state.name;
-	struct node_state after;
+	struct lsf_host host;
 
 	if (badmin(settings, "hclose", node, comment, error) < 0 ||
-	    lsf_read_node(settings, node, &after, error) < 0)
+	    lsf_read_host(settings, node, &host, error) < 0)
 		return -1;
 
+	struct node_state after = host.state;
 	bool was_ignored = (before->state.flags & after.flags & NODE_DRAIN) &&
 			   !(after.flags & NODE_DRAIN_HIDDEN) && !shows(&after, reason) &&
 			   strcmp(after.reason, before->state.reason) == 0;
-	if (was_ignored && (close_anew(settings, before, comment, error) < 0 ||
+	if (was_ignored && (close_anew(settings, &host, comment, error) < 0 ||
 			    lsf_read_node(settings, node, &after, error) < 0))
 		return -1;
 	if (shows(&after, reason))
@@ -110,6 +115,8 @@ int lsf_change_node(const struct scheduler_settings *settings, const char *node,
 	bool is_closed = before.state.flags & NODE_DRAIN;
 	if (is_closed && !reason_is_nodevets(before.state.reason, settings))
 		return error_set(error, "somebody else has closed it");
+	if (is_closed && lsf_was_closed_again(settings, &before.state))
+		return error_set(error, "somebody else has closed it too; see badmin hhist");
 	if (action != ACTION_DRAIN)
 		return is_closed ? open_host(settings, &before, error) : 0;
 

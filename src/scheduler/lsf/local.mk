@@ -5,5 +5,6 @@ libnodevet_a_SOURCES += \
 	src/scheduler/lsf/driver.c \
 	src/scheduler/lsf/find_job.c \
 	src/scheduler/lsf/gate.c \
-	src/scheduler/lsf/lost_comment.c
+	src/scheduler/lsf/lost_comment.c \
+	src/scheduler/lsf/second_close.c
 SCHEDULER_DRIVERS += src/scheduler/lsf/driver.c

@@ -14,6 +14,7 @@
 
 struct lsf_host {
 	struct node_state state;
+	bool is_over_threshold; /* so it would get no job even if it were open */
 
 	/* The comment with which an admin last opened the host, to put back after our drain. */
 	char remark[LSF_COMMENT_LIMIT + 1];
@@ -28,6 +29,10 @@ SLOW_PATH int lsf_read_host(const struct scheduler_settings *settings, const cha
  */
 SLOW_PATH int lsf_recall_comment(const struct scheduler_settings *settings,
 				 struct node_state *state);
+
+/* Whether LSF's history shows a close after the one with this reason.  False if unreadable. */
+SLOW_PATH bool lsf_was_closed_again(const struct scheduler_settings *settings,
+				    const struct node_state *state);
 
 SLOW_PATH node_reader lsf_read_node;
 SLOW_PATH node_changer lsf_change_node;

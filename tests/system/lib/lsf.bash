@@ -6,7 +6,7 @@
 #
 # In $SERVER/hosts/NAME: `closed`, `comment`, and optionally a `status` that hides those, the
 # `counts` from NJOBS to RSV, the `raw` text that stands in for the comment's lines, and the `history`
-# that `badmin hhist` prints.
+# that `badmin hhist` prints. With `elim-reports-1`, its load has passed the threshold.
 
 LSF_RECORDED=$RIGS/lsf/recorded
 
