@@ -1,10 +1,12 @@
 /* The memory kind: how much memory, swap and huge pages there are, and how much is free. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "nodevet/check/check.h"
 #include "nodevet/check/expect.h"
 #include "nodevet/system/meminfo.h"
+#include "nodevet/system/pods.h"
 #include "nodevet/system/shortage.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/file.h"
@@ -18,6 +20,9 @@
 
 /* More than daemons free in a moment, and less than the kernel does when it frees a job's. */
 #define BEING_FREED (64 * MIB)
+
+/* Pods that hold less than this share of the memory in use are the host's own services. */
+#define LEAST_WORKLOAD_PERCENT 10
 
 static const struct option_spec memory_options[] = {
 	{"total", OPTION_SIZE, "the size of memory, within the tolerance"},
@@ -50,6 +55,7 @@ static const struct option_spec memory_options[] = {
 struct sizes {
 	struct meminfo host;
 	struct meminfo with_gpus; /* what a config from release 0.1.0 or from NHC means */
+	uint64_t more_huge_pages; /* that count as free */
 };
 
 static int read_sizes(struct sizes *sizes, struct error *error)
@@ -57,6 +63,7 @@ static int read_sizes(struct sizes *sizes, struct error *error)
 	if (meminfo_read(&sizes->with_gpus, error) < 0)
 		return -1;
 	sizes->host = sizes->with_gpus;
+	sizes->more_huge_pages = 0;
 	meminfo_subtract_gpus(&sizes->host);
 	return 0;
 }
@@ -106,15 +113,20 @@ static void judge_size(struct probe *probe, const char *what, uint64_t size, uin
 		report_size(probe, what, size, false, high);
 }
 
+static uint64_t huge_page_size(const struct section *options, const struct meminfo *memory)
+{
+	uint64_t size = section_size(options, "huge_page_size");
+
+	return size ? size : memory->huge_page_size;
+}
+
 /* Reads a count from the pool.  Returns 0 if the kernel has no pool of that size. */
 static uint64_t huge_pages(const struct section *options, const struct meminfo *memory,
 			   const char *file)
 {
-	uint64_t size = section_size(options, "huge_page_size");
 	uint64_t count = 0;
 
-	file_read_number(&count, HUGE_PAGE_POOL, (size ? size : memory->huge_page_size) / 1024,
-			 file);
+	file_read_number(&count, HUGE_PAGE_POOL, huge_page_size(options, memory) / 1024, file);
 	return count;
 }
 
@@ -195,7 +207,7 @@ static bool find_shortage(const struct section *options, const struct sizes *siz
 	uint64_t count = wanted ? huge_pages(options, memory, "free_hugepages") : 0;
 	*summary = "low on huge pages";
 	error_set(detail, "%" PRIu64 " free, wanted %" PRIu64, count, wanted);
-	return count < wanted;
+	return count + sizes->more_huge_pages < wanted;
 }
 
 struct first_look {
@@ -224,10 +236,37 @@ static enum shortage_trend measure_again(void *context)
 	return first->probe->follows_job && is_rising ? SHORTAGE_EASING : SHORTAGE_SAME;
 }
 
+static void give_back(struct meminfo *memory, const struct pods_memory *pods)
+{
+	memory->available += pods->held;
+	memory->free_or_cached += pods->held;
+	memory->swap_free = MIN(memory->swap_free + pods->swap, memory->swap_total);
+}
+
+/* Whether every limit would be met without the pods. */
+static bool is_due_to_pods(void *context)
+{
+	const struct first_look *first = context;
+	const struct section *options = first->probe->options;
+	struct sizes sizes = *first->sizes;
+	struct pods_memory pods = pods_read_memory(huge_page_size(options, &sizes.host));
+	uint64_t used = sizes.host.total - MIN(sizes.host.available, sizes.host.total);
+	const char *summary;
+	struct error unused;
+
+	if (pods.held < used / 100 * LEAST_WORKLOAD_PERCENT)
+		pods.held = 0;
+	give_back(&sizes.host, &pods);
+	give_back(&sizes.with_gpus, &pods);
+	sizes.more_huge_pages = pods.huge_pages;
+	return !find_shortage(options, &sizes, &summary, &unused);
+}
+
 static void judge_use(struct probe *probe, const struct sizes *sizes)
 {
 	struct first_look first = {probe, sizes};
-	struct shortage shortage = {"shortage", .measure_again = measure_again, .context = &first};
+	struct shortage shortage = {"shortage", .measure_again = measure_again, .context = &first,
+				    .is_due_to_pods = is_due_to_pods};
 	const char *summary;
 	struct error detail;
 

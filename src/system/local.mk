@@ -15,6 +15,7 @@ libnodevet_a_SOURCES += \
 	src/system/owners.c \
 	src/system/part.c \
 	src/system/pci.c \
+	src/system/pods.c \
 	src/system/pollers.c \
 	src/system/process_tree.c \
 	src/system/processes.c \

@@ -81,6 +81,10 @@ static bool judge(struct shortage *shortage, struct shortage_history *history)
 		shortage->excuse = "a job is running";
 		return false;
 	}
+	if (shortage->is_due_to_pods && shortage->is_due_to_pods(shortage->context)) {
+		shortage->excuse = "pods are using it";
+		return false;
+	}
 	enum shortage_trend trend = epilog_may_clean_up() ? SHORTAGE_EASING : look_again(shortage);
 
 	/* Jobs often end together, so another's epilog may have begun during the pause. */

@@ -156,6 +156,9 @@ struct node_software {
 	/* In the cgroup's path of all that runs for a scheduler whose daemon starts no jobs. */
 	const char *service_cgroup;
 
+	/* If a cgroup is in a pod, returns how much of its path names the pod's cgroup.  Or 0. */
+	size_t (*pod_length)(const char *cgroup);
+
 	/* Appends each spooled job's script, as FOLDER/ID.SUFFIX.  It need not exist. */
 	void (*list_spool)(struct strings *scripts);
 

@@ -23,6 +23,7 @@ struct shortage {
 	bool is_total;   /* nothing is left, so no new job could work */
 	enum shortage_trend (*measure_again)(void *context);
 	void *context;
+	bool (*is_due_to_pods)(void *context); /* may be NULL; such use is excused as a job's is */
 
 	/* Set by shortage_counts(). */
 	int64_t lasted_ms;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "load.h"
+#include "nodevet/system/pods.h"
 #include "nodevet/system/processes.h"
 #include "nodevet/system/topology.h"
 #include "nodevet/util/clock.h"
@@ -22,6 +23,9 @@
 
 /* Runs may come at any pace.  One that is this close to the last tells nothing about the trend. */
 #define SHORTEST_STEP_MS (50 * SECOND_MS)
+
+/* Pods whose threads make less than this share of the limit are the host's own services. */
+#define LEAST_WORKLOAD_SHARE 0.25
 
 static const struct average {
 	const char *name;
@@ -121,6 +125,15 @@ static double count_active(const struct loads *loads)
 	return (double)active;
 }
 
+/* Whether pods are at work, and the load would be within the limit without them. */
+static bool is_due_to_pods(const struct loads *loads, double limit)
+{
+	double in_pods = (double)pods_count_active();
+
+	return in_pods > 0 && in_pods >= LEAST_WORKLOAD_SHARE * limit &&
+	       count_active(loads) - in_pods < limit;
+}
+
 /* Short jobs may run unseen between checks, but a lasting load has its tasks in every run. */
 static void extend_overload(struct overload *overload, int64_t period_ms, double load, double limit,
 			    bool busy, bool settled)
@@ -181,7 +194,8 @@ void averages_judge(struct probe *probe, const struct loads *loads)
 		if (limit < 0 || loads->averages[i] < limit)
 			continue;
 		if (excuses_jobs && since_job_ms < 0)
-			since_job_ms = load_time_since_job_ms(probe, "job");
+			since_job_ms =
+				load_time_since_job_ms(probe, "job", is_due_to_pods(loads, limit));
 		if (!excuses_jobs || is_lasting(probe, loads, i, limit, since_job_ms))
 			probe_fail(probe, "%d-minute average of %g or more", averages[i].minutes,
 				   limit);

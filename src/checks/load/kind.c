@@ -37,10 +37,10 @@ bool load_sets_a_limit(const struct section *section)
 	return false;
 }
 
-int64_t load_time_since_job_ms(struct probe *probe, const char *key)
+int64_t load_time_since_job_ms(struct probe *probe, const char *key, bool pods_are_busy)
 {
 	int64_t now_ms = clock_now_ms();
-	int64_t seen_ms = probe->follows_job || jobs_running()
+	int64_t seen_ms = pods_are_busy || probe->follows_job || jobs_running()
 				  ? now_ms
 				  : number_or(probe_recall(probe, key), 0);
 

@@ -20,5 +20,8 @@ void judge_kswapd(struct probe *probe);
 /* Whether the section has any max_ option, which replaces the default limit. */
 bool load_sets_a_limit(const struct section *section);
 
-/* Returns the time since a run last saw a job, or INT64_MAX if none has.  This scans /proc. */
-int64_t load_time_since_job_ms(struct probe *probe, const char *key);
+/*
+ * Returns the time since a run last saw a job, or INT64_MAX if none has.  Busy pods count as one.
+ * This scans /proc.
+ */
+int64_t load_time_since_job_ms(struct probe *probe, const char *key, bool pods_are_busy);

@@ -7,9 +7,21 @@
 #include "load.h"
 #include "nodevet/system/job_map.h"
 #include "nodevet/system/offenders.h"
+#include "nodevet/system/pods.h"
 #include "nodevet/system/processes.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/text.h"
+
+/* The jobs and the pods that are here, whose processes are excused. */
+struct workloads {
+	struct job_map jobs;
+	struct strings pods;
+};
+
+static bool is_explained(const struct workloads *work, const struct process *process)
+{
+	return job_map_explains(&work->jobs, process) || pods_contain(&work->pods, process);
+}
 
 /* Returns how long its count of sleeps has stood still.  Any progress raises that count. */
 static int64_t time_asleep_ms(struct probe *probe, const struct process *process, bool *killed)
@@ -33,7 +45,7 @@ static int64_t time_asleep_ms(struct probe *probe, const struct process *process
 }
 
 /* A job can cause this state, with vfork() for example.  It is excused unless SIGKILL failed. */
-static void judge_stuck(struct probe *probe, const struct job_map *jobs)
+static void judge_stuck(struct probe *probe, const struct workloads *work)
 {
 	int64_t stuck_after_ms = section_duration(probe->options, "stuck_after");
 	uint64_t limit = section_count(probe->options, "max_stuck");
@@ -45,8 +57,7 @@ static void judge_stuck(struct probe *probe, const struct job_map *jobs)
 	FOR_EACH_PROCESS(process)
 		if (process->state == 'D' && !process->kernel_thread &&
 		    time_asleep_ms(probe, process, &killed) >= stuck_after_ms)
-			offenders_add(!killed && job_map_explains(jobs, process) ? &in_jobs
-										 : &stuck,
+			offenders_add(!killed && is_explained(work, process) ? &in_jobs : &stuck,
 				      process, NULL);
 	probe_measure(probe, "stuck_processes", NULL, (double)(stuck.count + in_jobs.count));
 	if (stuck.count + in_jobs.count > limit)
@@ -56,7 +67,7 @@ static void judge_stuck(struct probe *probe, const struct job_map *jobs)
 	offenders_quote(&in_jobs, probe);
 }
 
-static void judge_zombies(struct probe *probe, const struct job_map *jobs)
+static void judge_zombies(struct probe *probe, const struct workloads *work)
 {
 	uint64_t limit = section_count(probe->options, "max_zombies");
 	uint64_t zombies = 0;
@@ -64,7 +75,7 @@ static void judge_zombies(struct probe *probe, const struct job_map *jobs)
 
 	FOR_EACH_PROCESS(process) {
 		zombies += process->state == 'Z';
-		in_jobs += process->state == 'Z' && job_map_explains(jobs, process);
+		in_jobs += process->state == 'Z' && is_explained(work, process);
 	}
 	probe_measure(probe, "zombies", NULL, (double)zombies);
 	if (zombies > limit) {
@@ -77,17 +88,20 @@ static void judge_zombies(struct probe *probe, const struct job_map *jobs)
 void judge_stuck_processes(struct probe *probe)
 {
 	const struct section *section = probe->options;
-	struct job_map jobs = {0};
+	struct workloads work = {0};
 	bool found = false;
 
 	/* Mapping the jobs is costly, so do it only if there is a process to excuse. */
 	FOR_EACH_PROCESS(process)
 		found |= !process->kernel_thread && strchr("DZ", process->state);
-	if (found && !section_bool(section, "during_jobs"))
-		jobs = job_map_create(NULL);
+	if (found && !section_bool(section, "during_jobs")) {
+		work.jobs = job_map_create(NULL);
+		pods_list(&work.pods);
+	}
 	if (section_has(section, "max_stuck"))
-		judge_stuck(probe, &jobs);
+		judge_stuck(probe, &work);
 	if (section_has(section, "max_zombies"))
-		judge_zombies(probe, &jobs);
-	job_map_free(&jobs);
+		judge_zombies(probe, &work);
+	job_map_free(&work.jobs);
+	strings_free(&work.pods);
 }
