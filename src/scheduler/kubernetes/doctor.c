@@ -75,7 +75,7 @@ static bool passes_option(const json_t *rule, const char *program, const char *o
 	return (first && strcmp(first, option) == 0) || script_has_line(program, option, NULL);
 }
 
-/* Finds the rule that asks the gate for the end of a hold, or else one that asks for the verdict. */
+/* Finds the rule that asks the gate for the end of a hold, or else one for the verdict. */
 static const json_t *find_rule(const struct doctor *doctor, const json_t *config, bool for_hold)
 {
 	const json_t *rules = json_object_get(config, "rules");
