@@ -341,7 +341,8 @@ const struct check_kind memory_kind = {
 		       "job or Epilog runs, unless judge_use is always. While jobs run, a shortage "
 		       "warns after an hour. A shortage that has failed keeps failing until it "
 		       "ends, even if a job starts. Sizes are always checked. The memory of GPUs "
-		       "is left out, where the kernel counts it.",
+		       "is left out, where the kernel counts it. What Kubernetes pods use is "
+		       "excused as a job's use is.",
 	ANY_TITLE,
 	.options = memory_options,
 	.validate = validate,

@@ -205,6 +205,16 @@ setup() {
 	expect fail 'gpu { driver = {"550.*", "570.*"} }' 'driver is 580.178.04, wanted 550.* or 570.*'
 }
 
+@test "a Kubernetes pod's process on a GPU is no leftover" {
+	local pid
+	nvidia 1
+	start python
+	pid=$(inside pgrep -x python)
+	reads "0 Processes 0 $pid"
+	fake_file "/proc/$pid/cgroup" 0::/kubepods/besteffort/pod1f-2e/9a
+	expect ok 'gpu { leftovers = fail }'
+}
+
 @test "a process on an idle node's GPU warns, or fails when it stays; a job's does not" {
 	nvidia 1
 	start python

@@ -6,6 +6,7 @@
 
 #include "gpu.h"
 #include "nodevet/system/jobs.h"
+#include "nodevet/system/pods.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/pattern.h"
 #include "nodevet/util/process.h"
@@ -267,23 +268,27 @@ static int64_t time_left_over(struct probe *probe, const struct gpu *gpu, const 
 static void judge_leftovers(struct probe *probe, const struct gpu *gpu)
 {
 	const struct strings *allowed = section_list(probe->options, "allow_processes");
+	struct strings pods = {0};
 	struct buffer list = {0};
 	pid_t pids[GPU_PROCESS_LIMIT];
 	size_t count = 0;
 
-	if (!gpu->process_count || section_is(probe->options, "leftovers", "ignore"))
+	if (!gpu->process_count || section_is(probe->options, "leftovers", "ignore") ||
+	    jobs_running())
 		return;
+	pods_list(&pods);
 	for (size_t i = 0; i < gpu->process_count; i++) {
 		struct process process;
 		bool alive = process_read(gpu->processes[i], &process) == 0;
 
-		if (alive && allowed->count && patterns_accept(allowed, process.name))
+		if (alive && ((allowed->count && patterns_accept(allowed, process.name)) ||
+			      pods_contain(&pods, &process)))
 			continue;
 		pids[count++] = gpu->processes[i];
 		buffer_separate(&list, ", ");
 		buffer_format(&list, "%s (%d)", alive ? process.name : "?", gpu->processes[i]);
 	}
-	if (count && !jobs_running()) {
+	if (count) {
 		bool fails = time_left_over(probe, gpu, pids, count) >= LEFTOVER_GRACE_MS &&
 			     section_is(probe->options, "leftovers", "fail");
 
@@ -291,6 +296,7 @@ static void judge_leftovers(struct probe *probe, const struct gpu *gpu)
 			     "in use, though no job runs");
 		probe_quote(probe, "by %s", list.data);
 	}
+	strings_free(&pods);
 	buffer_free(&list);
 }
 

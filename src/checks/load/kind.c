@@ -90,7 +90,8 @@ const struct check_kind load_kind = {
 		"hardware threads. A high average fails only once it has lasted with no job on "
 		"the node. A process is stuck if it has not woken for `stuck_after`; one that "
 		"works on a slow disk does wake. A job's zombies, its stuck processes that have "
-		"not been killed, and a kswapd that it keeps busy only warn.",
+		"not been killed, and a kswapd that it keeps busy only warn. "
+		"What Kubernetes pods use is excused in the same way.",
 	ANY_TITLE,
 	.options = options,
 	.observe = observe,
