@@ -64,6 +64,7 @@ struct node_state {
 	/* Not every scheduler reports these. */
 	int64_t reason_wall_ms; /* when the reason was set; 0 if unknown */
 	bool comment_is_known;
+	bool has_news_signal;  /* in place of a comment: see news_signal.h */
 	bool comment_is_spare; /* the site uses the comment, and this is a second such field */
 	char comment[NODE_REASON_SIZE + 32]; /* it outlasts any drain and reboot; "" for none */
 };
@@ -181,8 +182,10 @@ struct scheduler {
 	const char *conf_variable; /* the environment variable that names its config file */
 	const char *bin_dir;       /* where its packages put its commands, if not on CHILD_PATH */
 
-	/* The reason of its own drain after a failed prolog, if that is the same for every job. */
+	/* The reason of its own drain after a failed prolog or epilog, if that is the same for
+	 * every job. */
 	const char *failed_prolog_reason;
+	const char *failed_epilog_reason;
 
 	/* Appends each further NAME=VALUE that its commands need. */
 	void (*add_environment)(const struct scheduler_settings *settings,
@@ -248,6 +251,9 @@ struct scheduler {
 	 * if they cannot be read.  NULL if no setting can stop that.
 	 */
 	bool (*heeds_every_gate)(const struct scheduler_settings *settings);
+
+	/* Runs on a node.  Whether the command that drains cannot even start.  Asks no server. */
+	bool (*lacks_drain_command)(const struct scheduler_settings *settings);
 	const char *usual_conf; /* what its commands read if the config has no `conf` */
 
 	/* Asks the scheduler to reboot drained nodes.  It then tracks each reboot itself. */

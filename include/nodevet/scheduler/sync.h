@@ -49,8 +49,9 @@ void sync_note_in_service(const struct result_header *header, const char *node, 
 bool sync_may_find_lost_hold(const char *node);
 void sync_note_lost_hold(const char *node, bool is_possible);
 
-/* Flags record what the scheduler cannot tell.  These two last until a sync has used them. */
+/* Flags record what the scheduler cannot tell.  These three last until a sync has used them. */
 #define SYNC_CAUSED_PROLOG_ERROR "caused-prolog-error"
+#define SYNC_CAUSED_EPILOG_ERROR "caused-epilog-error"
 #define SYNC_HOLD_RELEASED "hold-released"
 
 /* For `fleet sync`, which cannot clear a flag: lasts until the next hold or reboot. */
