@@ -129,7 +129,7 @@ static void search_runs(struct search *search)
 	coverage.ended_ms = coverage.last_sync_ms;
 	coverage_add_notes(search->database, &coverage, query->runs.items[0].began_ms, ended_ms,
 			   notes);
-	search_note_silent_nodes(search, &nodes, ended_ms);
+	search_note_silent_nodes(search, &nodes, query->runs.items[0].began_ms, ended_ms);
 	if (stranger && !query->hostlists.count)
 		strings_add_format(notes, "The record has no node called %s.", stranger);
 	index_free(&nodes);

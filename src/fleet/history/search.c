@@ -76,26 +76,42 @@ void search_offer(struct search *search, sqlite3_stmt *row, enum event_timing ti
 		(struct found_event){sqlite3_column_int64(row, COLUMN_ID), time_ms, timing};
 }
 
-void search_note_silent_nodes(struct search *search, const struct index *nodes, int64_t to_ms)
+/* Names the nodes between two parts of a note, and frees them.  For none it adds no note. */
+static void note_nodes(struct search *search, const char *before, struct strings *nodes,
+		       const char *after)
+{
+	char *hostlist = hostlist_fold(nodes);
+
+	if (nodes->count)
+		strings_add_format(&search->history->notes, "%s %s%s", before,
+				   strlen(hostlist) > HOSTLIST_SHOWN_LIMIT
+					   ? TEXT("%zu nodes", nodes->count)
+					   : hostlist,
+				   after);
+	free(hostlist);
+	strings_free(nodes);
+}
+
+void search_note_silent_nodes(struct search *search, const struct index *nodes, int64_t from_ms,
+			      int64_t to_ms)
 {
 	struct strings silent = {0};
+	struct strings rebooted = {0};
 
+	SQL_FOR_EACH_ROW(row, search->database,
+			 "SELECT DISTINCT node FROM reboot_gaps WHERE ended > ? AND began < ?",
+			 SQL_VALUES(SQL_NUMBER(from_ms), SQL_NUMBER(to_ms)))
+		if (index_find(nodes, sql_text(row, 0)))
+			strings_add(&rebooted, sql_text(row, 0));
+	note_nodes(search, "Events from just before a reboot of", &rebooted, " may be missing.");
 	SQL_FOR_EACH_ROW(row, search->database,
 			 "SELECT node FROM cursors CROSS JOIN nodes ON name = node"
 			 " WHERE behind_since BETWEEN 1 AND ? AND NOT removed",
 			 SQL_VALUES(SQL_NUMBER(to_ms)))
 		if (index_find(nodes, sql_text(row, 0)))
 			strings_add(&silent, sql_text(row, 0));
-
-	char *hostlist = hostlist_fold(&silent);
-	if (silent.count)
-		strings_add_format(&search->history->notes,
-				   "The last sync did not hear from %s, so events may be missing.",
-				   strlen(hostlist) > HOSTLIST_SHOWN_LIMIT
-					   ? TEXT("%zu nodes", silent.count)
-					   : hostlist);
-	free(hostlist);
-	strings_free(&silent);
+	note_nodes(search, "The last sync did not hear from", &silent,
+		   ", so events may be missing.");
 }
 
 static void search_nodes(struct search *search)
@@ -116,7 +132,7 @@ static void search_nodes(struct search *search)
 	coverage_add_notes(search->database, &search->coverage,
 			   query->since_ms ? query->since_ms : search->coverage.began_ms,
 			   search->now_ms, &search->history->notes);
-	search_note_silent_nodes(search, &search->nodes_by_name, search->now_ms);
+	search_note_silent_nodes(search, &search->nodes_by_name, query->since_ms, search->now_ms);
 }
 
 static int compare_events(const void *left_event, const void *right_event)

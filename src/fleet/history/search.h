@@ -28,7 +28,8 @@ struct search {
 /* Keeps the event if it passes the query's filters of node, time and check. */
 void search_offer(struct search *search, sqlite3_stmt *row, enum event_timing timing);
 
-/* Adds a note if any of these nodes has not handed in its events up to that time. */
-void search_note_silent_nodes(struct search *search, const struct index *nodes, int64_t to_ms);
+/* Adds notes on those of these nodes that have not handed in all their events of that time. */
+void search_note_silent_nodes(struct search *search, const struct index *nodes, int64_t from_ms,
+			      int64_t to_ms);
 
 void search_job(struct search *search);

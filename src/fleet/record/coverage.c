@@ -49,6 +49,7 @@ void coverage_expire(struct database *database, int64_t before_ms)
 	const struct sql_value *before = SQL_VALUES(SQL_NUMBER(before_ms));
 
 	sql_run(database, "DELETE FROM coverage WHERE ended < ?", before);
+	sql_run(database, "DELETE FROM reboot_gaps WHERE ended < ?", before);
 	sql_run(database, "UPDATE coverage SET began = ?1 WHERE began < ?1", before);
 }
 

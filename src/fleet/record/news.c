@@ -25,6 +25,14 @@
 /* The value of `behind_since_ms` for a history that has never been read. */
 #define EVER 1
 
+/* A row of the table `reboot_gaps`. */
+struct reboot_gap {
+	const char *boot;
+	int64_t uptime_us;
+	int64_t began_ms;
+	int64_t ended_ms;
+};
+
 /* A row of the table `cursors`. */
 struct cursor {
 	const char *node;
@@ -39,6 +47,10 @@ struct cursor {
 	bool is_current; /* the record has all of its events */
 	struct event_lines lines;
 	int64_t received_ms;
+	struct {
+		struct reboot_gap *items;
+		size_t count;
+	} gaps; /* those that this sync has found, or has had events of */
 };
 
 static void load_cursors(struct news *news, struct database *database,
@@ -80,8 +92,14 @@ static void follow_boot(struct news *news, struct cursor *cursor, const char *bo
 {
 	if (strcmp(cursor->boot, boot) == 0)
 		return;
-	if (*cursor->boot && *cursor->node)
+	if (*cursor->boot && *cursor->node) {
+		int64_t heard_ms =
+			cursor->behind_since_ms ? cursor->behind_since_ms : news->last_sync_ms;
+
 		add_event(news, (struct fleet_event){booted_ms, cursor->node, "rebooted", "node"});
+		*ARRAY_APPEND(cursor->gaps.items, cursor->gaps.count) = (struct reboot_gap){
+			cursor->boot, cursor->uptime_us, MIN(heard_ms, booted_ms), booted_ms};
+	}
 	cursor->boot = boot;
 	cursor->stamp = "";
 	cursor->uptime_us = 0;
@@ -162,33 +180,96 @@ static void take_event(struct news *news, const struct cursor *cursor, const str
 }
 
 /*
- * Returns the place of the first event that has not been taken.  The last one taken decides if it
- * is there, since two processes can write their events in another order than that of their times.
+ * Returns the place of the first event that has not been taken, among those of one boot.  The last
+ * one taken decides if it is there, since two processes can write their events in another order
+ * than that of their times.
  */
-static size_t first_new_event(const struct cursor *cursor)
+static size_t first_new_event(const struct records *events, size_t start, size_t end,
+			      int64_t taken_us)
 {
-	const struct records *events = &cursor->lines.events;
-	size_t first = 0;
+	size_t first = start;
 
-	for (size_t i = 0; cursor->uptime_us && i < events->count; i++) {
+	for (size_t i = start; taken_us && i < end; i++) {
 		int64_t uptime_us = record_number(&events->items[i], "uptime_us");
 
-		if (uptime_us == cursor->uptime_us)
+		if (uptime_us == taken_us)
 			return i + 1;
-		if (uptime_us < cursor->uptime_us)
+		if (uptime_us < taken_us)
 			first = i + 1;
 	}
 	return first;
 }
 
-static void take_events(struct news *news, struct cursor *cursor)
+/* Returns the gap after that boot of the node's, which the sync will store again; or NULL. */
+static struct reboot_gap *find_gap(struct news *news, struct database *database,
+				   struct cursor *cursor, const char *boot)
+{
+	FOR_EACH(gap, &cursor->gaps)
+		if (strcmp(gap->boot, boot) == 0)
+			return gap;
+
+	struct reboot_gap *found = NULL;
+	SQL_FOR_EACH_ROW(
+		row, database,
+		"SELECT uptime_us, began, ended FROM reboot_gaps WHERE node = ? AND boot = ?",
+		SQL_VALUES(SQL_TEXT(cursor->node), SQL_TEXT(boot))) {
+		found = ARRAY_APPEND(cursor->gaps.items, cursor->gaps.count);
+		*found = (struct reboot_gap){
+			strings_keep(&news->texts, boot), sqlite3_column_int64(row, 0),
+			sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)};
+	}
+	return found;
+}
+
+/* An earlier boot's uptime is unknown now, so this corrects the node's clock by its present error.
+ */
+static int64_t kept_event_time(const struct cursor *cursor, const struct pairs *fields,
+			       const struct reboot_gap *gap)
+{
+	int64_t now_s = MIN(MAX(record_number(&cursor->lines.end, "time"), 0), UINT32_MAX);
+	int64_t then_s = MIN(MAX(record_number(fields, "time"), 0), now_s);
+	int64_t time_ms = cursor->received_ms - (now_s - then_s) * SECOND_MS;
+
+	return MIN(MAX(time_ms, gap->began_ms), gap->ended_ms - 1);
+}
+
+/* Takes the events that the node has kept from earlier boots.  Returns how many lines they fill. */
+static size_t take_kept_events(struct news *news, struct database *database, struct cursor *cursor)
+{
+	const struct records *events = &cursor->lines.events;
+	size_t end = 0;
+
+	for (const char *boot;
+	     end < events->count && (boot = pairs_get(&events->items[end], "boot"));) {
+		struct reboot_gap *gap = find_gap(news, database, cursor, boot);
+		size_t start = end++;
+
+		while (end < events->count &&
+		       strcmp(record_text(&events->items[end], "boot"), boot) == 0)
+			end++;
+		for (size_t i = gap ? first_new_event(events, start, end, gap->uptime_us) : end;
+		     i < end; i++) {
+			const struct pairs *fields = &events->items[i];
+
+			take_event(news, cursor, fields, kept_event_time(cursor, fields, gap));
+			gap->uptime_us = MAX(record_number(fields, "uptime_us"), 1);
+		}
+	}
+	return end;
+}
+
+static void take_events(struct news *news, struct database *database, struct cursor *cursor)
 {
 	const struct event_lines *lines = &cursor->lines;
 	int64_t now_us = MAX(record_number(&lines->end, "uptime_us"), 0);
 
 	follow_boot(news, cursor, record_text(&lines->end, "boot"),
 		    cursor->received_ms - now_us / 1000);
-	for (size_t i = first_new_event(cursor); i < lines->events.count; i++) {
+
+	size_t kept = take_kept_events(news, database, cursor);
+	for (size_t i =
+		     first_new_event(&lines->events, kept, lines->events.count, cursor->uptime_us);
+	     i < lines->events.count; i++) {
 		const struct pairs *fields = &lines->events.items[i];
 		int64_t uptime_us = MAX(record_number(fields, "uptime_us"), 0);
 		int64_t wall_s =
@@ -302,6 +383,7 @@ void news_collect(struct news *news, struct database *database,
 		  const struct cluster_snapshot *snapshot, const struct fleet_settings *settings,
 		  int64_t last_sync_ms)
 {
+	news->last_sync_ms = last_sync_ms;
 	load_cursors(news, database, &snapshot->states);
 	if (database->has_failed)
 		return;
@@ -309,7 +391,7 @@ void news_collect(struct news *news, struct database *database,
 	read_own_history(index_find(&news->cursors_by_node, HEAD_NODE));
 	FOR_EACH_IN(cursor, news->cursors, news->cursor_count) {
 		if (event_lines_are_whole(&cursor->lines))
-			take_events(news, cursor);
+			take_events(news, database, cursor);
 
 		int64_t behind_since_ms =
 			cursor->behind_since_ms ? cursor->behind_since_ms : last_sync_ms;
@@ -338,6 +420,12 @@ void news_store_cursors(const struct news *news, struct database *database)
 					   SQL_TEXT(cursor->stamp), SQL_NUMBER(cursor->uptime_us),
 					   SQL_NUMBER(cursor->behind_since_ms),
 					   SQL_NUMBER(cursor->config_hash)));
+	FOR_EACH_IN(cursor, news->cursors, news->cursor_count)
+		FOR_EACH(gap, &cursor->gaps)
+			sql_run(database, "REPLACE INTO reboot_gaps VALUES (?, ?, ?, ?, ?)",
+				SQL_VALUES(SQL_TEXT(cursor->node), SQL_TEXT(gap->boot),
+					   SQL_NUMBER(gap->uptime_us), SQL_NUMBER(gap->began_ms),
+					   SQL_NUMBER(gap->ended_ms)));
 
 	/* A node that is no longer listed may come back, with events from all that time. */
 	sql_run(database,
@@ -348,8 +436,10 @@ void news_store_cursors(const struct news *news, struct database *database)
 
 void news_free(struct news *news)
 {
-	FOR_EACH_IN(cursor, news->cursors, news->cursor_count)
+	FOR_EACH_IN(cursor, news->cursors, news->cursor_count) {
 		event_lines_free(&cursor->lines);
+		free(cursor->gaps.items);
+	}
 	free(news->cursors);
 	free(news->events);
 	index_free(&news->cursors_by_node);

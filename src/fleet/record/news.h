@@ -11,6 +11,7 @@ struct news {
 	struct cursor *cursors; /* one for each listed node, and then the head node's */
 	size_t cursor_count;
 	struct index cursors_by_node;
+	int64_t last_sync_ms;
 	struct strings texts;
 };
 

@@ -50,6 +50,16 @@ static const char cursors[] =
 	" config_hash INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;";
 
 /*
+ * Each time from the last that was heard of a node until its next boot.  Its events are lost unless
+ * the node has kept them.  `boot` is the one that ended, and `uptime_us` its last event on record.
+ */
+static const char reboot_gaps[] =
+	"CREATE TABLE reboot_gaps (node TEXT NOT NULL, boot TEXT NOT NULL,"
+	" uptime_us INTEGER NOT NULL, began INTEGER NOT NULL, ended INTEGER NOT NULL,"
+	" PRIMARY KEY (node, boot)) WITHOUT ROWID;"
+	"CREATE INDEX reboot_gaps_by_end ON reboot_gaps (ended);";
+
+/*
  * The incidents that have not ended, and their nodes.  `grew` is when a node last joined, and
  * `told` is how many nodes the last message named.
  */
@@ -88,5 +98,6 @@ static const char spans[] =
 /* At most one row: the last `fleet compare`, as its JSON without the list of outliers. */
 static const char comparison[] = "CREATE TABLE comparison (json TEXT NOT NULL);";
 
-const char *const schema[] = {events,   node_events, outages, nodes, cursors,    incidents,
-			      messages, evidence,    syncs,   spans, comparison, NULL};
+const char *const schema[] = {events,      node_events, outages,  nodes,    cursors,
+			      reboot_gaps, incidents,   messages, evidence, syncs,
+			      spans,       comparison,  NULL};
