@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "nodevet/scheduler/news_signal.h"
 #include "nodevet/state/history.h"
 #include "nodevet/state/lock.h"
 #include "nodevet/state/paths.h"
@@ -15,9 +16,6 @@
 
 #define LIST_NAME "fleet-quiet"
 #define LOCK_WAIT_MS (5 * SECOND_MS)
-
-/* Until this uptime, a node is still starting its services, and may well reboot again. */
-#define STARTED_MS (10 * MINUTE_MS)
 
 /* The clock of the turns may always advance this much, however short the last pause was. */
 #define FREE_STEP_MS (5 * MINUTE_MS)
@@ -76,6 +74,7 @@ static int64_t hash_state(const struct node_state *state)
 	uint64_t hash = text_hash(state->reason, strlen(state->reason));
 
 	hash = 31 * hash + text_hash(state->comment, strlen(state->comment));
+	hash = 31 * hash + state->comment_is_spare;
 	hash = 31 * hash + (uint64_t)state->reason_wall_ms;
 	return (int64_t)((31 * hash + (state->flags & ~(unsigned)JOB_FLAGS)) >> 1);
 }
@@ -84,7 +83,7 @@ static bool is_unchanged(const struct quiet_nodes *quiet, const struct node_stat
 {
 	const char *hash = index_find(&quiet->by_name, state->name);
 
-	return hash && strtoll(hash, NULL, 10) == hash_state(state);
+	return hash && !state->has_news_signal && strtoll(hash, NULL, 10) == hash_state(state);
 }
 
 /* A node that has an order must be asked, since a reboot may have wiped it. */
@@ -128,6 +127,10 @@ void quiet_spare(struct quiet_nodes *quiet, struct order_book *book,
 	int64_t last_turn_ms = quiet->turn_ms;
 
 	advance_turns(quiet);
+
+	/* After so long a pause, a node may have given its signal up. */
+	if (quiet->pause_ms >= NEWS_SIGNAL_LIMIT_MS)
+		return;
 	if (quiet->stored.count <= 1 || !calls_will_go_on(snapshot))
 		return;
 	FOR_EACH(state, &snapshot->states) {
@@ -145,27 +148,11 @@ static bool is_plainly_in_service(const struct node_state *state,
 				  const struct scheduler_settings *settings)
 {
 	return !(state->flags & ~(unsigned)(JOB_FLAGS | NODE_MAINTENANCE)) &&
-	       !state->has_old_reason && !reason_is_nodevets(state->reason, settings);
+	       !state->has_old_reason && !state->has_news_signal &&
+	       !reason_is_nodevets(state->reason, settings);
 }
 
-/* The book has these too, unless it has been removed. */
-static bool reports_orders(const struct reply *reply)
-{
-	struct order order;
-
-	FOR_EACH(fields, &reply->orders)
-		if (order_read(&order, fields, 0) && order_is_in_force(&order))
-			return true;
-	return !reply->knows_orders;
-}
-
-static bool answers_quietly(const struct reply *reply)
-{
-	return reply->tells_scheduler && verdict_is_healthy(reply->verdict) &&
-	       reply->uptime_ms >= STARTED_MS && !reply->reboot_signs.shutdown_scheduled &&
-	       !reply->tests.are_owed && !reports_orders(reply);
-}
-
+/* A node with no disk to keep its news on must be able to signal. */
 static bool is_quiet(const struct quiet_nodes *quiet, const struct cluster_snapshot *snapshot,
 		     const struct node_state *state)
 {
@@ -173,7 +160,8 @@ static bool is_quiet(const struct quiet_nodes *quiet, const struct cluster_snaps
 
 	if (!asked)
 		return is_unchanged(quiet, state);
-	return answers_quietly(&asked->reply) && is_plainly_in_service(state, &snapshot->settings);
+	return reply_is_quiet(&asked->reply) && is_plainly_in_service(state, &snapshot->settings) &&
+	       (!asked->reply.diskless || news_signal_is_possible(snapshot->scheduler, state));
 }
 
 void quiet_save(const struct quiet_nodes *quiet, const struct cluster_snapshot *snapshot)

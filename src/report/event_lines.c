@@ -5,6 +5,7 @@
 
 #include "nodevet/report/wire.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/kept_events.h"
 #include "nodevet/util/clock.h"
 
 #define EVENT_START "nodevet-event 1"
@@ -21,10 +22,30 @@ static void print_line(FILE *out, const struct pairs *fields)
 	buffer_free(&line);
 }
 
+/* Stands in for the stamp of an empty history, if there are events of an earlier boot. */
+static struct short_text stamp_with(const struct records *kept)
+{
+	struct short_text stamp = history_stamp();
+
+	return *stamp.text || !kept->count ? stamp : (struct short_text){"kept"};
+}
+
+struct short_text event_lines_stamp(void)
+{
+	struct records kept = {0};
+
+	if (!*history_stamp().text)
+		kept_events_read_earlier(&kept);
+
+	struct short_text stamp = stamp_with(&kept);
+	records_free(&kept);
+	return stamp;
+}
+
 int event_lines_load(struct event_lines *lines, int64_t within_ms, struct error *error)
 {
 	/* Before the events are read, so that one which comes meanwhile is asked for again. */
-	struct short_text stamp = history_stamp();
+	struct short_text stamp = stamp_with(&lines->events);
 	struct records all = {0};
 	int status = history_read(&all, error);
 	int64_t now_us = clock_now_us();
@@ -43,6 +64,7 @@ int event_lines_load(struct event_lines *lines, int64_t within_ms, struct error 
 	record_set_number(&lines->end, "count", (int64_t)lines->events.count);
 	pairs_add(&lines->end, "boot", clock_boot_id());
 	pairs_add(&lines->end, "stamp", stamp.text);
+	record_set_number(&lines->end, "time", clock_wall_ms() / SECOND_MS);
 	record_set_number(&lines->end, "uptime_us", now_us);
 	return 0;
 }

@@ -10,12 +10,15 @@
 #include <sys/param.h>
 
 #include "nodevet/checks/shared_path.h"
+#include "nodevet/report/event_lines.h"
 #include "nodevet/runner/last_orders.h"
 #include "nodevet/scheduler/caused_drain.h"
 #include "nodevet/scheduler/gate_calls.h"
 #include "nodevet/scheduler/label.h"
+#include "nodevet/scheduler/news_signal.h"
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/kept_events.h"
 #include "nodevet/state/paths.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/long_text.h"
@@ -24,6 +27,9 @@
 #define REPLY_START REPLY_PREFIX "1|"
 #define FACT_MARK '.'
 #define ORDER_MARK "order."
+
+/* Until this uptime, a node is still starting its services, and may well reboot again. */
+#define STARTED_MS (10 * MINUTE_MS)
 
 /* Leaves room for the last field and the hash. */
 #define CHECKS_LIMIT (WIRE_LINE_LIMIT - 64)
@@ -168,15 +174,27 @@ static bool needs_shared_mount(const struct scheduler_settings *settings)
 	return needs;
 }
 
+static bool lacks_drain_command(const struct scheduler_settings *settings)
+{
+	const struct scheduler *named = scheduler_find(settings->type);
+
+	FOR_EACH_SCHEDULER(scheduler)
+		if ((!named || scheduler == named) && scheduler->lacks_drain_command &&
+		    scheduler->lacks_drain_command(settings))
+			return true;
+	return false;
+}
+
 static bool tells_scheduler(const struct result *result)
 {
 	const struct result_header *header = &result->published.header;
 
 	return node_tells_scheduler(header, has_labels(result)) &&
-	       !needs_shared_mount(&header->scheduler);
+	       !needs_shared_mount(&header->scheduler) && !lacks_drain_command(&header->scheduler);
 }
 
-static void write_reply(const struct result *result, bool tells, struct buffer *line)
+static void write_reply(const struct result *result, bool tells, const char *history,
+			struct buffer *line)
 {
 	const struct result_header *header = &result->published.header;
 	char *caused_drains = caused_drain_list();
@@ -193,13 +211,15 @@ static void write_reply(const struct result *result, bool tells, struct buffer *
 	free(caused_drains);
 	wire_add_field(line, "unregistered", scheduler_awaits_registration() ? "1" : NULL);
 	wire_add_field(line, "tells_scheduler", tells ? "1" : NULL);
+	wire_add_field(line, "diskless", tells && kept_events_lack_disk() ? "1" : NULL);
+	wire_add_field(line, "signalled", sync_has_flag(SIGNAL_IS_SENT) ? "1" : NULL);
 	if (header->published_ms)
 		buffer_format(line, "|age=%" PRId64, clock_now_ms() - header->published_ms);
 	if (header->config_hash)
 		buffer_format(line, "|config_hash=%" PRId64, header->config_hash);
 	add_tests(line, result);
 	wire_add_field(line, "boot", clock_boot_id());
-	wire_add_field(line, "history", history_stamp().text);
+	wire_add_field(line, "history", history);
 	wire_add_field(line, "node", sync_node_name(header));
 	add_reboot_signs(line);
 	add_orders(line, header);
@@ -209,12 +229,14 @@ static void write_reply(const struct result *result, bool tells, struct buffer *
 
 void reply_write(const struct result *result, struct buffer *line)
 {
-	write_reply(result, tells_scheduler(result), line);
+	bool tells = tells_scheduler(result);
+
+	write_reply(result, tells, event_lines_stamp().text, line);
 }
 
 void reply_write_unpublished(const struct result *result, struct buffer *line)
 {
-	write_reply(result, false, line);
+	write_reply(result, false, history_stamp().text, line);
 }
 
 static int read_check_field(struct reply *reply, const char *key, const char *value)
@@ -258,6 +280,8 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		FIELD_AS("uncommented", struct reply, offlined_without_comment),
 		FIELD(struct reply, unregistered),
 		FIELD(struct reply, tells_scheduler),
+		FIELD(struct reply, diskless),
+		FIELD(struct reply, signalled),
 		FIELD(struct reply, takes_orders),
 		FIELD(struct reply, knows_orders),
 		FIELD(struct reply, config_hash),
@@ -324,6 +348,23 @@ void reply_free(struct reply *reply)
 	records_free(&reply->orders);
 	free(reply->text);
 	*reply = no_reply;
+}
+
+static bool reports_orders(const struct reply *reply)
+{
+	struct order order;
+
+	FOR_EACH(fields, &reply->orders)
+		if (order_read(&order, fields, 0) && order_is_in_force(&order))
+			return true;
+	return !reply->knows_orders;
+}
+
+bool reply_is_quiet(const struct reply *reply)
+{
+	return reply->tells_scheduler && !reply->signalled && verdict_is_healthy(reply->verdict) &&
+	       reply->uptime_ms >= STARTED_MS && !reply->reboot_signs.shutdown_scheduled &&
+	       !reply->tests.are_owed && !reports_orders(reply);
 }
 
 const char *reply_fact(const struct reply *reply, const char *check, const char *name)

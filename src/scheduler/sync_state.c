@@ -3,18 +3,18 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "nodevet/scheduler/news_signal.h"
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/marker.h"
 #include "nodevet/state/paths.h"
+#include "nodevet/state/settled.h"
 #include "nodevet/state/step_failure.h"
 #include "nodevet/util/clock.h"
-#include "nodevet/util/file.h"
 #include "nodevet/util/text.h"
 
-#define SETTLED_FOLDER "settled"
-#define SETTLED_AHEAD_FOLDER "settled-ahead"
 #define NO_LOST_HOLD_FOLDER "no-lost-hold"
 
 #define SETTLED_SIZE 112
@@ -84,7 +84,7 @@ bool sync_is_needed(const struct result_header *header, const char *node)
 	if (!verdict_is_healthy(header->verdict))
 		return true;
 	if (!header->releases)
-		return (header->built_in && sync_has_flag(SYNC_HOLD_RELEASED)) ||
+		return sync_has_flag(header->built_in ? SYNC_HOLD_RELEASED : SIGNAL_IS_DUE) ||
 		       sync_has_flag(SYNC_WATCHES_REASON) || has_trouble();
 	return !sync_is_settled(header, node);
 }
@@ -96,21 +96,9 @@ void sync_settle(const struct result_header *header, const char *node)
 	marker_set(SETTLED_FOLDER, node, settled_value(value, header, node, 0));
 }
 
-static void remove_markers(const char *folder)
-{
-	struct strings nodes = {0};
-	struct path path;
-
-	file_list(&nodes, "%s", path_in_state(&path, folder));
-	FOR_EACH_STRING(node, &nodes)
-		marker_set(folder, node, NULL);
-	strings_free(&nodes);
-}
-
 void sync_require_next(void)
 {
-	remove_markers(SETTLED_FOLDER);
-	remove_markers(SETTLED_AHEAD_FOLDER);
+	settled_clear();
 }
 
 void sync_note_in_service(const struct result_header *header, const char *node, bool is_in_service)
@@ -125,7 +113,8 @@ void sync_note_in_service(const struct result_header *header, const char *node, 
 			sync_require_next();
 		free(was_in_service);
 	} else if (!marker_is(SETTLED_AHEAD_FOLDER, node, next_hour) &&
-		   sync_is_settled(header, node)) {
+		   sync_is_settled(header, node) && !sync_has_flag(SIGNAL_IS_SENT)) {
+		/* Only a sync takes a signal back, so a node with one keeps its hourly sync. */
 		sync_settle(header, node);
 		marker_set(SETTLED_AHEAD_FOLDER, node, next_hour);
 	}

@@ -13,6 +13,7 @@
 
 #include "migrations.h"
 #include "nodevet/state/paths.h"
+#include "nodevet/state/spared.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/file.h"
 #include "nodevet/util/long_text.h"
@@ -61,12 +62,16 @@ static void send_to_syslog(int priority, const char *line, const char *quote)
 	close(fd);
 }
 
-static bool is_full(off_t size)
+static bool is_recorded(void)
 {
 	struct path mark;
 
-	return size > HISTORY_HALF_BYTES && (size > RECORDED_HALF_BYTES ||
-					     access(path_in_state(&mark, RECORDED_MARK), F_OK) < 0);
+	return access(path_in_state(&mark, RECORDED_MARK), F_OK) == 0;
+}
+
+static bool is_full(off_t size)
+{
+	return size > HISTORY_HALF_BYTES && (size > RECORDED_HALF_BYTES || !is_recorded());
 }
 
 static void append(const struct history_file *history, const struct buffer *event)
@@ -141,6 +146,10 @@ void history_add(int priority, struct event event, const char *format, ...)
 	/* The public one last, so that a reader who sees its new stamp finds the event in both. */
 	append(&whole_history, &whole);
 	append(&public_history, &record);
+
+	/* A head node knows its own orders, and its own events about thousands of nodes. */
+	if (!event.node || !is_recorded())
+		spared_note_event(strcmp(event.kind, "delivered") != 0);
 	buffer_free(&whole);
 	buffer_free(&record);
 	free(quote);

@@ -3,6 +3,7 @@ libnodevet_a_SOURCES += \
 	src/state/finding.c \
 	src/state/hardware.c \
 	src/state/history.c \
+	src/state/kept_events.c \
 	src/state/lock.c \
 	src/state/marker.c \
 	src/state/migrations.c \
@@ -13,5 +14,7 @@ libnodevet_a_SOURCES += \
 	src/state/result.c \
 	src/state/result_file.c \
 	src/state/result_header.c \
+	src/state/settled.c \
+	src/state/spared.c \
 	src/state/step_failure.c \
 	src/state/store.c

@@ -34,15 +34,34 @@ tells() {
 	hangfs_heal
 }
 
-@test "a silence that is typed on a quiet diskless node says that a reboot may lose it" {
+@test "a reply says if a reboot would wipe the node's files" {
 	write_script bin/sinfo 'echo "n1|idle|24.05.3|none"'
 	sandbox
-	export NODEVET_STATE_DIR=/run/state
-	config 'memory {}'
-	inside nodevet run
-	run -0 inside nodevet silence memory --for 1h
-	assert_output 'memory is silenced for 1h'
+	NODEVET_STATE_DIR=/run/state tells bin_dir = "$T/bin"
+	NODEVET_STATE_DIR=/run/state run -0 inside nodevet fleet reply
+	assert_output_has '|diskless=1|'
+
+	unset NODEVET_STATE_DIR
+	mkdir disk
+	inside "$RIGS/graft" "$T/disk" /var/lib/nodevet
 	assert_equal "$(tells bin_dir = "$T/bin")" 1
-	run -0 inside nodevet silence memory --for 1h
-	assert_output_has 'a reboot may lose this'
+	run -0 inside nodevet fleet reply
+	refute_output_has diskless
+}
+
+@test "a disk that hangs delays no event of a spared node, and the next reply says that it keeps none" {
+	write_script bin/sinfo 'echo "n1|idle|24.05.3|none"'
+	hangfs_mount "$T/disk"
+	unset NODEVET_STATE_DIR
+	inside "$RIGS/graft" "$T/disk" /var/lib/nodevet
+	assert_equal "$(tells bin_dir = "$T/bin")" 1
+	inside sh -c 'mkdir /run/nodevet/spared && touch /run/nodevet/spared/keeps-events'
+	hangfs_hang
+	at_exit hangfs_heal
+	config 'file "/none" { severity = warn }' "scheduler { type = none  bin_dir = $T/bin }"
+	run -0 inside timeout 30 nodevet run
+	run -0 inside nodevet history
+	assert_output_has /none
+	run -0 inside timeout 4 nodevet fleet reply
+	assert_output_has '|diskless=1|'
 }

@@ -118,6 +118,52 @@ an_hour() {
 	asks "$(echo n{1..7})"
 }
 
+@test "a node is asked while it signals, and a diskless one also if it could not" {
+	start 6
+	printf '%s|idle|24.05.3|none\037Unknown|%s\037%s\036\n' n1 '(null)' '(null)' n2 rack '(null)' n3 rack row \
+		n4 rack row n5 '(null)' '(null)' n6 '(null)' '(null)' >listing
+	for node in n1 n2 n3; do replies "$node" "$QUIET|diskless=1"; done
+	replies n5 "$QUIET|signalled=1"
+	asks "$(echo n{1..6})" --nodes '*'
+	asks 'n3 n5'
+	sed -i '/^n6/s/(null)/nodevet-news: for fleet sync/' listing
+	asks 'n3 n5 n6'
+	asks 'n3 n5 n6'
+}
+
+@test "events that a node has kept over a reboot are stored once, and history does not vouch for that time" {
+	local now_s kept
+	start 2
+	# sends FIELDS...: the lines of n2's `fleet events`.
+	sends() {
+		for fields; do echo "n2: $("$RIGS/replies.py" --event "$fields")"; done >events
+	}
+	replies n2 "$QUIET|history=a"
+	sends 'text=old|kind=cleared|uptime_us=5' 'count=1|boot=1|stamp=a|uptime_us=9'
+	asks 'n1 n2' --nodes '*'
+	run -0 nodevet fleet history --nodes n1
+	assert_output_has 'Nothing has happened'
+
+	# The first fetch after the reboot fails, and the node's clock is a day behind.
+	sleep 1
+	replies n1 "${QUIET/uptime=86400000|boot=1/uptime=1|boot=2}"
+	replies n2 "${QUIET/uptime=86400000|boot=1/uptime=1|boot=2}|history=kept"
+	sends
+	asks 'n1 n2' --nodes '*'
+	now_s=$((EPOCHSECONDS - 86400))
+	kept=("time=$((now_s - 900))|text=old|kind=cleared|uptime_us=5|boot=1"
+		"time=$((now_s - 1))|text=hot|kind=changed|new_state=warn|uptime_us=7000|boot=1")
+	sends "${kept[@]}" "count=2|boot=2|stamp=kept|time=$now_s|uptime_us=9"
+	asks 'n1 n2'
+	replies n2 "${QUIET/uptime=86400000|boot=1/uptime=2|boot=2}|history=b"
+	sends "${kept[@]}" 'text=new|kind=silenced|uptime_us=5' "count=3|boot=2|stamp=b|time=$now_s|uptime_us=9"
+	asks 'n1 n2'
+	run -0 nodevet fleet history --nodes n2 --format json
+	assert_equal "$(json '[.events[].event] | join(" ")')" 'cleared warned rebooted silenced'
+	run -0 nodevet fleet history --nodes n1
+	assert_output_has 'Events from just before a reboot of n1 may be missing.'
+}
+
 @test "every node is asked while Slurm's settings may stop the calls of its gate" {
 	local settings
 	start 2

@@ -1,7 +1,8 @@
 /*
  * Spares the quiet nodes a login at each sync.  A node is quiet if its last reply was healthy and
  * said that it tells the scheduler itself, and the scheduler has shown it in service and unchanged
- * ever since.  Each is asked once an hour, at a turn that its name decides.
+ * ever since.  Each is asked once an hour, at a turn that its name decides, or when it signals
+ * news.
  *
  * The list is in the state folder, so that no drain depends on a disk.  A node that is not on it is
  * asked, so it is always safe to lose the list, or any part of it.

@@ -41,7 +41,7 @@ struct reply {
 	const char *reason;  /* never NULL */
 	const char *hold;    /* NULL unless the node is held */
 	const char *boot;    /* the boot id, even with no verdict */
-	const char *history; /* see history_stamp(); "" from 0.1.0 */
+	const char *history; /* see event_lines_stamp(); "" from 0.1.0 */
 	int64_t config_hash; /* as in the result; 0 if it is not given */
 	int64_t age_ms;      /* of the result; -1 if there is none */
 	bool releases;       /* whether the result may put a drained node back in service */
@@ -51,6 +51,8 @@ struct reply {
 	const char *caused_drains; /* see caused_drain.h; NULL for none */
 	bool unregistered;         /* it has just booted, and slurmd may not have registered */
 	bool tells_scheduler;      /* of a fault, by itself: see gate_calls.h */
+	bool diskless;             /* a reboot would lose its new events and silences */
+	bool signalled;            /* it has had news lately: see news_signal.h */
 	int64_t uptime_ms;         /* the clock of `reboot_signs`; 0 if it is not given */
 	struct reboot_signs reboot_signs;
 	bool takes_orders;     /* false for 0.1.0, and if the launcher is not root there */
@@ -82,6 +84,9 @@ int reply_parse(const char *line, struct reply *reply, struct error *error);
 
 /* Sets *reply to `no_reply`. */
 void reply_free(struct reply *reply);
+
+/* Whether the node itself gives a sync no reason to ask it again within the hour. */
+bool reply_is_quiet(const struct reply *reply);
 
 /* Returns a fact of the check with this id, or NULL. */
 const char *reply_fact(const struct reply *reply, const char *check, const char *name);

@@ -1,6 +1,7 @@
 /* `nodevet fleet events` runs on a compute node, and gives the head node its history. */
 #include "cmd/cli.h"
 #include "nodevet/report/event_lines.h"
+#include "nodevet/state/kept_events.h"
 
 static int run(const struct invocation *call, struct error *error)
 {
@@ -10,6 +11,7 @@ static int run(const struct invocation *call, struct error *error)
 
 	if (within && units_parse_duration(within, &within_ms, error) < 0)
 		return error_prefix(error, "--within");
+	kept_events_read_earlier(&lines.events);
 
 	int status = event_lines_load(&lines, within_ms, error);
 	if (status == 0)

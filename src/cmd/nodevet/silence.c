@@ -4,22 +4,8 @@
 
 #include "nodevet/runner/overrides.h"
 #include "nodevet/runner/runner.h"
-#include "nodevet/scheduler/gate_calls.h"
 #include "nodevet/util/text.h"
 #include "override.h"
-
-/* A silence does not show in the scheduler, so a head node finds it only at its hourly login. */
-static void warn_if_it_may_be_lost(int stored)
-{
-	struct result_file last;
-
-	result_file_read(&last, NULL);
-	if (stored != STORE_DISK_FAILED && node_tells_scheduler(&last.header, false) &&
-	    node_is_diskless())
-		cli_complain(
-			"a reboot may lose this, since fleet sync takes up to an hour to find it; "
-			"nodevet fleet silence on the head node is remembered at once");
-}
 
 static int begin(const struct order *order, struct error *error)
 {
@@ -31,7 +17,6 @@ static int begin(const struct order *order, struct error *error)
 		cli_note_order(order);
 		terminal_line(stdout, "%s is silenced for %s", order->check,
 			      units_duration(order->duration_ms).text);
-		warn_if_it_may_be_lost(status);
 	}
 	return status;
 }

@@ -9,6 +9,7 @@
 
 #include "nodevet/scheduler/gate_calls.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/spared.h"
 #include "nodevet/util/file.h"
 #include "nodevet/util/long_text.h"
 #include "slurm.h"
@@ -126,17 +127,21 @@ static void check_and_drain(const void *node, int answer)
 	result_file_peek(&published);
 	gate_check_after_job(header, job);
 	result_file_peek(&published);
-	if (verdict_is_healthy(header->verdict) || !gate_sync(&request, GATE_WAIT_MS))
+	if (verdict_is_healthy(header->verdict))
 		return;
+
+	bool is_told = gate_sync(&request, GATE_WAIT_MS);
 	result_file_peek(&published);
-	if (header->verdict == VERDICT_FAIL && !header->hold &&
-	    job_is_expedited(&header->scheduler, job))
+	if (header->verdict == VERDICT_FAIL &&
+	    (is_told ? !header->hold && job_is_expedited(&header->scheduler, job)
+		     : sync_has_flag(NODE_IS_SPARED)))
 		file_write_all(answer, "f", 1);
 }
 
 /*
- * Slurm holds a failed job of --requeue=expedite, unless an Epilog fails too.  For any other job
- * the Epilog succeeds, since a failure would keep the site's later Epilogs from running.
+ * Slurm holds a failed job of --requeue=expedite, unless an Epilog fails too.  A failure is also
+ * the last way to drain a node that cannot send its drain, and that no head node is about to ask.
+ * Otherwise the Epilog succeeds, since a failure would keep the site's later Epilogs from running.
  */
 static int serve_epilog(const char *node, struct result_file *published)
 {
@@ -147,6 +152,8 @@ static int serve_epilog(const char *node, struct result_file *published)
 	int exit_code = gate_answer(&published->header);
 	if (!must_fail)
 		return 0;
+	if (exit_code && sync_has_flag(NODE_IS_SPARED))
+		set_flag(SYNC_CAUSED_EPILOG_ERROR);
 	note_failed_script(&published->header);
 	return exit_code;
 }

@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "nodevet/scheduler/news_signal.h"
 #include "slurm.h"
 
 #define EXTRA_START "{\"nodevet\":\""
@@ -36,8 +37,10 @@ static const char *unwrap(char *extra)
 
 void slurm_parse_comment(char *comment, char *extra, struct node_state *state)
 {
-	bool is_sites = !is_unset(comment) && !text_after(comment, "nodevet:") &&
-			!text_after(comment, "nodevet-");
+	const char *added_to_signal = text_after(comment, NEWS_SIGNAL);
+	bool is_sites = added_to_signal ? *added_to_signal != '\0'
+					: !is_unset(comment) && !text_after(comment, "nodevet:") &&
+						  !text_after(comment, "nodevet-");
 	const char *spare = NULL;
 
 	if (extra && is_unset(extra))
@@ -48,6 +51,9 @@ void slurm_parse_comment(char *comment, char *extra, struct node_state *state)
 	state->comment_is_spare = spare;
 	text_copy(state->comment, sizeof(state->comment),
 		  spare ? spare : (is_unset(comment) ? "" : comment));
+	state->has_news_signal = strcmp(state->comment, NEWS_SIGNAL) == 0;
+	if (state->has_news_signal)
+		*state->comment = '\0';
 }
 
 int slurm_set_comment(const struct scheduler_settings *settings, const char *nodes, bool is_spare,

@@ -6,6 +6,7 @@ const struct scheduler slurm_scheduler = {
 	.title = "Slurm",
 	.conf_variable = "SLURM_CONF",
 	.failed_prolog_reason = PROLOG_ERROR,
+	.failed_epilog_reason = EPILOG_ERROR,
 	.takes_hostlists = true,
 	.saves_power = true,
 #ifdef GATE
@@ -27,6 +28,7 @@ const struct scheduler slurm_scheduler = {
 	.list_jobs = slurm_list_jobs,
 	.find_job = slurm_find_job,
 	.heeds_every_gate = slurm_heeds_every_gate,
+	.lacks_drain_command = slurm_lacks_scontrol,
 	.usual_conf = "/etc/slurm/slurm.conf",
 	.reboot = slurm_reboot,
 	.labels = &slurm_labels,

@@ -1,4 +1,4 @@
-/* Asks the controller on which nodes it has the health check run. */
+/* Finds out whether the health check is run on every node, and can drain. */
 #include <stdlib.h>
 
 #include "doctor.h"
@@ -18,4 +18,17 @@ bool slurm_heeds_every_gate(const struct scheduler_settings *settings)
 	pairs_free(&config);
 	free(text);
 	return calls;
+}
+
+/* A healthy node runs only sinfo, so a broken scontrol would not show until the node is sick. */
+bool slurm_lacks_scontrol(const struct scheduler_settings *settings)
+{
+	struct error ignored;
+	char *text = SLURM_ASK(settings, SCHEDULER_READ_MS, &ignored, "scontrol", "--version");
+	bool has_run = text;
+
+	free(text);
+
+	/* With no type in the config, this node may belong to another scheduler. */
+	return !has_run && (scheduler_find(settings->type) || slurmd_find());
 }

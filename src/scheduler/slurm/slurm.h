@@ -17,8 +17,9 @@ extern const struct doctor_ops slurm_doctor;
 #define FAILED_PROLOG "failed-prolog"
 #define FAILED_EPILOG "failed-epilog"
 
-/* The reason with which Slurm drains a node whose Prolog has failed. */
+/* The reasons with which Slurm drains a node whose Prolog or Epilog has failed. */
 #define PROLOG_ERROR "Prolog error"
+#define EPILOG_ERROR "Epilog error"
 
 SLOW_PATH node_reader slurm_read_node;
 node_lister slurm_list_nodes;
@@ -41,6 +42,7 @@ int slurm_reboot(const struct scheduler_settings *settings, const char *hostlist
 job_lister slurm_list_jobs;
 job_finder slurm_find_job;
 bool slurm_heeds_every_gate(const struct scheduler_settings *settings);
+bool slurm_lacks_scontrol(const struct scheduler_settings *settings);
 bool slurmd_awaits_registration(void);
 const char *slurmd_find_ignored_drain(const char *node, int64_t since_ms);
 

@@ -78,7 +78,7 @@ static const char *find_failure(const char *log, int64_t modified_ms, int64_t si
 		char flag[16];
 		char reason[16];
 	} scripts[] = {
-		{"epilog failed status=", FAILED_EPILOG, "Epilog error"},
+		{"epilog failed status=", FAILED_EPILOG, EPILOG_ERROR},
 		{"prolog failed status=", FAILED_PROLOG, PROLOG_ERROR},
 	};
 

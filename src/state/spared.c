@@ -1,0 +1,60 @@
+/* Keeps markers for what the next event must cause. */
+#include "nodevet/state/spared.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "nodevet/state/kept_events.h"
+#include "nodevet/state/marker.h"
+#include "nodevet/state/paths.h"
+#include "nodevet/state/settled.h"
+#include "nodevet/util/clock.h"
+#include "nodevet/util/long_text.h"
+
+#define ASKED "asked"
+#define SIGNALS "signals"
+#define KEEPS_EVENTS "keeps-events"
+
+void spared_end(void)
+{
+	struct path path;
+
+	marker_set(SPARED_FOLDER, SPARED_KEY, NULL);
+	marker_set(SPARED_FOLDER, SIGNALS, NULL);
+	marker_set(SPARED_FOLDER, KEEPS_EVENTS, NULL);
+	unlink(path_in_state(&path, SIGNAL_IS_DUE));
+	marker_set(SPARED_FOLDER, ASKED, TEXT("%" PRId64, clock_now_ms()));
+}
+
+void spared_begin(bool signals, bool keeps_events)
+{
+	marker_set(SPARED_FOLDER, SPARED_KEY, "");
+	if (signals)
+		marker_set(SPARED_FOLDER, SIGNALS, "");
+	if (keeps_events)
+		marker_set(SPARED_FOLDER, KEEPS_EVENTS, "");
+}
+
+int64_t spared_asked_ms(void)
+{
+	char *text = marker_read(SPARED_FOLDER, ASKED);
+	int64_t asked_ms = text ? strtoll(text, NULL, 10) : 0;
+
+	free(text);
+	return asked_ms;
+}
+
+/* The rename uses the marker up, so any number of events cause one signal. */
+void spared_note_event(bool is_news)
+{
+	struct path marker;
+	struct path due;
+
+	if (is_news && rename(path_in_state(&marker, SPARED_FOLDER "/" SIGNALS),
+			      path_in_state(&due, SIGNAL_IS_DUE)) == 0)
+		settled_clear();
+	if (access(path_in_state(&marker, SPARED_FOLDER "/" KEEPS_EVENTS), F_OK) == 0)
+		kept_events_save(spared_asked_ms());
+}
