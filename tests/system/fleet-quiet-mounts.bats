@@ -5,6 +5,9 @@
 load lib/common
 load lib/hangfs
 
+# A node whose files are in memory counts as diskless, and /tmp may be there.
+export TEST_ROOT=/var/tmp
+
 # tells SETTING...: what the reply says of a node that slurmd checks, with this scheduler section.
 tells() {
 	config 'memory {}' "scheduler { type = none $* }"

@@ -3,37 +3,14 @@
 load lib/common
 load lib/slurm-node
 load lib/slurm-head
-
-# start SLURM_CONF_LINE...: n1 is healthy, and each login to it is noted.
-start() {
-	healthy_node "$@"
-	head_start "notify = \"cat >>$T/sent\""
-	sed -i "2i echo \"\$*\" >>$T/logins" bin/on-node
-	: >sent
-}
-
-# Keeps n1's turn from coming, since the test's clock is the real one.
-logins_of_sync() {
-	: >logins
-	[[ ! -e $NODEVET_STATE_DIR/fleet-quiet ]] || sed -i 's/^turn_ms .*/turn_ms 0/' "$NODEVET_STATE_DIR/fleet-quiet"
-	nodevet fleet sync >/dev/null
-	grep -c reply logins || true
-}
-
-is_spared() {
-	(($(logins_of_sync) == 0))
-}
-
-events() {
-	sqlite3 "$NODEVET_STATE_DIR/record.db" "SELECT event FROM events WHERE node = '$1' ORDER BY time, id" | xargs
-}
+load lib/slurm-quiet
 
 messages() {
 	jq -sr 'map("\(.event) \(.cause)") | join("|")' sent
 }
 
 @test "a node that slurmd checks is spared, drains itself with its cron dead, and the next sync tells of it" {
-	start "${CALLOUTS[@]}"
+	start_with_head "${CALLOUTS[@]}"
 	wait_until is_spared
 
 	# No cron runs here, so a result that is gone stays gone unless slurmd's call makes a new one.
@@ -55,14 +32,14 @@ messages() {
 }
 
 @test "a node that only cron makes tell Slurm is asked each time, since its cron may die" {
-	start "${ONLY_AT_START[@]}"
+	start_with_head "${ONLY_AT_START[@]}"
 	checks 'mount "/run/data" {}' 'scheduler { type = slurm }'
 	on n1 nodevet run
 	assert_equal "$(logins_of_sync) $(logins_of_sync) $(logins_of_sync)" '1 1 1'
 }
 
 @test "if slurmd checks only idle nodes, the next sync drains one that falls sick during a job" {
-	start "${CALLOUTS[@]}" HealthCheckNodeState=IDLE
+	start_with_head "${CALLOUTS[@]}" HealthCheckNodeState=IDLE
 	wait_until on n1 sh -c 'nodevet fleet reply | grep tells_scheduler=1'
 	assert_equal "$(logins_of_sync)" 1
 	on head sbatch -w n1 -o /dev/null --wrap 'sleep 600'
@@ -73,7 +50,7 @@ messages() {
 }
 
 @test "with slurmctld down a sync stores a node's fault and tells of it, and the drain adds no message" {
-	start
+	start_with_head
 	nodevet fleet sync
 	on head scontrol shutdown slurmctld
 	wait_until not on head pgrep slurmctld

@@ -1,0 +1,184 @@
+# How the news of a node that `fleet sync` spares still reaches the head node, on a real Slurm.
+# bats file_tags=slow, needs:clush, needs:slurm, needs:sqlite
+load lib/common
+load lib/slurm-node
+load lib/slurm-head
+load lib/slurm-quiet
+
+# A node whose files are in memory counts as diskless, and /tmp may be there.
+export TEST_ROOT=/var/tmp
+
+SIGNAL='nodevet-news: for fleet sync'
+
+# start SLURM_CONF_LINE...: n1 warns while it has /run/hot, and notes each of its writes to Slurm.
+start() {
+	start_with_head "${CALLOUTS[@]}" "$@"
+	write_script node-bin/scontrol "[ ! -e $T/broken ] || exit 127" \
+		"[ \"\$1\" != update ] || { echo \"\$*\" >>$T/updates; [ ! -e $T/refuses ] || exit 1; }" \
+		'exec /usr/bin/scontrol "$@"'
+	checks 'mount "/run/data" {}' "scheduler { type = slurm  bin_dir = $T/node-bin }" \
+		'command "hot" { run = "test ! -e /run/hot || { echo hot; exit 1; }"  severity = warn }'
+	on n1 nodevet run
+	: >updates
+}
+
+warn_and_recover() {
+	on n1 sh -c 'touch /run/hot && nodevet run && rm /run/hot && nodevet run'
+}
+
+make_diskless() {
+	on n1 mount -n -t tmpfs -o mode=755 tmpfs /var/lib/nodevet
+}
+
+comments_are() {
+	assert_equal "$(on head sinfo -h -N -n n1 -O 'Comment:0|,Extra:0' | sed 's/(null)//g')" "$1"
+}
+
+# Makes the signal old, and has the node's hourly look at Slurm come now.
+an_hour_later() {
+	on n1 sh -c 'cd /run/nodevet && mv spared/signal-sent/* spared/signal-sent/5000000 && rm -rf settled'
+	on n1 nodevet run
+	gate_has_looked
+}
+
+@test "a silence that is typed on a quiet diskless node outlasts its reboot" {
+	start
+	make_diskless
+	wait_until is_spared
+	run -0 on n1 nodevet silence mount /run/data --for 1h
+	refute_output_has reboot
+	wait_until comments_are "$SIGNAL|"
+	assert_equal "$(logins_of_sync)" 1
+	node_reboot n1 nodevet run
+	nodevet fleet sync
+	run -0 on n1 nodevet silence
+	assert_output_has 'mount:/run/data is silenced'
+	wait_until comments_are '|'
+}
+
+@test "a flapping warning signals once, reaches the record at each sync, and the signal goes again" {
+	start
+	warn_and_recover
+	gate_has_looked
+	assert_equal "$(<updates)" '' # no head node has come yet
+	wait_until is_spared
+	warn_and_recover
+	wait_until comments_are "$SIGNAL|"
+	assert_equal "$(logins_of_sync) $(events n1)" '1 warned recovered warned recovered'
+	on n1 sh -c 'touch /run/hot && nodevet run'
+	assert_equal "$(logins_of_sync) $(events n1 | grep -o warned | wc -l) $(wc -l <updates)" '1 3 1'
+
+	# The word of a newer controller does not put off the sync that removes the signal.
+	on n1 env SLURMD_NODENAME=n1 SLURM_NODE_IS_HEALTHY=yes nodevet-gate
+	not on n1 test -e /run/nodevet/settled-ahead/n1
+
+	# The warning stands, and is no news.
+	an_hour_later
+	comments_are '|'
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 0'
+	on n1 nodevet run
+	gate_has_looked
+	assert_equal "$(logins_of_sync) $(wc -l <updates)" '0 2'
+}
+
+@test "a node with no scheduler section signals too, even while a check has no answer" {
+	start
+	checks 'command "vague" { run = "test ! -e /run/vague || exit 3" }'
+	on n1 nodevet run
+	wait_until is_spared
+	on n1 sh -c 'touch /run/vague && nodevet run && nodevet fleet reply | grep -v releases=1'
+	wait_until comments_are "$SIGNAL|"
+}
+
+@test "a signal spares a site's text and an admin's, and gives way to the copy of a hold" {
+	start
+	admin comment='rack 4'
+	wait_until is_spared
+	warn_and_recover
+	wait_until comments_are "rack 4|{\"nodevet\":\"$SIGNAL\"}"
+	on n1 nodevet hold 'bad fan'
+	assert_contains "$(on head sinfo -h -N -n n1 -O Extra:0)" 'nodevet-hold: bad fan'
+	nodevet fleet sync
+	an_hour_later
+	assert_contains "$(on head sinfo -h -N -n n1 -O Extra:0)" 'nodevet-hold: bad fan'
+	on n1 nodevet release
+	wait_until comments_are 'rack 4|'
+	on n1 rm -rf /run/nodevet/settled
+
+	admin comment=
+	wait_until is_spared
+	warn_and_recover
+	wait_until comments_are "$SIGNAL|"
+	admin comment="$SIGNAL, and ask Ann"
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
+	an_hour_later
+	comments_are "$SIGNAL, and ask Ann|"
+}
+
+@test "with no field for a signal, a node keeps its events over a crash, and a diskless one is asked" {
+	start
+	admin comment='rack 4' extra='row 2'
+	warn_and_recover
+	wait_until is_spared
+	on n1 sh -c 'touch /run/hot && nodevet run'
+	wait_until grep -c warn n1/disk/kept-events
+	assert_equal "$(logins_of_sync) $(<updates)" '0 '
+	node_reboot n1 sh -c "${MOUNT_DATA[*]} && nodevet run"
+	nodevet fleet sync --nodes n1
+	assert_contains "$(events n1)" 'warned recovered warned rebooted'
+	comments_are 'rack 4|row 2'
+
+	node_power_off n1
+	node_power_on n1 86400
+	make_diskless
+	heal
+	slurmd_start n1
+	admin state=resume || true
+	wait_until node_is n1 idle
+	wait_until on n1 sh -c 'nodevet fleet reply | grep tells_scheduler=1'
+	assert_equal "$(logins_of_sync) $(logins_of_sync) $(logins_of_sync)" '1 1 1'
+	assert_equal "$(events n1 | grep -o warned | wc -l)" 2
+}
+
+@test "a signal that Slurm refuses is tried twice, and the node is asked until one gets through" {
+	start
+	wait_until is_spared
+	touch refuses
+	warn_and_recover
+	warn_and_recover
+	gate_has_looked
+	assert_equal "$(wc -l <updates)" 2
+	nodevet fleet sync --nodes n1
+	an_hour_later
+	assert_equal "$(logins_of_sync) $(wc -l <updates)" '1 3'
+	rm refuses
+	an_hour_later
+	comments_are "$SIGNAL|"
+}
+
+@test "a node whose scontrol does not run is asked each time, so the next sync drains it" {
+	start
+	touch broken
+	nodevet fleet sync
+	gate_has_looked
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
+	sicken
+	nodevet fleet sync
+	node_is n1 idle+drain "$FAULT"
+}
+
+@test "if scontrol breaks on a spared node, the Epilog has Slurm drain it, and that drain is released" {
+	local job
+	start "Epilog=$GATE"
+	wait_until is_spared
+	job=$(job_start n1)
+	touch broken
+	sicken
+	on head scancel "$job"
+	wait_until node_is n1 idle+drain 'Epilog error'
+	assert_equal "$(logins_of_sync)" 1
+	rm broken
+	heal
+	wait_until node_is n1 'idle?(+not_responding)' none
+	wait_until not on n1 test -e /run/nodevet/caused-epilog-error
+}
