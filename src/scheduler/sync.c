@@ -12,6 +12,7 @@
 #include "hold_copy.h"
 #include "nodevet/scheduler/caused_drain.h"
 #include "nodevet/scheduler/drain_record.h"
+#include "nodevet/scheduler/news_signal.h"
 #include "nodevet/state/history.h"
 #include "nodevet/state/lock.h"
 #include "nodevet/state/paths.h"
@@ -120,6 +121,9 @@ static void assess(struct sync *sync)
 	health->before_registration = request->at_daemon_start || sync->look.is_unregistered;
 	if (sync_has_flag(SYNC_CAUSED_PROLOG_ERROR))
 		health->caused_reason = request->scheduler->failed_prolog_reason;
+	if (sync_has_flag(SYNC_CAUSED_EPILOG_ERROR) &&
+	    !(health->caused_reason && reason_is(sync->state.reason, health->caused_reason)))
+		health->caused_reason = request->scheduler->failed_epilog_reason;
 	health->hold_released = sync_has_flag(SYNC_HOLD_RELEASED);
 	free(sync->caused_drains);
 	health->caused_drains = sync->caused_drains = caused_drain_list();
@@ -233,8 +237,10 @@ static void conclude(const struct sync *sync)
 	/* A Prolog's own failure reaches the controller only after this has run. */
 	if (!action_is_change(sync->decision.action) && (sync->request->drain_only || !healthy))
 		return;
-	if (health->caused_reason)
+	if (health->caused_reason) {
 		sync_set_flag(SYNC_CAUSED_PROLOG_ERROR, false, &ignored);
+		sync_set_flag(SYNC_CAUSED_EPILOG_ERROR, false, &ignored);
+	}
 	if (health->hold_released)
 		sync_set_flag(SYNC_HOLD_RELEASED, false, &ignored);
 	if (healthy && sync->decision.action != ACTION_DRAIN && !watches_reason(sync))
@@ -265,6 +271,20 @@ static int update_comment(struct sync *sync, struct error *error)
 	return 0;
 }
 
+/* A sick node's drain is its signal.  After any other write, the state must be read again first. */
+static void signal_news(const struct sync *sync)
+{
+	const struct sync_request *request = sync->request;
+
+	if (!verdict_is_healthy(sync->health.verdict) || request->drain_only ||
+	    sync->record.replaced_ms)
+		return;
+	if (!action_is_change(sync->decision.action))
+		news_signal_update(request->scheduler, &sync->header->scheduler, &sync->state);
+	else if (sync_has_flag(SIGNAL_IS_DUE))
+		sync_require_next();
+}
+
 static int act(struct sync *sync, const struct node_change *change, struct error *error)
 {
 	const struct sync_request *request = sync->request;
@@ -289,6 +309,7 @@ static int act(struct sync *sync, const struct node_change *change, struct error
 		return -1;
 	if (action != ACTION_WAIT)
 		conclude(sync);
+	signal_news(sync);
 	return 0;
 }
 
