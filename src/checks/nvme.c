@@ -278,7 +278,8 @@ static void judge_number(struct probe *probe, const struct strings *addresses,
 		pairs_set(&inventory.now, "driven", found < most ? "fewer" : number);
 	}
 	inventory_keep_unseen(&inventory);
-	inventory_count(&inventory, "NVMe drives", inventory_max(&inventory, "with those lent", 0));
+	inventory_count(&inventory, "NVMe drives",
+			(uint64_t)number_or(pairs_get(&inventory.now, "with those lent"), 0));
 	inventory_close(&inventory);
 }
 

@@ -291,3 +291,26 @@ members() {
 	mirror md1 array_state=inactive
 	stays_out_over_reboot 'raid {}' 'running arrays: found 1, had 2'
 }
+
+@test "nvme: a drive that appears after the first run is missed after a reboot" {
+	with_drives
+	expect_run ok 'nvme {}'
+	drive 2
+	smart 2 100 3 0
+	run_all=1 expect_run ok 'nvme {}' '2 drives'
+	rm -r "$T/fake/sys/class/nvme/nvme2"
+	reboot_node
+	expect_run fail 'nvme {}' 'found 1, had 2'
+}
+
+@test "nvme: a diskless node returns once its late drive is there" {
+	with_drives
+	diskless_start
+	config 'nvme {}'
+	pbs_set n1 offline comment 'nodevet: nvme: found 1; had 2 (+had NVMe drives=2)'
+	stays_out_over_reboot 'nvme {}' 'NVMe drives: found 1, had 2'
+	drive 2
+	smart 2 100 3 0
+	run_all=1 expect_run ok 'nvme {}'
+	assert_vnode n1 free
+}
