@@ -37,11 +37,11 @@ bool judge_is_due(const struct check_record *record, const struct check *check, 
 static void inherit_memory(const struct finding *old, struct finding *new)
 {
 	static const char *const count_keys[] = {PARTS_HAD, PARTS_OPEN, PARTS_SETTLED};
-	bool has_counted = pairs_get(&new->memory, PARTS_HAD);
+	bool lacks_counts = new->status == STATUS_FAIL && !pairs_get(&new->memory, PARTS_HAD);
 
 	if (new->status == STATUS_UNKNOWN || new->status == STATUS_SKIP || new->timed_out)
 		pairs_add_missing(&new->memory, &old->memory);
-	for (size_t i = 0; i < COUNT_OF(count_keys) && !has_counted; i++)
+	for (size_t i = 0; i < COUNT_OF(count_keys) && lacks_counts; i++)
 		if (pairs_get(&old->memory, count_keys[i]))
 			pairs_set(&new->memory, count_keys[i],
 				  pairs_get(&old->memory, count_keys[i]));

@@ -314,3 +314,13 @@ members() {
 	run_all=1 expect_run ok 'nvme {}'
 	assert_vnode n1 free
 }
+
+@test "nvme: a count in the config replaces that of a diskless node's last boot" {
+	with_drives
+	diskless_start
+	config 'nvme {}'
+	pbs_set n1 offline comment 'nodevet: nvme: found 1; had 2 (+had NVMe drives=2)'
+	diskless_reboot
+	expect_run ok 'nvme { count = 1 }'
+	assert_vnode n1 free
+}
