@@ -116,11 +116,11 @@ void inventory_open(struct inventory *inventory, struct probe *probe, const char
 		probe_recall(probe, PARTS_HAD) ||
 		(inventory->is_first_run && inventory->state != UNREAD && node_is_diskless());
 	if (inventory->is_diskless) {
-		const char *settled = probe_recall(probe, PARTS_SETTLED);
+		const char *seen = probe_recall(probe, PARTS_SEEN);
 
 		probe_remember(probe, PARTS_HAD, "%s", "");
 		probe_remember(probe, PARTS_OPEN, "%s", "");
-		probe_remember(probe, PARTS_SETTLED, "%s", settled ? settled : "");
+		probe_remember(probe, PARTS_SEEN, "%s", seen ? seen : "");
 	}
 }
 

@@ -9,6 +9,9 @@
 #include "nodevet/check/inventory.h"
 #include "nodevet/state/part_counts.h"
 
+/* A clear counts as having seen this many, so no count from an earlier boot is higher. */
+#define SEEN_AFTER_CLEAR 999999
+
 /* Several sections of one kind differ by their titles.  A name must survive in any reason. */
 static struct long_text full_name(const struct probe *probe, const char *noun)
 {
@@ -61,15 +64,13 @@ static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t 
 {
 	struct probe *probe = inventory->probe;
 	struct long_text name = full_name(probe, noun);
-	bool is_settled = probe->cleared || recalled_count(probe, PARTS_SETTLED, name.text);
-	uint64_t had = is_settled ? 0 : count_of_last_boot(name.text);
+	uint64_t earlier = recalled_count(probe, PARTS_SEEN, name.text);
+	uint64_t seen = probe->cleared ? SEEN_AFTER_CLEAR : MAX(earlier, number);
+	uint64_t had = count_of_last_boot(name.text);
 
-	if (is_settled || (had && number >= had)) {
-		remember_count(probe, PARTS_SETTLED, name.text, 1);
-		return number;
-	}
-	remember_count(probe, PARTS_OPEN, name.text, MAX(number, had));
-	if (number >= had)
+	remember_count(probe, PARTS_SEEN, name.text, seen);
+	remember_count(probe, PARTS_OPEN, name.text, MAX(seen, had));
+	if (seen >= had)
 		return number;
 
 	const char *summary =

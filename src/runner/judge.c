@@ -36,7 +36,7 @@ bool judge_is_due(const struct check_record *record, const struct check *check, 
  */
 static void inherit_memory(const struct finding *old, struct finding *new)
 {
-	static const char *const count_keys[] = {PARTS_HAD, PARTS_OPEN, PARTS_SETTLED};
+	static const char *const count_keys[] = {PARTS_HAD, PARTS_OPEN, PARTS_SEEN};
 	bool lacks_counts = new->status == STATUS_FAIL && !pairs_get(&new->memory, PARTS_HAD);
 
 	if (new->status == STATUS_UNKNOWN || new->status == STATUS_SKIP || new->timed_out)

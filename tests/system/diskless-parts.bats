@@ -159,3 +159,23 @@ only_the_head_drains() {
 	head_node sync
 	assert_vnode n1 offline "nodevet: infiniband: ${LOST/,/;} (+had InfiniBand links=2)"
 }
+
+@test "the head node forgets a count that was cleared, even if it was the node's only one" {
+	local md=$T/fake/sys/block array
+	fake_dir /sys/block
+	for array in md0 md1; do
+		write_file "$md/$array/md/array_state" clean
+		write_file "$md/$array/md/sync_action" idle
+		write_file "$md/$array/md/degraded" "${array#md}"
+	done
+	only_the_head_drains
+	expect_run fail 'raid {}'
+	head_node sync
+	rm -r "${md:?}/md1"
+	head_node clear raid
+	head_node sync
+	assert_vnode n1 free
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}

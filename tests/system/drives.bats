@@ -324,3 +324,15 @@ members() {
 	expect_run ok 'nvme { count = 1 }'
 	assert_vnode n1 free
 }
+
+@test "raid: a diskless node may stop a healthy array while another has failed" {
+	fake_dir /sys/block
+	diskless_start
+	mirror md0 && mirror md1 degraded=1
+	expect_run fail 'raid {}'
+	rm -r "$T/fake/sys/block/md0"
+	expect_run fail 'raid {}'
+	mirror md1
+	expect_run ok 'raid {}'
+	assert_vnode n1 free
+}

@@ -17,10 +17,10 @@
 
 /* A check's memory has two lists under these keys, and a result's header joins those of all. */
 #define PARTS_HAD "parts had"   /* what the next boot must find again */
-#define PARTS_OPEN "parts open" /* counts that one from an earlier boot may still raise */
+#define PARTS_OPEN "parts open" /* the check has yet to be told of any count above these */
 
-/* The names that no earlier boot can raise any more, since they were reached or cleared. */
-#define PARTS_SETTLED "parts settled"
+/* Only in a check's memory: the most that it has found in this boot. */
+#define PARTS_SEEN "parts seen"
 
 /* Sets a count, unless it is higher already. */
 void part_counts_raise(struct pairs *counts, const char *name, uint64_t number);
