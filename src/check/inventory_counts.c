@@ -60,17 +60,19 @@ static uint64_t count_of_last_boot(const char *name)
 }
 
 /* Returns the number that the node must have. */
-static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t number)
+static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t number,
+			uint64_t unsure)
 {
 	struct probe *probe = inventory->probe;
 	struct long_text name = full_name(probe, noun);
 	uint64_t earlier = recalled_count(probe, PARTS_SEEN, name.text);
 	uint64_t seen = probe->cleared ? SEEN_AFTER_CLEAR : MAX(earlier, number);
+	uint64_t most = MAX(seen, number + unsure);
 	uint64_t had = count_of_last_boot(name.text);
 
 	remember_count(probe, PARTS_SEEN, name.text, seen);
-	remember_count(probe, PARTS_OPEN, name.text, MAX(seen, had));
-	if (seen >= had)
+	remember_count(probe, PARTS_OPEN, name.text, MAX(most, had));
+	if (most >= had)
 		return number;
 
 	const char *summary =
@@ -85,19 +87,26 @@ static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t 
 
 void inventory_count(struct inventory *inventory, const char *noun, uint64_t number)
 {
-	if (inventory->is_diskless)
-		remember_count(inventory->probe, PARTS_HAD, full_name(inventory->probe, noun).text,
-			       compare(inventory, noun, number));
+	inventory_count_with_unsure(inventory, noun, number, 0);
 }
 
-void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number)
+void inventory_count_with_unsure(struct inventory *inventory, const char *noun, uint64_t number,
+				 uint64_t unsure)
+{
+	if (inventory->is_diskless)
+		remember_count(inventory->probe, PARTS_HAD, full_name(inventory->probe, noun).text,
+			       compare(inventory, noun, number, unsure));
+}
+
+void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number,
+			       uint64_t unsure)
 {
 	if (!inventory->is_diskless)
 		return;
 
 	struct probe *probe = inventory->probe;
 	struct long_text name = full_name(probe, noun);
-	uint64_t needed = compare(inventory, noun, number);
+	uint64_t needed = compare(inventory, noun, number, unsure);
 	uint64_t earlier = probe->cleared ? 0 : recalled_count(probe, PARTS_HAD, name.text);
 
 	if (needed > number || inventory_has_failures(&inventory->now))

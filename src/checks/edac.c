@@ -173,7 +173,7 @@ static void observe(struct probe *probe)
 	FOR_EACH_STRING(controller, &controllers)
 		judge_controller(probe, &inventory, controller);
 	inventory_report_vanished(&inventory);
-	inventory_count_if_failed(&inventory, "memory controllers", controllers.count);
+	inventory_count_if_failed(&inventory, "memory controllers", controllers.count, 0);
 	inventory_close(&inventory);
 	judge_poison(probe);
 	if (status < 0)

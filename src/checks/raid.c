@@ -324,7 +324,7 @@ static void observe(struct probe *probe)
 
 	judge_stopped(probe, &arrays, all_read);
 	if (all_read)
-		inventory_count_if_failed(&arrays.inventory, "running arrays", running);
+		inventory_count_if_failed(&arrays.inventory, "running arrays", running, 0);
 	inventory_close(&arrays.inventory);
 	strings_free(&arrays.running);
 	strings_free(&arrays.inactive);

@@ -184,3 +184,24 @@ exception() {
 	expect_run fail "$SMART"
 	stays_out_over_reboot "$SMART" 'disks with SMART: found 1, had 2'
 }
+
+@test "a diskless node does not miss a virtual disk that slept in its last boot" {
+	diskless_start
+	scsi sdb '"smart_support": {"available": false}'
+	write_file "$BLOCK/sdb/device/power/runtime_status" suspended
+	sata sda failing S1
+	expect_run fail "$SMART"
+	write_file "$BLOCK/sdb/device/power/runtime_status" active
+	sata sda passed S2
+	diskless_reboot
+	assert_vnode n1 free
+}
+
+@test "a diskless node does not miss a disk that sleeps after its reboot" {
+	diskless_start
+	sata sdb failing S2
+	expect_run fail "$SMART"
+	sata sdb asleep S3
+	diskless_reboot
+	assert_vnode n1 free
+}

@@ -61,8 +61,13 @@ void inventory_report_vanished_among(struct inventory *inventory, size_t parts);
  */
 void inventory_count(struct inventory *inventory, const char *noun, uint64_t number);
 
+/* The same, with `unsure` more that the last boot may have counted.  The next need not find them. */
+void inventory_count_with_unsure(struct inventory *inventory, const char *noun, uint64_t number,
+				 uint64_t unsure);
+
 /* The same, for parts that may go unless one has failed.  Call it after noting them. */
-void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number);
+void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number,
+			       uint64_t unsure);
 
 /* Adds to the detail that `nodevet clear` accepts the loss of a part. */
 void inventory_hint_clear(const struct inventory *inventory);

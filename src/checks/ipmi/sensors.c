@@ -192,7 +192,7 @@ void sensors_judge(struct probe *probe, struct inventory *inventory,
 	}
 	if (sensors->count) {
 		inventory_report_vanished(inventory);
-		inventory_count_if_failed(inventory, "working fans and modules", parts);
+		inventory_count_if_failed(inventory, "working fans and modules", parts, 0);
 	}
 	if (sensors->count && !judged)
 		probe_warn(probe, "every sensor is ignored");

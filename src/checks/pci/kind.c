@@ -147,7 +147,7 @@ static bool judge_devices(struct probe *probe, const struct strings *devices)
 	}
 	inventory_report_vanished_among(&inventory, devices->count);
 	if (inventory.is_diskless)
-		inventory_count_if_failed(&inventory, "PCI devices", count_physical(devices));
+		inventory_count_if_failed(&inventory, "PCI devices", count_physical(devices), 0);
 	inventory_close(&inventory);
 	strings_free(&ports);
 	return gpu_failed && !other_failed;

@@ -37,7 +37,7 @@ static void observe(struct probe *probe)
 
 	if (inputs >= 0) {
 		inventory_report_vanished_among(&inventory, (size_t)inputs);
-		inventory_count_if_failed(&inventory, "sensors", (size_t)inputs);
+		inventory_count_if_failed(&inventory, "sensors", (size_t)inputs, 0);
 	}
 	inventory_keep_unseen(&inventory);
 	inventory_close(&inventory);

@@ -151,7 +151,7 @@ static void judge_number(struct probe *probe, const struct disk_counts *counts, 
 			     most);
 		inventory_hint_clear(&inventory);
 	}
-	inventory_count(&inventory, "disks with SMART", MAX(most, found));
+	inventory_count_with_unsure(&inventory, "disks with SMART", most, MAX(most, found) - most);
 	inventory_close(&inventory);
 }
 
