@@ -193,3 +193,14 @@ sensors() {
 	expect_run fail "$IPMI"
 	stays_out_over_reboot "$IPMI" 'working fans and modules: found 0, had 1'
 }
+
+@test "a diskless node does not miss a stopped fan that is now ignored" {
+	diskless_start
+	sensors "3,FAN1,Fan,Nominal,5000.00,RPM,'OK'"
+	expect_run ok "$IPMI"
+	sensors "3,FAN1,Fan,Critical,0.00,RPM,$CRITICAL_LOW"
+	expect_run fail "$IPMI"
+	config 'ipmi { timeout = 30s  ignore = FAN1 }' 'timeout = 30s'
+	diskless_reboot
+	assert_vnode n1 free
+}

@@ -172,3 +172,24 @@ package() {
 	rm -r "$T/fake/sys/class/hwmon/hwmon-coretemp"
 	stays_out_over_reboot "$EVERY_RUN" 'sensors: found 1'
 }
+
+@test "a diskless node does not miss a sensor that is now ignored" {
+	diskless_start
+	chip k10temp pci 0000:00:18.3 temp1_input=50000
+	coretemp temp1_input=101000
+	expect_run fail "$EVERY_RUN"
+	config 'sensors { ignore = coretemp }'
+	diskless_reboot
+	assert_vnode n1 free
+}
+
+@test "a diskless node does not miss an input of the board's chip, which could only warn" {
+	diskless_start
+	super_io fan2_{input=900,min=300}
+	coretemp temp1_input=101000
+	expect_run fail "$EVERY_RUN"
+	super_io fan2_input=0
+	coretemp
+	diskless_reboot
+	assert_vnode n1 free
+}

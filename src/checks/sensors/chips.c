@@ -205,15 +205,21 @@ static struct fault keep_if_recurring(struct probe *probe, const struct input *i
 	return (struct fault){STATUS_FAIL, words};
 }
 
+/* An input of a board's monitoring chip is reliable only if a title names it. */
+static bool is_reliable(const struct probe *probe, const struct input *input)
+{
+	return probe->title || !is_board_monitor(input->chip);
+}
+
 /*
- * Returns true if the input counts as a sensor.  Unless a title names it, an input of a board's
- * monitoring chip can only warn, and only after it has been seen healthy.
+ * Returns true if the input counts as a sensor.  One that is not reliable can only warn, and only
+ * after it has been seen healthy.
  */
 static bool judge_input(struct probe *probe, struct inventory *inventory, struct input *input)
 {
 	struct fault fault = find_fault(probe, input);
 	bool was_healthy = probe_recall_unless_cleared(probe, input->name);
-	bool unreliable = !probe->title && is_board_monitor(input->chip);
+	bool unreliable = !is_reliable(probe, input);
 
 	if (fault.status == STATUS_SKIP)
 		return false;
@@ -248,23 +254,21 @@ static bool matches_input(const char *pattern, const void *thing)
 	       pattern_test(pattern, input->chip_name) || pattern_test(pattern, input->name);
 }
 
-static bool is_wanted(const struct probe *probe, const struct input *input)
+static bool is_selected(const struct probe *probe, const struct input *input)
 {
 	const char *title = probe->title;
 
-	if (ignore_matches(section_list(probe->options, "ignore"), matches_input, input))
-		return false;
 	return !title ||
 	       (*title == '!' ? !matches_input(title + 1, input) : matches_input(title, input));
 }
 
-static int judge_chip(struct probe *probe, struct inventory *inventory,
-		      const sensors_chip_name *chip)
+static void judge_chip(struct probe *probe, struct inventory *inventory,
+		       const sensors_chip_name *chip, struct input_counts *counts)
 {
+	const struct strings *ignore = section_list(probe->options, "ignore");
 	char chip_name[256];
 	const sensors_feature *feature;
 	bool has_package = false;
-	int judged = 0;
 
 	if (lm.sensors_snprintf_chip_name(chip_name, sizeof(chip_name), chip) < 0)
 		text_copy(chip_name, sizeof(chip_name), chip->prefix);
@@ -274,22 +278,27 @@ static int judge_chip(struct probe *probe, struct inventory *inventory,
 				      TEXT("%s/%s", chip_name, label ? label : feature->name), NAN};
 
 		/* Reading a core interrupts it, and its package shows the hottest core anyway. */
-		if (!(has_package && strstr(input.name, "/Core ")) && is_wanted(probe, &input)) {
-			judged += judge_input(probe, inventory, &input);
+		bool is_wanted =
+			!(has_package && strstr(input.name, "/Core ")) && is_selected(probe, &input);
+
+		if (is_wanted && !ignore_matches(ignore, matches_input, &input)) {
+			bool is_sensor = judge_input(probe, inventory, &input);
+
+			counts->judged += is_sensor;
+			counts->reliable += is_sensor && is_reliable(probe, &input);
 			has_package |= is_coretemp(chip) && strstr(input.name, "/Package id ");
 		} else {
+			counts->ignored += is_wanted && is_reliable(probe, &input);
 			inventory_note(inventory, input.name, false);
 		}
 		free(label);
 	}
-	return judged;
 }
 
-int chips_judge(struct probe *probe, struct inventory *inventory)
+int chips_judge(struct probe *probe, struct inventory *inventory, struct input_counts *counts)
 {
 	const sensors_chip_name *chip;
 	struct error error;
-	int judged = 0;
 
 	if (lm_load(&error) < 0) {
 		probe_unknown(probe, "%s", error.text);
@@ -300,8 +309,8 @@ int chips_judge(struct probe *probe, struct inventory *inventory)
 		return -1;
 	}
 	for (int next = 0; (chip = lm.sensors_get_detected_chips(NULL, &next));)
-		judged += judge_chip(probe, inventory, chip);
+		judge_chip(probe, inventory, chip, counts);
 	lm.sensors_cleanup();
-	return judged;
+	return 0;
 }
 #endif

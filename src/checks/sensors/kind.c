@@ -30,14 +30,15 @@ static int validate(const char *title, const struct section *section, struct err
 static void observe(struct probe *probe)
 {
 	struct inventory inventory;
+	struct input_counts counts = {0};
 
 	inventory_open(&inventory, probe, "sensors");
-	int inputs = chips_judge(probe, &inventory);
+	int inputs = chips_judge(probe, &inventory, &counts) < 0 ? -1 : (int)counts.judged;
 	bool can_read_throttling = !probe->title && throttle_judge(probe);
 
 	if (inputs >= 0) {
 		inventory_report_vanished_among(&inventory, (size_t)inputs);
-		inventory_count_if_failed(&inventory, "sensors", (size_t)inputs, 0);
+		inventory_count_if_failed(&inventory, "sensors", counts.reliable, counts.ignored);
 	}
 	inventory_keep_unseen(&inventory);
 	inventory_close(&inventory);
