@@ -179,3 +179,28 @@ only_the_head_drains() {
 	head_node sync
 	assert_vnode n1 free
 }
+
+@test "a layer that the config now leaves out is not missed" {
+	port mlx5_2:1 '200 Gb/sec (4X HDR)' Ethernet
+	only_the_head_drains
+	head_node sync
+	config 'infiniband { verbs = false  neighbour = false  link_layer = InfiniBand }'
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}
+
+@test "an Ethernet port that was the fastest only while InfiniBand was down is not missed" {
+	rm -r "$IB/mlx5_1"
+	down mlx5_0:1
+	put mlx5_0:1 rate '10 Gb/sec (4X SDR)'
+	fast_roce mlx5_2
+	write_file "$(dirname "$NODEVET_CONFIG")/conf.d/scheduler.conf" 'scheduler { type = none }'
+	diskless_reboot
+	head_node sync
+	grep -q 'RoCE links.*1' head/state/fleet-parts
+	up mlx5_0:1
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}

@@ -216,6 +216,18 @@ static bool record_active_count(struct inventory *inventory, const struct ports 
 	return at_fault;
 }
 
+/* Fast Ethernet links that are for management only beside a faster InfiniBand link. */
+static size_t count_outrun(const struct ports *ports)
+{
+	size_t count = 0;
+
+	FOR_EACH(port, ports)
+		if (port->management && port_is_active(port) && port->rate >= MIN_FABRIC_RATE &&
+		    port->ethernet_kind == ETHERNET_ADAPTER)
+			count += port->links;
+	return count;
+}
+
 /* A section that says what it needs does not depend on the last boot. */
 static void count_links(struct inventory *inventory, const struct ports *ports,
 			const struct ports *earlier)
@@ -224,10 +236,17 @@ static void count_links(struct inventory *inventory, const struct ports *ports,
 
 	if (title_names_port(probe->title) || section_has(probe->options, "min_active"))
 		return;
-	inventory_count(inventory, "InfiniBand links",
-			MAX(count_in_use(ports, true, 0), count_in_use(earlier, true, 0)));
-	inventory_count(inventory, "RoCE links",
-			MAX(count_in_use(ports, false, 0), count_in_use(earlier, false, 0)));
+
+	size_t infiniband = MAX(count_in_use(ports, true, 0), count_in_use(earlier, true, 0));
+	size_t roce = MAX(count_in_use(ports, false, 0), count_in_use(earlier, false, 0));
+
+	if (!section_is(probe->options, "link_layer", "Ethernet"))
+		inventory_count(inventory, "InfiniBand links", infiniband);
+
+	/* If InfiniBand was down in the last boot, such links were taken for the fabric. */
+	if (!section_is(probe->options, "link_layer", "InfiniBand"))
+		inventory_count_with_unsure(inventory, "RoCE links", roce,
+					    infiniband && !roce ? count_outrun(ports) : 0);
 }
 
 bool fabric_identify(struct inventory *inventory, struct ports *ports, struct ports *gone)
