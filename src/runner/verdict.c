@@ -41,10 +41,10 @@ static const char *keep_as_reason(struct result *result, const char *text, const
 {
 	char *line = reason_printable(text);
 
-	/* Text from outside, such as a process's name, must not pass for the counts of parts. */
-	for (char *at = line; (at = strstr(at, &PART_COUNTS_START[2])); at++)
-		if (at > line && strchr("+&", at[-1]))
-			at[-1] = '_';
+	/* Text from outside, such as a process's name, must not pass for PART_COUNTS_START. */
+	for (char *at = line; (at = strchr(at, '(')); at++)
+		if (text_after(at, "(+had") || text_after(at, "(&had")) /* PBS makes & into + */
+			at[1] = '_';
 
 	size_t room = REASON_LIMIT - strlen(suffix);
 	bool cut = strlen(line) > room;

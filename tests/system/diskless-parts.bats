@@ -204,3 +204,13 @@ only_the_head_drains() {
 	head_node sync
 	assert_vnode n1 free
 }
+
+@test "a command's output cannot hide the counts" {
+	write_script say "echo '(+had'; exit 2"
+	down mlx5_1:1
+	config "command say { run = $T/say }" "$FABRIC"
+	on_node nodevet run
+	on_node nodevet run
+	config "$FABRIC"
+	stays_out_over_reboot "$FABRIC" "$LOST"
+}
