@@ -68,20 +68,33 @@ static bool hides_tests(const struct result *result, const struct check_record *
 	return false;
 }
 
+/* Whether the check fails, or still waits for parts that the node had in its last boot. */
+static bool may_lack_parts(const struct check_record *record)
+{
+	const struct pairs *memory = &record->finding.memory;
+	struct pairs had = {0};
+
+	part_counts_add(&had, pairs_get(memory, PARTS_HAD));
+
+	bool is_short = part_counts_fall_short(pairs_get(memory, PARTS_SEEN), &had);
+	pairs_free(&had);
+	return record->status == STATUS_FAIL || (is_short && !is_muted(record));
+}
+
 /* Joins one list of the checks' part counts.  Returns NULL if it is empty. */
-static const char *join_counts(struct result *result, const char *key, bool only_failing)
+static const char *join_counts(struct result *result, const char *key, bool for_reason)
 {
 	struct pairs counts = {0};
 	struct pairs shown = {0};
 	struct buffer text = {0};
 
 	FOR_EACH_IN(record, result->records, result->count)
-		if (!only_failing || record->status == STATUS_FAIL)
+		if (!for_reason || may_lack_parts(record))
 			part_counts_add(&counts, pairs_get(&record->finding.memory, key));
 	FOR_EACH(count, &counts)
 		if (strcmp(key, PARTS_OPEN) == 0 || part_counts_get(&counts, count->name))
 			pairs_add(&shown, count->name, count->value);
-	part_counts_format(&shown, only_failing ? COUNTS_IN_REASON : PART_COUNTS_LIMIT, &text);
+	part_counts_format(&shown, for_reason ? COUNTS_IN_REASON : PART_COUNTS_LIMIT, &text);
 
 	const char *kept = text.length ? result_keep(result, text.data) : NULL;
 	buffer_free(&text);

@@ -214,3 +214,13 @@ only_the_head_drains() {
 	config "$FABRIC"
 	stays_out_over_reboot "$FABRIC" "$LOST"
 }
+
+@test "another fault's reason carries the counts while a link is waited for" {
+	local training='infiniband { verbs = false  neighbour = false  boot_grace = 1000w }'
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	config 'file "/run/data" {}' "$training"
+	diskless_reboot
+	on_node nodevet run
+	assert_vnode n1 offline 'nodevet: file /run/data: missing (+had InfiniBand links=2)'
+}
