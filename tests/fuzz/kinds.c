@@ -98,7 +98,8 @@ STAND_IN(geteuid);
 STAND_IN(store_read);
 
 /* libsensors would read the real chips. */
-int __wrap_chips_judge(struct probe *probe, struct inventory *inventory, struct input_counts *counts)
+int __wrap_chips_judge(struct probe *probe, struct inventory *inventory,
+		       struct input_counts *counts)
 {
 	(void)probe, (void)inventory, (void)counts;
 	return 0;

@@ -61,7 +61,7 @@ void inventory_report_vanished_among(struct inventory *inventory, size_t parts);
  */
 void inventory_count(struct inventory *inventory, const char *noun, uint64_t number);
 
-/* The same, with `unsure` more that the last boot may have counted.  The next need not find them. */
+/* The same.  `unsure` more parts may make up the number of the last boot, but are not required. */
 void inventory_count_with_unsure(struct inventory *inventory, const char *noun, uint64_t number,
 				 uint64_t unsure);
 

@@ -188,7 +188,7 @@ void sensors_judge(struct probe *probe, struct inventory *inventory,
 		if (sensor.state != IPMI_NO_STATE || ignored)
 			inventory_note(inventory, name, status == STATUS_FAIL);
 		judged += !ignored;
-		/* An ignored one counts in every boot, so that ignoring a dead fan ends the fault. */
+		/* An ignored one always counts, so that ignoring a dead fan ends the fault. */
 		parts += ignored ? strcmp(row->type, "Fan") == 0 || is_processor_or_dimm(row)
 				 : strstr(buffer_text(&worked), TEXT("<%s>", name)) != NULL;
 	}

@@ -278,8 +278,8 @@ static void judge_chip(struct probe *probe, struct inventory *inventory,
 				      TEXT("%s/%s", chip_name, label ? label : feature->name), NAN};
 
 		/* Reading a core interrupts it, and its package shows the hottest core anyway. */
-		bool is_wanted =
-			!(has_package && strstr(input.name, "/Core ")) && is_selected(probe, &input);
+		bool is_wanted = !(has_package && strstr(input.name, "/Core ")) &&
+				 is_selected(probe, &input);
 
 		if (is_wanted && !ignore_matches(ignore, matches_input, &input)) {
 			bool is_sensor = judge_input(probe, inventory, &input);
