@@ -9,6 +9,9 @@
 #include "nodevet/check/inventory.h"
 #include "nodevet/state/part_counts.h"
 
+/* A clear counts as having seen this many, so no count from an earlier boot is higher. */
+#define SEEN_AFTER_CLEAR 999999
+
 /* Several sections of one kind differ by their titles.  A name must survive in any reason. */
 static struct long_text full_name(const struct probe *probe, const char *noun)
 {
@@ -57,19 +60,19 @@ static uint64_t count_of_last_boot(const char *name)
 }
 
 /* Returns the number that the node must have. */
-static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t number)
+static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t number,
+			uint64_t unsure)
 {
 	struct probe *probe = inventory->probe;
 	struct long_text name = full_name(probe, noun);
-	bool is_settled = probe->cleared || recalled_count(probe, PARTS_SETTLED, name.text);
-	uint64_t had = is_settled ? 0 : count_of_last_boot(name.text);
+	uint64_t earlier = recalled_count(probe, PARTS_SEEN, name.text);
+	uint64_t seen = probe->cleared ? SEEN_AFTER_CLEAR : MAX(earlier, number);
+	uint64_t most = MAX(seen, number + unsure);
+	uint64_t had = count_of_last_boot(name.text);
 
-	if (is_settled || (had && number >= had)) {
-		remember_count(probe, PARTS_SETTLED, name.text, 1);
-		return number;
-	}
-	remember_count(probe, PARTS_OPEN, name.text, MAX(number, had));
-	if (number >= had)
+	remember_count(probe, PARTS_SEEN, name.text, seen);
+	remember_count(probe, PARTS_OPEN, name.text, MAX(most, had));
+	if (most >= had)
 		return number;
 
 	const char *summary =
@@ -84,19 +87,26 @@ static uint64_t compare(struct inventory *inventory, const char *noun, uint64_t 
 
 void inventory_count(struct inventory *inventory, const char *noun, uint64_t number)
 {
-	if (inventory->is_diskless)
-		remember_count(inventory->probe, PARTS_HAD, full_name(inventory->probe, noun).text,
-			       compare(inventory, noun, number));
+	inventory_count_with_unsure(inventory, noun, number, 0);
 }
 
-void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number)
+void inventory_count_with_unsure(struct inventory *inventory, const char *noun, uint64_t number,
+				 uint64_t unsure)
+{
+	if (inventory->is_diskless)
+		remember_count(inventory->probe, PARTS_HAD, full_name(inventory->probe, noun).text,
+			       compare(inventory, noun, number, unsure));
+}
+
+void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number,
+			       uint64_t unsure)
 {
 	if (!inventory->is_diskless)
 		return;
 
 	struct probe *probe = inventory->probe;
 	struct long_text name = full_name(probe, noun);
-	uint64_t needed = compare(inventory, noun, number);
+	uint64_t needed = compare(inventory, noun, number, unsure);
 	uint64_t earlier = probe->cleared ? 0 : recalled_count(probe, PARTS_HAD, name.text);
 
 	if (needed > number || inventory_has_failures(&inventory->now))

@@ -159,3 +159,68 @@ only_the_head_drains() {
 	head_node sync
 	assert_vnode n1 offline "nodevet: infiniband: ${LOST/,/;} (+had InfiniBand links=2)"
 }
+
+@test "the head node forgets a count that was cleared, even if it was the node's only one" {
+	local md=$T/fake/sys/block array
+	fake_dir /sys/block
+	for array in md0 md1; do
+		write_file "$md/$array/md/array_state" clean
+		write_file "$md/$array/md/sync_action" idle
+		write_file "$md/$array/md/degraded" "${array#md}"
+	done
+	only_the_head_drains
+	expect_run fail 'raid {}'
+	head_node sync
+	rm -r "${md:?}/md1"
+	head_node clear raid
+	head_node sync
+	assert_vnode n1 free
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}
+
+@test "a layer that the config now leaves out is not missed" {
+	port mlx5_2:1 '200 Gb/sec (4X HDR)' Ethernet
+	only_the_head_drains
+	head_node sync
+	config 'infiniband { verbs = false  neighbour = false  link_layer = InfiniBand }'
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}
+
+@test "an Ethernet port that was the fastest only while InfiniBand was down is not missed" {
+	rm -r "$IB/mlx5_1"
+	down mlx5_0:1
+	put mlx5_0:1 rate '10 Gb/sec (4X SDR)'
+	fast_roce mlx5_2
+	write_file "$(dirname "$NODEVET_CONFIG")/conf.d/scheduler.conf" 'scheduler { type = none }'
+	diskless_reboot
+	head_node sync
+	grep -q 'RoCE links.*1' head/state/fleet-parts
+	up mlx5_0:1
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}
+
+@test "a command's output cannot hide the counts" {
+	write_script say "echo '(+had'; exit 2"
+	down mlx5_1:1
+	config "command say { run = $T/say }" "$FABRIC"
+	on_node nodevet run
+	on_node nodevet run
+	config "$FABRIC"
+	stays_out_over_reboot "$FABRIC" "$LOST"
+}
+
+@test "another fault's reason carries the counts while a link is waited for" {
+	local training='infiniband { verbs = false  neighbour = false  boot_grace = 1000w }'
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	config 'file "/run/data" {}' "$training"
+	diskless_reboot
+	on_node nodevet run
+	assert_vnode n1 offline 'nodevet: file /run/data: missing (+had InfiniBand links=2)'
+}
