@@ -2,6 +2,7 @@ libnodevet_a_SOURCES += \
 	src/runner/answer.c \
 	src/runner/check_ids.c \
 	src/runner/check_records.c \
+	src/runner/diskless.c \
 	src/runner/due_checks.c \
 	src/runner/fault_log.c \
 	src/runner/first_config.c \

@@ -53,6 +53,16 @@ bool check_can_be_silenced(const char *id)
 	return !check_id_names(id, CONFIG_RECORD) && !check_id_names(id, STATE_RECORD);
 }
 
+/* `kept_out` is a further reason to keep a healthy node closed, or NULL. */
+static void judge_and_keep_out(struct result *result, const char *hold, const char *kept_out)
+{
+	struct result_header *header = &result->published.header;
+
+	judge_node(result, hold);
+	if (verdict_is_healthy(header->verdict) && !header->kept_out)
+		header->kept_out = kept_out;
+}
+
 enum status *publish_prepare(struct result *result, const struct result *previous, bool booting)
 {
 	struct overrides overrides = {0};
@@ -65,12 +75,12 @@ enum status *publish_prepare(struct result *result, const struct result *previou
 		result_remove(result, STATE_RECORD);
 	result_show_failed_steps(result, previous);
 	apply_silences(result, &overrides.silenced);
-	tests_keep_node_out(result, previous, &overrides, booting);
 
+	const char *kept_out = tests_keep_node_out(result, previous, &overrides, booting);
 	enum status *before = xcalloc(result->count, sizeof(*before));
 	for (size_t i = 0; i < result->count; i++)
 		before[i] = result->records[i].status;
-	judge_node(result, overrides.hold);
+	judge_and_keep_out(result, overrides.hold, kept_out);
 	overrides_free(&overrides);
 	return before;
 }
@@ -84,7 +94,7 @@ void runner_load_status(struct result *result)
 		return;
 
 	result_show_failed_steps(result, result);
-	judge_node(result, header->hold);
+	judge_and_keep_out(result, header->hold, header->kept_out);
 }
 
 static void write_job_ids(const void *unused, int fd)

@@ -7,14 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/runner/diskless.h"
 #include "nodevet/runner/judge.h"
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/hardware.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/paths.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/long_text.h"
 
 #define STORE_NAME "tests"
+
+/* Set once it is known that this boot calls for no tests. */
+#define BOOT_WANTS_NO_TESTS "boot-wants-no-tests"
+
+#define MUST_PASS "must pass before it returns from "
+#define BOOT_REASON TESTS_RECORD ": " MUST_PASS TESTS_AFTER_BOOT
 
 /* So many void runs in a row change the reason, since an admin then has something to fix. */
 #define VOID_RUNS_LIMIT 3
@@ -34,17 +42,17 @@ enum cause {
 	CAUSE_ROLLOUT,
 	CAUSE_REPEAT,
 	CAUSE_SCREEN,
+	CAUSE_BOOT,
 };
 
 static const char *cause_text(int64_t cause)
 {
-	static const char *const texts[] = {[CAUSE_HOLD] = "a hold",
-					    [CAUSE_HARDWARE] = "a hardware fault",
-					    [CAUSE_ROLLOUT] = "a rollout",
-					    [CAUSE_REPEAT] = "repeated faults",
-					    [CAUSE_SCREEN] = "a screen"};
+	static const char *const texts[] = {
+		[CAUSE_HOLD] = "a hold",       [CAUSE_HARDWARE] = "a hardware fault",
+		[CAUSE_ROLLOUT] = "a rollout", [CAUSE_REPEAT] = "repeated faults",
+		[CAUSE_SCREEN] = "a screen",   [CAUSE_BOOT] = TESTS_AFTER_BOOT};
 
-	return cause >= CAUSE_HOLD && cause <= CAUSE_SCREEN ? texts[cause] : "its drain";
+	return cause >= CAUSE_HOLD && cause <= CAUSE_BOOT ? texts[cause] : "its drain";
 }
 
 bool result_has_tests(const struct result *result)
@@ -240,6 +248,41 @@ static enum cause find_cause(const struct result *result, const char *hold, bool
 	return is_screened ? CAUSE_SCREEN : CAUSE_NONE;
 }
 
+enum boot_tests {
+	BOOT_TESTS_NONE,
+	BOOT_TESTS_DUE,
+	BOOT_TESTS_UNDECIDED,
+};
+
+static bool has_untested(const struct result *result)
+{
+	FOR_EACH_IN(record, result->records, result->count)
+		if (is_untested(&record->history))
+			return true;
+	return false;
+}
+
+/*
+ * A node that nothing remembers may have owed or failed its tests before it booted.  This looks
+ * only at a node that is closed, as it is before its first result.
+ */
+static enum boot_tests find_boot_tests(const struct result *result)
+{
+	const struct result_header *header = &result->published.header;
+
+	if (!result_why_closed(header) || !has_untested(result) || paths_are_personal() ||
+	    sync_has_flag(BOOT_WANTS_NO_TESTS))
+		return BOOT_TESTS_NONE;
+
+	struct diskless_state state = diskless_examine(&header->scheduler);
+	if (state.memory == MEMORY_UNKNOWN || state.memory == MEMORY_NO_SCHEDULER)
+		return BOOT_TESTS_UNDECIDED;
+	if (state.memory == MEMORY_LOST && !state.has_job)
+		return BOOT_TESTS_DUE;
+	sync_set_flag(BOOT_WANTS_NO_TESTS, true, NULL);
+	return BOOT_TESTS_NONE;
+}
+
 static bool has_other_fault(const struct result *result)
 {
 	FOR_EACH_IN(record, result->records, result->count)
@@ -297,8 +340,8 @@ static const struct check_record *find_awaited(struct result *result, bool all_s
 	return awaited;
 }
 
-void tests_keep_node_out(struct result *result, const struct result *previous,
-			 const struct overrides *overrides, bool booting)
+const char *tests_keep_node_out(struct result *result, const struct result *previous,
+				const struct overrides *overrides, bool booting)
 {
 	struct result_header *header = &result->published.header;
 	const struct check_record *awaited = NULL;
@@ -306,29 +349,32 @@ void tests_keep_node_out(struct result *result, const struct result *previous,
 	header->tests_are_due = 0;
 	header->untested = NULL;
 	if (!result_has_tests(result))
-		return;
+		return NULL;
 
 	enum cause cause = find_cause(result, overrides->hold, booting);
 	bool is_drained = take_flag(SYNC_WANTS_TESTS);
-	FOR_EACH_IN(record, result->records, result->count)
-		if (record->history.is_test &&
-		    (cause || (is_drained && is_untested(&record->history))))
-			make_due(&record->history, cause ? cause : CAUSE_DRAIN);
+	enum boot_tests boot = cause || is_drained ? BOOT_TESTS_NONE : find_boot_tests(result);
+	FOR_EACH_IN(record, result->records, result->count) {
+		if (record->history.is_test && cause)
+			make_due(&record->history, cause);
+		else if (is_untested(&record->history) && (is_drained || boot == BOOT_TESTS_DUE))
+			make_due(&record->history, is_drained ? CAUSE_DRAIN : CAUSE_BOOT);
+	}
 	if (!overrides->hold && !has_other_fault(result))
 		awaited = find_awaited(result, are_all_silenced(overrides));
 	header->untested = list_untested(result);
 	if (!awaited) {
 		result_remove(result, TESTS_RECORD);
-		return;
+		return boot == BOOT_TESTS_UNDECIDED ? BOOT_REASON : NULL;
 	}
 
-	const char *summary = TEXT("must pass before it returns from %s%s",
-				   cause_text(awaited->history.due_cause),
+	const char *summary = TEXT(MUST_PASS "%s%s", cause_text(awaited->history.due_cause),
 				   awaited->history.skipped_runs >= VOID_RUNS_LIMIT
 					   ? "; they are void as long as other processes run"
 					   : "");
 	result_add_own(result, previous, TESTS_RECORD, STATUS_FAIL, summary)->finding.permanent =
 		true;
+	return NULL;
 }
 
 void tests_store(const struct result *result, const struct result *previous)

@@ -28,9 +28,12 @@ bool test_is_due(const struct check_record *record);
 /*
  * Before the node is judged, and after the silences are applied: makes the tests due while the node
  * is held or has a hardware fault, and adds TESTS_RECORD once only they keep it out.
+ *
+ * A diskless node that has booted may not know its scheduler yet.  Then this returns a reason for
+ * the header's `kept_out`, which only a scheduler that keeps no drain heeds.  Otherwise NULL.
  */
-void tests_keep_node_out(struct result *result, const struct result *previous,
-			 const struct overrides *overrides, bool booting);
+const char *tests_keep_node_out(struct result *result, const struct result *previous,
+				const struct overrides *overrides, bool booting);
 
 /* Stores which tests keep the node out, if that has changed.  Hold the runner's lock. */
 void tests_store(const struct result *result, const struct result *previous);

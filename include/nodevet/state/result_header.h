@@ -17,6 +17,9 @@
 /* The id of the record, and so the start of the reason, of a node that waits for its tests. */
 #define TESTS_RECORD "tests"
 
+/* What such a node returns from, if it has only booted: see diskless.h. */
+#define TESTS_AFTER_BOOT "a diskless boot"
+
 /* Follows a reason that would not otherwise show that the node owes its tests. */
 #define TESTS_DUE_WORDS "tests due)"
 #define TESTS_DUE " (+" TESTS_DUE_WORDS

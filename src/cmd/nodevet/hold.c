@@ -1,15 +1,28 @@
 /* `nodevet hold` keeps the node out of service until `nodevet release`. */
 #include <stdlib.h>
 
+#include "nodevet/runner/diskless.h"
 #include "nodevet/runner/overrides.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/paths.h"
+#include "nodevet/state/result_file.h"
 #include "nodevet/util/text.h"
 #include "override.h"
 
 struct hold {
 	const char *text;
 	bool is_restored; /* it is no new order, and must not pass for one */
+	bool is_lost_at_reboot;
 };
+
+static bool nothing_keeps_a_hold(void)
+{
+	struct result_file last;
+
+	result_file_read_own(&last, NULL);
+	return !paths_are_personal() &&
+	       diskless_examine(&last.header.scheduler).memory == MEMORY_LOST;
+}
 
 static int begin_hold(void *context, struct error *error)
 {
@@ -24,7 +37,7 @@ static int begin_hold(void *context, struct error *error)
 			    hold->text);
 	else
 		cli_note_order(&order);
-	if (status == 0)
+	if (status == 0 && !hold->is_lost_at_reboot)
 		puts("held until nodevet release");
 	else
 		printf("held, but this node %s forget that if it reboots\n",
@@ -50,10 +63,16 @@ static int hold(const struct invocation *call, struct error *error)
 {
 	char *words = strings_join(&call->arguments, " ");
 	struct hold hold = {text_trim(words), cli_flag(call, "restored")};
+
+	hold.is_lost_at_reboot = !hold.is_restored && nothing_keeps_a_hold();
+
 	int status = *hold.text ? cli_override(begin_hold, &hold, error)
 				: error_set(error, "say why the node is held");
 
 	free(words);
+	if (status == 0 && hold.is_lost_at_reboot)
+		return error_set(error, "this node has no disk, and its scheduler stores no hold "
+					"from here; use nodevet fleet hold on the head node");
 	return status;
 }
 

@@ -37,6 +37,7 @@ static bool may_be_epilog(const struct process *process, const struct process *p
 const struct scheduler flux_scheduler = {
 	.name = "flux",
 	.title = "Flux",
+	.needs_drain = true,
 	.add_environment = add_environment,
 	.takes_hostlists = true,
 #ifdef GATE

@@ -40,6 +40,7 @@ static void list_spool(struct strings *scripts)
 const struct scheduler pbs_scheduler = {
 	.name = "pbs",
 	.title = "PBS",
+	.needs_drain = true,
 	.conf_variable = "PBS_CONF_FILE",
 	.bin_dir = "/opt/pbs/bin",
 	.forgets_at_restart = true,

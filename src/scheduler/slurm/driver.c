@@ -4,6 +4,7 @@
 const struct scheduler slurm_scheduler = {
 	.name = "slurm",
 	.title = "Slurm",
+	.needs_drain = true,
 	.conf_variable = "SLURM_CONF",
 	.failed_prolog_reason = PROLOG_ERROR,
 	.takes_hostlists = true,

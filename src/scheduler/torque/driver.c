@@ -26,6 +26,7 @@ static char *respell_id(const char *id)
 const struct scheduler torque_scheduler = {
 	.name = "torque",
 	.title = "Torque",
+	.needs_drain = true,
 	.is_down_on_error = true,
 #ifdef GATE
 	.gate = &torque_gate,
