@@ -6,6 +6,7 @@ CONF_FILES += conf/flux-housekeeping
 CONF_FILES += conf/flux-prolog
 CONF_FILES += conf/flux-rc1
 CONF_FILES += conf/htcondor.conf
+CONF_FILES += conf/htcondor-manager.conf
 CONF_FILES += conf/node-problem-detector.json
 CONF_FILES += conf/nodevet.cron
 CONF_FILES += conf/nodevet-boot.service

@@ -39,7 +39,7 @@ static const struct option_spec scheduler_options[] = {
 	{"bin_dir", OPTION_PATH, "where its commands are, if not in a system folder"},
 	{"conf", OPTION_PATH,
 	 "its config file, if not in the usual place; for LSF, that file's folder; for Flux, the "
-	 "broker's socket"},
+	 "broker's socket; for Grid Engine, SGE_ROOT"},
 	{"adopt", OPTION_TEXT, "treat drains whose reason starts like this as our own",
 	 .list = true},
 	{"resume_down", OPTION_CHOICE,

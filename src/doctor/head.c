@@ -16,7 +16,7 @@ static bool has_head_section(const struct config *config)
 static bool is_set_up_as_head(const struct config *config)
 {
 	return has_head_section(config) || fleet_sync_is_set_up() ||
-	       (!config->check_count && scheduler_find(config_scheduler(config).type));
+	       (!config->check_count && scheduler_named(config_scheduler(config).type));
 }
 
 static bool is_rollout_or_remedy(const struct settings_kind *kind)
@@ -37,12 +37,12 @@ static bool some_rollout_reboots(const struct config *config)
 static bool is_listed_node(const struct config *config)
 {
 	const struct scheduler_settings settings = config_scheduler(config);
-	const struct scheduler *scheduler = scheduler_find(settings.type);
+	const struct scheduler *scheduler = scheduler_named(settings.type);
 	struct node_states nodes = {0};
 	struct error ignored;
 	bool is_listed = false;
 
-	if (scheduler)
+	if (scheduler && scheduler->list)
 		scheduler->list(&settings, &nodes, &ignored);
 	FOR_EACH(node, &nodes)
 		is_listed |= strcmp(node->name, config->node) == 0;
@@ -79,21 +79,20 @@ static void note_config(struct doctor *doctor, const struct config *config,
 static const struct scheduler *choose_scheduler(struct doctor *doctor, const struct config *config,
 						const struct scheduler *server)
 {
-	const struct scheduler *configured = scheduler_find(doctor->settings.type);
-	bool is_needed = fleet_sync_is_set_up();
+	const struct scheduler *configured = scheduler_named(doctor->settings.type);
+	bool has_rollout = false;
 
 	FOR_EACH_IN(section, config->settings, config->settings_count)
-		is_needed |= is_rollout_or_remedy(section->kind);
-	if (!configured && scheduler_named(doctor->settings.type)) {
+		has_rollout |= is_rollout_or_remedy(section->kind);
+	if (configured && !configured->change && has_rollout) {
 		struct error error;
 
-		scheduler_is_needed(doctor->settings.type, "fleet sync or a rollout", &error);
-		doctor_note(doctor, "scheduler", is_needed ? STATUS_FAIL : STATUS_SKIP, "%s",
-			    error.text);
-		if (is_needed)
-			doctor_advise(doctor,
-				      "remove fleet sync from cron, and any rollout or remedy");
+		scheduler_is_needed(doctor->settings.type, "a rollout or a remedy", &error);
+		doctor_note(doctor, "scheduler", STATUS_FAIL, "%s", error.text);
+		doctor_advise(doctor, "remove each rollout and remedy from the config");
 	} else if (!configured) {
+		bool is_needed = has_rollout || fleet_sync_is_set_up();
+
 		doctor_note(doctor, "scheduler", is_needed ? STATUS_FAIL : STATUS_SKIP,
 			    "the config names none, so fleet sync and rollouts cannot run here");
 		doctor_advise(doctor, "add scheduler { type = %s } to the config",
@@ -114,6 +113,13 @@ static void examine_sync(struct doctor *doctor)
 		return;
 	if (fleet_sync_is_set_up()) {
 		examine_fleet_sync(doctor, "fleet:sync");
+		return;
+	}
+	if (scheduler_named(doctor->settings.type) && !scheduler_find(doctor->settings.type)) {
+		doctor_note(
+			doctor, "fleet:sync", STATUS_SKIP,
+			"nothing starts nodevet fleet sync, so no hold is put back after a reboot");
+		doctor_advise(doctor, "if the nodes have no disk, run it here from cron");
 		return;
 	}
 	doctor_note(

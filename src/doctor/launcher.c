@@ -40,11 +40,11 @@ static void choose_sample(struct doctor *doctor, const struct config *config,
 			  struct strings *sample)
 {
 	const struct scheduler_settings settings = config_scheduler(config);
-	const struct scheduler *scheduler = scheduler_find(settings.type);
+	const struct scheduler *scheduler = scheduler_named(settings.type);
 	struct node_states nodes = {0};
 	struct error error;
 
-	if (scheduler && scheduler->list(&settings, &nodes, &error) < 0) {
+	if (scheduler && scheduler->list && scheduler->list(&settings, &nodes, &error) < 0) {
 		doctor_note(doctor, "scheduler:nodes", STATUS_UNKNOWN, "cannot list them: %s",
 			    error.text);
 		doctor_advise(doctor,

@@ -4,22 +4,65 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/fleet/known_nodes.h"
+#include "nodevet/scheduler/polled.h"
 #include "nodevet/util/hostlist.h"
+
+static void index_states(struct cluster_snapshot *snapshot)
+{
+	index_free(&snapshot->states_by_name);
+	FOR_EACH(state, &snapshot->states)
+		index_add(&snapshot->states_by_name, state->name, state);
+}
+
+/* Gives a state with these flags to each known or chosen node that has none. */
+static void add_unlisted(struct cluster_snapshot *snapshot, unsigned flags)
+{
+	struct strings names = {0};
+	struct index seen = {0};
+
+	FOR_EACH(state, &snapshot->states)
+		strings_add(&names, state->name);
+	known_nodes_list(&names);
+	strings_add_all(&names, &snapshot->names);
+
+	size_t listed = snapshot->states.count;
+	for (size_t i = 0; i < names.count; i++) {
+		if (index_add(&seen, names.items[i], names.items[i]) || i < listed)
+			continue;
+
+		struct node_state *state = polled_node_add(&snapshot->states, names.items[i]);
+		if (state)
+			state->flags |= flags;
+	}
+	index_free(&seen);
+	strings_free(&names);
+}
 
 int snapshot_list(struct cluster_snapshot *snapshot, const struct config *config,
 		  struct error *error)
 {
 	snapshot->settings = config_scheduler(config);
 
-	const struct scheduler *scheduler = scheduler_find(snapshot->settings.type);
-	if (!scheduler)
+	const struct scheduler *scheduler = scheduler_named(snapshot->settings.type);
+	if (!scheduler || !scheduler->list)
 		return 0;
 	if (scheduler->list(&snapshot->settings, &snapshot->states, error) < 0)
 		return error_prefix(error, "cannot list the scheduler's nodes");
 	snapshot->scheduler = scheduler;
-	FOR_EACH(state, &snapshot->states)
-		index_add(&snapshot->states_by_name, state->name, state);
+	if (scheduler->omits_dead_nodes)
+		add_unlisted(snapshot, NODE_NOT_RESPONDING);
+	index_states(snapshot);
 	return 0;
+}
+
+void snapshot_list_named(struct cluster_snapshot *snapshot)
+{
+	snapshot->scheduler = scheduler_named(snapshot->settings.type);
+	snapshot->has_only_names = true;
+	snapshot->states.count = 0;
+	add_unlisted(snapshot, 0);
+	index_states(snapshot);
 }
 
 static int choose_listed(struct cluster_snapshot *snapshot, const char *hostlist,
@@ -67,6 +110,23 @@ static bool is_switched_off(const struct node_state *state)
 	return state && (state->flags & (NODE_POWERED_OFF | NODE_BUSY)) == NODE_POWERED_OFF;
 }
 
+static bool polls_gates(const struct cluster_snapshot *snapshot)
+{
+	return snapshot->scheduler && !snapshot->scheduler->change;
+}
+
+/* A node cannot know whether its gate's answer reaches the scheduler, but the listing shows that.
+ */
+static void find_who_tells(struct cluster_snapshot *snapshot)
+{
+	FOR_EACH_IN(asked, snapshot->fleet.nodes, snapshot->fleet.count) {
+		const struct node_state *state = index_find(&snapshot->states_by_name, asked->name);
+
+		asked->reply.tells_scheduler =
+			state && !(state->flags & NODE_DRAIN_HIDDEN) && asked->reply.takes_orders;
+	}
+}
+
 int snapshot_ask(struct cluster_snapshot *snapshot, const struct fleet_settings *settings,
 		 fleet_progress *progress, struct error *error)
 {
@@ -86,7 +146,34 @@ int snapshot_ask(struct cluster_snapshot *snapshot, const struct fleet_settings 
 	int status = fleet_gather(settings, progress, &snapshot->fleet, error);
 	FOR_EACH_IN(node, snapshot->nodes, snapshot->count)
 		node->asked = fleet_find(&snapshot->fleet, node->name);
+	if (polls_gates(snapshot))
+		find_who_tells(snapshot);
+	snapshot_follow_gates(snapshot);
 	return status;
+}
+
+static void follow_gate(const struct scheduler *scheduler, struct node_state *state,
+			const struct reply *reply)
+{
+	const struct result_header header = {reply->verdict, *reply->reason ? reply->reason : NULL,
+					     .kept_out = reply->kept_out};
+
+	/* A server that has just restarted also omits the nodes that are alive. */
+	if (scheduler->omits_dead_nodes)
+		state->flags &= ~(unsigned)NODE_NOT_RESPONDING;
+	polled_node_set_answer(state, result_why_closed(&header));
+}
+
+void snapshot_follow_gates(struct cluster_snapshot *snapshot)
+{
+	if (!polls_gates(snapshot))
+		return;
+	FOR_EACH_IN(asked, snapshot->fleet.nodes, snapshot->fleet.count) {
+		struct node_state *state = index_find(&snapshot->states_by_name, asked->name);
+
+		if (state && asked->contact == CONTACT_REPLIED)
+			follow_gate(snapshot->scheduler, state, &asked->reply);
+	}
 }
 
 void snapshot_free(struct cluster_snapshot *snapshot)

@@ -3,6 +3,7 @@ libnodevet_a_SOURCES += \
 	src/fleet/cables_print.c \
 	src/fleet/cluster_snapshot.c \
 	src/fleet/gather.c \
+	src/fleet/known_nodes.c \
 	src/fleet/launch.c \
 	src/fleet/placement.c \
 	src/fleet/quiet.c \

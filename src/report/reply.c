@@ -184,6 +184,7 @@ static void write_reply(const struct result *result, bool tells, struct buffer *
 	buffer_format(line, REPLY_START "verdict=%s", verdict_name(header->verdict));
 	wire_add_field(line, "reason", header->reason);
 	wire_add_field(line, "hold", header->hold);
+	wire_add_field(line, "kept_out", header->kept_out);
 	wire_add_field(line, "releases", header->releases ? "1" : NULL);
 	wire_add_field(line, "built_in", header->built_in ? "1" : NULL);
 	wire_add_field(line, "released", sync_has_flag(SYNC_HOLD_ENDED) ? "1" : NULL);
@@ -286,6 +287,8 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		reply->reason = value;
 	else if (strcmp(key, "hold") == 0)
 		reply->hold = value;
+	else if (strcmp(key, "kept_out") == 0)
+		reply->kept_out = value;
 	else if (strcmp(key, "history") == 0)
 		reply->history = value;
 	else if (strcmp(key, "untested") == 0)

@@ -114,7 +114,7 @@ static int run_update(struct label_update *update, const struct label_ops *ops, 
 
 int labels_update(struct label_update *update, struct error *error)
 {
-	const struct scheduler *scheduler = scheduler_find(update->settings->type);
+	const struct scheduler *scheduler = scheduler_named(update->settings->type);
 	const struct label_ops *ops = scheduler->labels;
 
 	if (!ops)

@@ -14,6 +14,7 @@ libnodevet_a_SOURCES += \
 	src/scheduler/label.c \
 	src/scheduler/label_publish.c \
 	src/scheduler/label_update.c \
+	src/scheduler/polled.c \
 	src/scheduler/reason.c \
 	src/scheduler/reservation.c \
 	src/scheduler/scheduler.c \

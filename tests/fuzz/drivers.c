@@ -40,6 +40,12 @@ SEEDS("bhosts\nHOST  n1\n" LSF_STATUS "closed_Adm 1.00 - 4 1 1 0 0 0 -\n\n"
       "\fqmgr\nNode n1\n    resources_available.nodevet_class = io\n",
       "flux\nexclude|n0||\036\nallocated|n[1-2]||\036\ndraining*|n1|1799025846.0|fan|2\nb\036\n"
       "drained|n2|1799025842.0|prolog failed for job \306\2228Ruk\036\n",
+      "condor_status\nn1\tundefined\ttrue\tfalse\theld: fan\nn2\ttrue\tfalse\ttrue\t\n"
+      "\fcondor_config_val\n-,n1\n",
+      "qhost\n<host name='n1'>\n<hostvalue name='mem_used'>1M</hostvalue>\n"
+      "<resourcevalue name='nodevet_unhealthy'>1.0</resourcevalue>\n"
+      "<resourcevalue name='nodevet_reason'>a &amp; b</resourcevalue>\n</host>\n</qhost>\n"
+      "\fqconf\nlimit hosts n1 to slots=0\n",
       "flux\nRUN|0.0|n1\nCLEANUP|1799029440.39|n[1-2]\n",
       "flux\nf6cyu5tb|213959835648|1799025837.71|1799025838.0|FAILED|n[1-2]\n",
       "flux\n{\"name\":\"drain\",\"context\":{\"nodelist\":\"n[1-2]\",\"reason\":\"a \\\"b\\n\","
@@ -71,6 +77,17 @@ static void list_nodes(const struct scheduler *scheduler, const struct scheduler
 	FOR_EACH(state, &states)
 		assert(hostlist_is_name(state->name));
 	free(states.items);
+}
+
+static void list_held(const struct scheduler *scheduler, const struct scheduler_settings *settings)
+{
+	struct strings nodes = {0};
+	struct error error;
+
+	scheduler->read_held(settings, &nodes, &error);
+	FOR_EACH_STRING(node, &nodes)
+		assert(hostlist_is_name(node));
+	strings_free(&nodes);
 }
 
 static void list_reservations(const struct scheduler_settings *settings)
@@ -140,6 +157,10 @@ static void fuzz(char *text, size_t length)
 		if (!scheduler->list)
 			continue;
 		list_nodes(scheduler, &settings);
+		if (scheduler->read_held)
+			list_held(scheduler, &settings);
+		if (!scheduler->change)
+			continue;
 		scheduler_list_jobs(&settings, take_job, NULL, &error);
 		find_job(&settings);
 		list_reservations(&settings);

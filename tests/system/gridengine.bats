@@ -3,6 +3,7 @@
 # bats file_tags=slow, needs:gridengine
 
 load lib/common
+load lib/own-head
 
 setup() {
 	common_setup
@@ -180,4 +181,63 @@ was_sent_back() {
 	inside qsub -pty y -b y -o /dev/null -e /dev/null "$T/job"
 	wait_until test -e ran
 	queue_state_is ""
+}
+
+quota_turns_away() {
+	inside qstat -j "$1" | grep 'nodevet_holds'
+}
+
+@test "the qmaster keeps out a held host that has lost its hold, and a sync puts the hold back" {
+	touch alive
+	nodevet run
+	start_grid_engine
+	follow_the_docs
+	own_head gridengine
+	wait_until queue_state_is ""
+	write_script first "touch $T/began" "until [ -e $T/go ]; do sleep 0.2; done" "touch $T/ended"
+	inside qsub -b y -o /dev/null -e /dev/null "$T/first"
+	wait_until test -e began
+	run -0 on_head fleet sync
+	assert_output ''
+	run -0 on_head fleet hold bad fan --nodes n1
+	assert_output $'drained n1: nodevet-hold: bad fan\nheld n1'
+	touch go
+	wait_until test -e ended
+
+	rm -r state result
+	nodevet run
+	wait_until queue_state_is ""
+	id=$(inside qsub -terse -b y -o /dev/null -e /dev/null touch "$T/ran")
+	wait_until quota_turns_away "$id"
+	run -0 on_head fleet sync
+	assert_output_has 'delivered to n1' 'bad fan'
+	wait_until queue_state_is a
+
+	# The release is typed on the host, and the admin's disabling outlasts it.
+	inside qmod -d all.q@n1
+	nodevet release
+	run -0 on_head fleet sync
+	assert_output 'released n1: its hold has ended'
+	not inside qconf -srqsl
+	wait_until queue_state_is d
+	not test -e ran
+	inside qmod -e all.q@n1
+	wait_until test -e ran
+}
+
+sensor_reports() {
+	inside qhost -F nodevet_reason | grep "$1"
+}
+
+@test "a sync takes the report of a host that it cannot reach from the qmaster" {
+	config "file \"$T/a<&>'b\" {}"
+	nodevet run
+	start_grid_engine
+	follow_the_docs
+	own_head gridengine
+	wait_until sensor_reports missing
+	touch head/no-route
+	run -3 on_head fleet sync
+	run -0 on_head fleet history
+	assert_output_has drained "file $T/a<&>'b: missing"
 }

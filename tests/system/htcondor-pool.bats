@@ -4,6 +4,7 @@
 
 load lib/common
 load lib/htcondor
+load lib/own-head
 
 setup() {
 	common_setup
@@ -78,7 +79,7 @@ now_finds() {
 	inside condor_reconfig -daemon startd
 	wait_until slot_has 'Start && time() - NodeHealthTime > 6'
 
-	on_n1 hold fan
+	run -3 on_n1 hold fan # the sandbox has no disk
 	wait_until now_finds htcondor:answer skip "held: fan"
 	slot_has NodeHealthy
 	submit job
@@ -94,7 +95,7 @@ now_finds() {
 	wait_until slot_has 'NodeHealthy == false && !Start && regexp("^no verdict", NodeHealthReason)'
 
 	on_n1 run
-	on_n1 hold $'fan" || true\nNodeHealthy = true \\'
+	run -3 on_n1 hold $'fan" || true\nNodeHealthy = true \\'
 	wait_until slot_has 'NodeHealthy == false && !Start && regexp("^held", NodeHealthReason)'
 	assert_equal "$(inside condor_status -af NodeHealthReason)" "held: fan' || true/nNodeHealthy = true /"
 
@@ -160,4 +161,76 @@ reconfigured_finds() {
 	slot_has 'Start =!= true'
 	submit job '+NodeHealthy = true' '+NodeHealthTime = time()'
 	wait_until is_turned_away job
+}
+
+# forget_all: n1 loses what a diskless reboot wipes, and runs its checks.
+forget_all() {
+	inside rm -r /var/lib/nodevet /run/nodevet /dev/shm/nodevet.result
+	on_n1 run
+}
+
+negotiator_knows() {
+	inside condor_config_val -negotiator NEGOTIATOR_SLOT_CONSTRAINT | grep "$1"
+}
+
+cycles_reach() {
+	(($(grep -c 'Finished Negotiation Cycle' fake/var/log/condor/NegotiatorLog) >= $1))
+}
+
+await_cycles() {
+	wait_until cycles_reach $(($(grep -c 'Finished Negotiation Cycle' fake/var/log/condor/NegotiatorLog) + $1))
+}
+
+@test "the negotiator passes over a held node that has lost its hold, and a sync puts the hold back" {
+	own_head htcondor
+	echo 'NEGOTIATOR_SLOT_CONSTRAINT = TotalCpus > 0' >>"fake$CONDOR_D/00-pool.conf"
+	shipped htcondor-manager.conf | sed "s|/var/lib/nodevet|$T/head/state|" \
+		>"fake$CONDOR_D/99-nodevet-manager.conf"
+	start_htcondor
+	wait_until slot_has Start
+	assert_contains "$(inside condor_config_val NEGOTIATOR_SLOT_CONSTRAINT)" '(TotalCpus > 0) &&'
+	on_head fleet sync
+	run -0 on_head fleet hold bad fan --nodes n1
+	assert_output $'drained n1: nodevet-hold: bad fan\nheld n1'
+	wait_until slot_has 'NodeHealthReason == "held: bad fan"'
+	wait_until negotiator_knows n1
+
+	forget_all
+	wait_until slot_has Start
+	submit job
+	await_cycles 5
+	not test -e jobs/job.began
+	run -0 on_head fleet sync
+	assert_output_has 'delivered to n1' 'bad fan'
+	wait_until slot_has 'NodeHealthReason == "held: bad fan"'
+
+	run -0 on_head fleet release --nodes n1
+	assert_output $'ended the hold of n1\nreleased n1: its hold has ended'
+	wait_until test -e jobs/job.began
+}
+
+@test "a sync takes the answer of a node that it cannot reach from the collector" {
+	own_head htcondor
+	rm alive
+	on_n1 run
+	start_htcondor
+	wait_until slot_has 'NodeHealthy == false'
+	touch head/no-route
+	run -3 on_head fleet sync
+	run -0 on_head fleet history
+	assert_output_has drained "file $T/alive: missing"
+}
+
+@test "a diskless node starts no job after its boot until its tests have passed" {
+	config "command burn { run = \"touch $T/tested; test -e $T/mended\"  when = test }" 'file "/etc" {}'
+	forget_all
+	start_htcondor
+	wait_until slot_has 'regexp("^tests: must pass", NodeHealthReason)'
+	submit job
+	on_n1 run
+	wait_until slot_has 'regexp("^command burn", NodeHealthReason)'
+	wait_until is_turned_away job
+	touch mended
+	on_n1 test
+	wait_until test -e jobs/job.began
 }

@@ -180,12 +180,10 @@ refused() {
 	assert_output_has "$1"
 }
 
-@test "what needs a drain or a list of nodes is an error that names HTCondor" {
+@test "what needs a drain is an error that names HTCondor" {
 	config 'scheduler { type = htcondor }' 'file "/etc" {}' 'rollout "screen" { action = test }'
 	nodevet run
 	ask true
 	refused "--sync cannot work with HTCondor" nodevet-gate --sync
-	refused "fleet sync cannot work with HTCondor" nodevet fleet sync
 	refused "a rollout cannot work with HTCondor" nodevet rollout step screen
-	refused "with --nodes, since nodevet cannot list those of HTCondor" nodevet fleet status
 }

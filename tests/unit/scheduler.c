@@ -56,7 +56,8 @@ TEST(every_real_driver_has_the_members_that_are_required)
 
 		assert_true(driver->name && driver->title);
 		assert_true(driver->software && driver->software->daemons[0]);
-		assert_true(!driver->read == !driver->change && !driver->list == !driver->change);
+		assert_true(!driver->read == !driver->change && (driver->list || !driver->change));
+		assert_true(!driver->read_held == !driver->write_held);
 	}
 }
 

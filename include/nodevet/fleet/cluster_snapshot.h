@@ -16,6 +16,7 @@ struct cluster_snapshot {
 	const struct scheduler *scheduler; /* NULL without a listing */
 	struct scheduler_settings settings;
 	struct node_states states; /* the whole cluster's, from before any node was asked */
+	bool has_only_names;       /* the states are from snapshot_list_named() */
 	struct index states_by_name;
 	struct strings names;
 	struct index spared; /* chosen, but not to be asked: see quiet.h */
@@ -29,12 +30,24 @@ int snapshot_list(struct cluster_snapshot *snapshot, const struct config *config
 /* Step 2: chooses the nodes of a hostlist, or all listed nodes if it is NULL. */
 int snapshot_choose(struct cluster_snapshot *snapshot, const char *hostlist, struct error *error);
 
+/*
+ * After step 2, for a scheduler that only polls the gate and has given no listing: takes the chosen
+ * nodes and the known ones as its listing.
+ */
+void snapshot_list_named(struct cluster_snapshot *snapshot);
+
 /* Fails if a chosen node is not in the listing. */
 int snapshot_require_known(const struct cluster_snapshot *snapshot, struct error *error);
 
 /* Step 3: asks the chosen nodes for their replies. */
 int snapshot_ask(struct cluster_snapshot *snapshot, const struct fleet_settings *settings,
 		 fleet_progress *progress, struct error *error);
+
+/*
+ * Under a scheduler that only polls the gate, sets each node's state from its reply, which is newer
+ * than the listing.  Step 3 does this; do it again when the replies have changed.
+ */
+void snapshot_follow_gates(struct cluster_snapshot *snapshot);
 
 void snapshot_free(struct cluster_snapshot *snapshot);
 

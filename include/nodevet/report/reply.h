@@ -38,14 +38,15 @@ struct reply_tests {
 /* Every field comes from another machine: do not trust it. */
 struct reply {
 	enum verdict verdict;
-	const char *reason;  /* never NULL */
-	const char *hold;    /* NULL unless the node is held */
-	const char *boot;    /* the boot id, even with no verdict */
-	const char *history; /* see history_stamp(); "" from 0.1.0 */
-	int64_t config_hash; /* as in the result; 0 if it is not given */
-	int64_t age_ms;      /* of the result; -1 if there is none */
-	bool releases;       /* whether the result may put a drained node back in service */
-	bool built_in;       /* its checks are those of the built-in default config */
+	const char *reason;   /* never NULL */
+	const char *hold;     /* NULL unless the node is held */
+	const char *kept_out; /* as in the result's header */
+	const char *boot;     /* the boot id, even with no verdict */
+	const char *history;  /* see history_stamp(); "" from 0.1.0 */
+	int64_t config_hash;  /* as in the result; 0 if it is not given */
+	int64_t age_ms;       /* of the result; -1 if there is none */
+	bool releases;        /* whether the result may put a drained node back in service */
+	bool built_in;        /* its checks are those of the built-in default config */
 	bool hold_released;
 	bool offlined_without_comment;
 	const char *caused_drains; /* see caused_drain.h; NULL for none */

@@ -105,6 +105,16 @@ typedef int node_lister(const struct scheduler_settings *settings, struct node_s
 typedef int node_changer(const struct scheduler_settings *settings, const char *node,
 			 enum action action, const char *reason, struct error *error);
 
+/*
+ * A scheduler that cannot drain may still keep a list of held nodes, and start no job on those. The
+ * reader appends them.  It returns 0, -1, or this if the site has not set such a list up.
+ */
+#define HELD_LIST_IS_NOT_SET_UP 1
+typedef int held_list_reader(const struct scheduler_settings *settings, struct strings *nodes,
+			     struct error *error);
+typedef int held_list_writer(const struct scheduler_settings *settings, const struct strings *nodes,
+			     struct error *error);
+
 /* Visits every job that still occupies a node.  An unreadable answer fails; it is not "no jobs". */
 typedef int job_lister(const struct scheduler_settings *settings, job_visitor *visit, void *context,
 		       struct error *error);
@@ -188,7 +198,10 @@ struct scheduler {
 	void (*add_environment)(const struct scheduler_settings *settings,
 				struct strings *variables);
 
-	/* A driver that drains has all three.  Only scheduler_change() calls `change`. */
+	/*
+	 * A driver that drains has all three.  Only scheduler_change() calls `change`.  One that
+	 * does not may have `list`: see polled.h.
+	 */
 	node_reader *read;
 	node_lister *list;
 	node_changer *change;
@@ -234,6 +247,9 @@ struct scheduler {
 
 	/* These and `list` are only in a WHOLE_DRIVER. */
 	job_lister *list_jobs;
+	held_list_reader *read_held;
+	held_list_writer *write_held;
+	bool omits_dead_nodes; /* `list` leaves out a node whose daemon has gone */
 
 	/*
 	 * Appends the hostlist's nodes, and may leave some out.  It has SCHEDULER_READ_MS, or more

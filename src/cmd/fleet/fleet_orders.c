@@ -234,7 +234,9 @@ static int choose(const struct invocation *call, const struct config *config, st
 	if (cli_fleet_list_and_choose(call, config, snapshot, error) < 0 ||
 	    (snapshot->scheduler && snapshot_require_known(snapshot, error) < 0))
 		return -1;
-	work->has_failed = !snapshot->scheduler && scheduler_find(snapshot->settings.type);
+
+	const struct scheduler *named = scheduler_named(snapshot->settings.type);
+	work->has_failed = !snapshot->scheduler && named && named->list;
 	strings_sort(&snapshot->names);
 	FOR_EACH_STRING(name, &snapshot->names)
 		if (!once.count || strcmp(once.items[once.count - 1], name) != 0)

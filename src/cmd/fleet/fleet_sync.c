@@ -1,10 +1,12 @@
 /* nodevet fleet sync: drains, releases and labels the nodes, and updates the record. */
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "fleet.h"
 #include "fleet_sync_print.h"
 #include "fleet_sync_record.h"
+#include "nodevet/fleet/known_nodes.h"
 #include "nodevet/fleet/placement.h"
 #include "nodevet/fleet/quiet.h"
 #include "nodevet/fleet/reconcile.h"
@@ -26,6 +28,7 @@ static size_t deliver(struct order_book *book, const struct config *config,
 
 	orders_compare(book, snapshot);
 	orders_deliver(book, snapshot, &settings);
+	snapshot_follow_gates(snapshot);
 	FOR_EACH_IN(node, snapshot->nodes, snapshot->count) {
 		const struct node_orders *orders = order_book_node(book, node->name);
 
@@ -99,8 +102,11 @@ static int ask_and_apply(const struct invocation *call, const struct config *con
 	struct order_book book = {0};
 	struct quiet_nodes quiet = {0};
 
-	if (cli_fleet_choose(call, snapshot, error) < 0 ||
-	    snapshot_require_known(snapshot, error) < 0)
+	if (cli_fleet_choose(call, snapshot, error) < 0)
+		return -1;
+	if (!snapshot->scheduler)
+		snapshot_list_named(snapshot);
+	if (snapshot_require_known(snapshot, error) < 0)
 		return -1;
 	order_book_load(&book, output->dry_run);
 	quiet_load(&quiet);
@@ -113,6 +119,8 @@ static int ask_and_apply(const struct invocation *call, const struct config *con
 		output->changes = call->format == FORMAT_JSON ? json_array() : NULL;
 		if (!output->dry_run)
 			quiet_save(&quiet, snapshot);
+		if (!output->dry_run && !snapshot->scheduler->change)
+			known_nodes_update(snapshot);
 		status = apply(output, config, &book, snapshot, error);
 	}
 	if (status == 0 && expects_a_reply(snapshot, &quiet))
@@ -177,12 +185,21 @@ static int add_failure(int status, struct error *error, const struct error *late
 	return error_set(error, "%s", later->text);
 }
 
+/* Where each node closes itself, named nodes still get their orders while the server is down. */
+static bool can_go_on_unlisted(const struct invocation *call, const struct config *config)
+{
+	FOR_EACH(flag, &call->flags)
+		if (strcmp(flag->name, "nodes") == 0 && strpbrk(flag->value, "*?"))
+			return false;
+	return cli_flag(call, "nodes") && !scheduler_find(config_scheduler(config).type);
+}
+
 static int sync_fleet(const struct invocation *call, const struct config *config,
 		      struct cluster_snapshot *snapshot, struct error *error)
 {
 	bool dry_run = cli_flag(call, "dry-run");
 
-	if (!scheduler_find(config_scheduler(config).type))
+	if (!scheduler_named(config_scheduler(config).type))
 		return scheduler_is_needed(config_scheduler(config).type, "fleet sync", error);
 	int lock = dry_run ? -1 : reconcile_lock(0, error);
 	if (!dry_run && lock < 0)
@@ -190,15 +207,17 @@ static int sync_fleet(const struct invocation *call, const struct config *config
 
 	int64_t listed_ms = clock_wall_ms();
 	bool is_listed = snapshot_list(snapshot, config, error) == 0;
+	bool goes_on = is_listed || can_go_on_unlisted(call, config);
 	struct sync_output output = {.dry_run = dry_run};
-	int status = is_listed ? ask_and_apply(call, config, snapshot, &output, error) : -1;
-	struct error later;
+	struct error later = is_listed ? (struct error){0} : *error;
+	int status = goes_on ? ask_and_apply(call, config, snapshot, &output, error) : -1;
 
+	if (goes_on && !is_listed)
+		status = add_failure(status, error, &later);
 	if (lock >= 0)
 		close(lock);
 	fflush(stdout);
-	if (!is_listed && !dry_run &&
-	    sync_record_unlisted(call, config, snapshot, error, &later) < 0)
+	if (!goes_on && !dry_run && sync_record_unlisted(call, config, snapshot, error, &later) < 0)
 		return add_failure(status, error, &later);
 	if (!output.snapshot)
 		return -1;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "copies.h"
+#include "held_list.h"
 #include "nodevet/state/history.h"
 #include "nodevet/state/lock.h"
 #include "nodevet/state/store.h"
@@ -182,6 +183,9 @@ static void reconcile_with_drains(struct fleet_sync *work)
 int reconcile(const struct cluster_snapshot *snapshot, const struct reconcile_request *request,
 	      struct error *error)
 {
+	if (!snapshot->scheduler->change)
+		return held_list_update(snapshot, request, error);
+
 	struct fleet_sync work = {snapshot, request, .applier = {request, &work.claims}};
 	const struct applier *applier = &work.applier;
 	int status = claims_load(&work.claims, snapshot, error);

@@ -37,6 +37,12 @@ struct tracked_node {
 	int64_t event_ms; /* of the last drain or release that this sync took */
 };
 
+static bool is_tested_after_boot(const struct tracked_node *node)
+{
+	return text_after(node->reason, REASON_PREFIX TESTS_RECORD ": ") &&
+	       strstr(node->reason, TESTS_AFTER_BOOT);
+}
+
 /* Returns the cause of an outage that no check explains. */
 static const char *other_cause(const struct tracked_node *node)
 {
@@ -46,7 +52,8 @@ static const char *other_cause(const struct tracked_node *node)
 		return "hold";
 	if (text_after(node->reason, ROLLOUT_PREFIX))
 		return "rollout";
-	if (node->state->flags & (NODE_REBOOT_REQUESTED | NODE_REBOOT_ISSUED))
+	if (node->state->flags & (NODE_REBOOT_REQUESTED | NODE_REBOOT_ISSUED) ||
+	    is_tested_after_boot(node))
 		return "reboot";
 	if (node->is_not_responding && !(node->state->flags & NODE_DRAIN))
 		return SILENT_CAUSE;
@@ -95,7 +102,7 @@ static void open_or_close_outage(struct database *database, struct tracked_node 
 				 int64_t time_ms)
 {
 	bool is_in_service = !node->is_out && !node->is_not_responding;
-	char *check = check_in_reason(node->reason);
+	char *check = is_tested_after_boot(node) ? NULL : check_in_reason(node->reason);
 	const char *cause = check ? check : other_cause(node);
 
 	node->is_dirty = true;
@@ -191,7 +198,14 @@ static bool awaits_ping(struct database *database, const struct tracked_node *no
 				  SQL_TEXT(SILENT_CAUSE)));
 }
 
-static void take_listing(struct database *database, struct tracked_node *node, int64_t listed_ms)
+/* Whether only the node's gate could say if it is out, and its answer is not known. */
+static bool lacks_answer(const struct cluster_snapshot *snapshot, const struct node_state *state)
+{
+	return !snapshot->scheduler->change && state->flags & NODE_DRAIN_HIDDEN;
+}
+
+static void take_listing(struct database *database, const struct cluster_snapshot *snapshot,
+			 struct tracked_node *node, int64_t listed_ms)
 {
 	const struct node_state *state = node->state;
 	bool is_out = state->flags & NODE_OUT;
@@ -204,10 +218,12 @@ static void take_listing(struct database *database, struct tracked_node *node, i
 				    is_not_responding ? "not_responding" : "responding",
 				    "scheduler"};
 
+	if (snapshot->has_only_names && lacks_answer(snapshot, state))
+		return;
 	if (has_changed)
 		fleet_event_store(database, &event);
 	node->is_not_responding = is_not_responding;
-	if (node->event_ms < listed_ms - LISTING_LAG_MS) {
+	if (node->event_ms < listed_ms - LISTING_LAG_MS && !lacks_answer(snapshot, state)) {
 		char *reason = node_change_text(
 			&(struct node_change){state->name, ACTION_DRAIN, state->reason});
 
@@ -325,7 +341,7 @@ void outages_update(struct database *database, const struct fleet_event *events,
 				     listed_ms);
 	FOR_EACH_IN(node, nodes, states->count) {
 		if (snapshot->scheduler)
-			take_listing(database, node, listed_ms);
+			take_listing(database, snapshot, node, listed_ms);
 		if (node->had_no_contact)
 			follow_incident(database, node, listed_ms);
 		if (node->is_dirty)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gridengine.h"
 #include "nodevet/scheduler/gate.h"
 #include "nodevet/util/host.h"
 #include "nodevet/util/text.h"
@@ -20,7 +21,7 @@ static void report(const char *host)
 	struct result_file published;
 	const char *reason = gate_poll(&published);
 
-	printf("begin\n%s:nodevet_unhealthy:%d\n%s:nodevet_reason:%.*s\nend\n", host,
+	printf("begin\n%s:" UNHEALTHY_VALUE ":%d\n%s:" REASON_VALUE ":%.*s\nend\n", host,
 	       reason != NULL, host, REASON_LIMIT, reason ? reason : "none");
 }
 

@@ -15,6 +15,7 @@
 #define CRON_ID "htcondor:cron"
 #define ANSWER_ID "htcondor:answer"
 #define START_ID "htcondor:start"
+#define HOLDS_ID "htcondor:holds"
 #define INSTALL_SAMPLE \
 	"install nodevet's htcondor.conf as the last file in HTCondor's config.d, then " \
 	"condor_reconfig"
@@ -229,4 +230,23 @@ static void examine_node(struct doctor *doctor)
 	free(address);
 }
 
-const struct doctor_ops htcondor_doctor = {examine_node};
+static void examine_head(struct doctor *doctor)
+{
+	struct error error;
+	char *constraint = doctor_ask(
+		doctor, ARGV("condor_config_val", "-raw", "NEGOTIATOR_SLOT_CONSTRAINT"), &error);
+
+	if (constraint && strstr(constraint, HELD_SETTING)) {
+		doctor_note(doctor, HOLDS_ID, STATUS_OK, "the negotiator passes over held nodes");
+	} else {
+		doctor_note(
+			doctor, HOLDS_ID, STATUS_WARN,
+			"a held node that boots without its hold starts jobs until the next sync");
+		doctor_advise(doctor, "run fleet sync on the central manager, install nodevet's "
+				      "htcondor-manager.conf as the last file in its config.d, "
+				      "then condor_reconfig");
+	}
+	free(constraint);
+}
+
+const struct doctor_ops htcondor_doctor = {examine_node, .examine_head = examine_head};

@@ -3,7 +3,6 @@
  * condor_drain, which evicts running jobs.
  */
 #include "htcondor.h"
-#include "nodevet/scheduler/scheduler.h"
 
 const struct scheduler htcondor_scheduler = {
 	.name = "htcondor",
@@ -13,6 +12,10 @@ const struct scheduler htcondor_scheduler = {
 	.gate = &htcondor_gate,
 #endif
 #ifdef WHOLE_DRIVER
+	.list = htcondor_list_nodes,
+	.omits_dead_nodes = true,
+	.read_held = htcondor_read_held,
+	.write_held = htcondor_write_held,
 	.doctor = &htcondor_doctor,
 	.software =
 		&(const struct node_software){
