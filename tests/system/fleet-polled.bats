@@ -148,7 +148,7 @@ asked_by_sync() {
 }
 
 @test "without the manager's config, or without a collector, named nodes still get their holds back" {
-	write_script bin/condor_config_val 'echo "Not defined: $1" >&2; exit 1'
+	write_script bin/condor_config_val 'echo "Not defined: NODEVET_HELD" >&2; exit 1'
 	run -0 nodevet fleet hold fan --nodes n1
 	assert_output 'held n1'
 	finds_on_head htcondor:holds warn

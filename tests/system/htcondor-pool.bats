@@ -209,6 +209,15 @@ await_cycles() {
 	wait_until test -e jobs/job.began
 }
 
+@test "doctor on a head node looks for the manager's config" {
+	own_head htcondor
+	run on_head doctor --format json
+	assert_check htcondor:holds warn
+	shipped htcondor-manager.conf >"fake$CONDOR_D/99-nodevet-manager.conf"
+	run on_head doctor --format json
+	assert_check htcondor:holds ok
+}
+
 @test "a sync takes the answer of a node that it cannot reach from the collector" {
 	own_head htcondor
 	rm alive

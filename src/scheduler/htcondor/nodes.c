@@ -8,7 +8,7 @@
 #include "nodevet/util/text.h"
 
 /* As in htcondor.conf: a gate that has stopped answering leaves its last answer in the ad. */
-#define IS_FRESH "MyCurrentTime - " TIME_ATTRIBUTE " < 120"
+static const char fresh_expression[] = "MyCurrentTime - " TIME_ATTRIBUTE " < 120";
 
 static void add_machine(struct node_states *states, const char *name, char *rest)
 {
@@ -28,10 +28,9 @@ static void add_machine(struct node_states *states, const char *name, char *rest
 int htcondor_list_nodes(const struct scheduler_settings *settings, struct node_states *states,
 			struct error *error)
 {
-	// NOLINTNEXTLINE(bugprone-suspicious-missing-comma): IS_FRESH is one word
 	const char **argv =
 		ARGV("condor_status", "-constraint", "DynamicSlot =!= true", "-af:t", "Machine",
-		     "Offline", IS_FRESH, HEALTHY_ATTRIBUTE, REASON_ATTRIBUTE);
+		     "Offline", fresh_expression, HEALTHY_ATTRIBUTE, REASON_ATTRIBUTE);
 	char *table = scheduler_ask(&htcondor_scheduler, settings, argv, SCHEDULER_LIST_MS, error);
 	struct index seen = {0};
 
