@@ -22,31 +22,35 @@ static bool daemon_runs(const struct node_software *software)
 }
 
 /* One that needs a drain comes first, since the others may only run beside it. */
-static enum reboot_memory memory_by_daemon(void)
+static const struct scheduler *find_running(void)
 {
-	enum reboot_memory memory = MEMORY_NO_SCHEDULER;
+	const struct scheduler *found = NULL;
 
-	FOR_EACH_SCHEDULER(scheduler) {
-		if (!daemon_runs(scheduler->software))
-			continue;
-		if (scheduler->needs_drain)
-			return MEMORY_KEPT;
-		memory = MEMORY_LOST;
-	}
-	return memory;
+	FOR_EACH_SCHEDULER(scheduler)
+		if ((!found || scheduler->needs_drain) && daemon_runs(scheduler->software))
+			found = scheduler;
+	return found;
 }
 
-static void examine(const void *named_scheduler, int fd)
+static struct diskless_state examine(const struct scheduler *named)
 {
-	struct diskless_state state = {MEMORY_KEPT};
+	if (!node_is_diskless())
+		return (struct diskless_state){MEMORY_KEPT};
 
-	processes_forget();
-	if (node_is_diskless())
-		state.memory = named_scheduler ? MEMORY_LOST : memory_by_daemon();
+	const struct scheduler *scheduler = named ? named : find_running();
+	if (!scheduler || scheduler->needs_drain)
+		return (struct diskless_state){scheduler ? MEMORY_KEPT : MEMORY_NO_SCHEDULER};
 
 	/* A test that an admin has started is no job. */
 	jobs_set_testing(true);
-	state.has_job = state.memory == MEMORY_LOST && jobs_running();
+	return (struct diskless_state){MEMORY_LOST, !scheduler->copies_holds, jobs_running()};
+}
+
+static void write_state(const void *named_scheduler, int fd)
+{
+	processes_forget();
+
+	struct diskless_state state = examine(named_scheduler);
 	file_write_all(fd, &state, sizeof(state));
 }
 
@@ -60,8 +64,9 @@ struct diskless_state diskless_examine(const struct scheduler_settings *settings
 		return (struct diskless_state){MEMORY_KEPT};
 
 	/* If the disk hangs, each call would leave one more child stuck. */
-	pid_t pid =
-		disk_is_in_use() ? -1 : child_start(examine, scheduler_named(settings->type), &fd);
+	pid_t pid = disk_is_in_use()
+			    ? -1
+			    : child_start(write_state, scheduler_named(settings->type), &fd);
 	if (pid > 0 && child_collect(pid, fd, EXAMINE_MS, &answer) &&
 	    answer.length == sizeof(state))
 		memcpy(&state, answer.data, sizeof(state));

@@ -77,6 +77,20 @@ asked_by_sync() {
 	assert_equal "$(outages)" 'n1|hold|1'
 }
 
+@test "a release reaches a node that was dead, even if it has lost its hold" {
+	head_of kubernetes
+	nodevet fleet hold fan --nodes n1
+	touch nodes/n1/dead
+	nodevet fleet release --nodes n1
+	nodevet fleet sync --nodes 'n[1-2]'
+	rm nodes/n1/dead
+	forget_all n1
+	nodevet fleet sync --nodes 'n[1-2]'
+	assert_contains "$(on-node n1 nodevet fleet reply)" '|released=1|'
+	run -0 nodevet fleet sync --nodes 'n[1-2]'
+	assert_output ''
+}
+
 @test "a closed node is an outage with a message, until it opens" {
 	nodevet fleet sync
 	make_sick n1

@@ -16,7 +16,10 @@ enum reboot_memory {
 
 struct diskless_state {
 	enum reboot_memory memory;
-	bool has_job; /* only with MEMORY_LOST */
+
+	/* These are set only with MEMORY_LOST. */
+	bool loses_hold; /* if not, only the tests are forgotten */
+	bool has_job;
 };
 
 /* The config's scheduler decides, or else the daemon that runs.  This may start a child. */

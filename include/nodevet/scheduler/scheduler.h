@@ -238,6 +238,7 @@ struct scheduler {
 	const char *(*find_ignored_drain)(const char *node, int64_t since_ms);
 
 	bool needs_drain;        /* its gate's answer alone does not keep a node out */
+	bool copies_holds;       /* it keeps no drain, but keeps a hold that its gate has shown */
 	bool takes_hostlists;    /* `change` takes many nodes in one call */
 	bool forgets_at_restart; /* a restart of its server loses reasons, and may lose drains */
 	bool is_down_on_error;   /* it shows a node as down while the gate answers ERROR */

@@ -20,8 +20,7 @@ static bool nothing_keeps_a_hold(void)
 	struct result_file last;
 
 	result_file_read_own(&last, NULL);
-	return !paths_are_personal() &&
-	       diskless_examine(&last.header.scheduler).memory == MEMORY_LOST;
+	return !paths_are_personal() && diskless_examine(&last.header.scheduler).loses_hold;
 }
 
 static int begin_hold(void *context, struct error *error)

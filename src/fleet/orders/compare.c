@@ -69,10 +69,14 @@ static void compare_order(struct node_orders *orders, const struct order *theirs
 	}
 }
 
-/* The node knows nothing on this subject: it has lost the order, or has never had it. */
-static void compare_with_nothing(struct booked_order *booked)
+/*
+ * The node knows nothing on this subject: it has lost the order, or has never had it.  With
+ * `only_node_tells`, the scheduler learns of a hold's end through the node's gate alone.
+ */
+static void compare_with_nothing(struct booked_order *booked, bool only_node_tells)
 {
-	if (order_is_in_force(&booked->order))
+	if (order_is_in_force(&booked->order) ||
+	    (only_node_tells && booked->order.kind == ORDER_HOLD && booked->is_pending))
 		booked->must_send = true;
 	else if (booked->order.kind == ORDER_HOLD && !booked->is_told)
 		booked->is_pending = false;
@@ -104,7 +108,7 @@ static void narrow_clear(struct node_orders *orders, size_t place, const struct 
 }
 
 static void compare_with_reply(struct node_orders *orders, const struct reply *reply,
-			       int64_t delay_ms)
+			       int64_t delay_ms, bool only_node_tells)
 {
 	size_t count = orders->count;
 	bool *is_known = xcalloc(count + 1, sizeof(*is_known));
@@ -123,7 +127,7 @@ static void compare_with_reply(struct node_orders *orders, const struct reply *r
 		if (is_known[i] || booked->is_dropped || booked->is_fresh || booked->was_delivered)
 			continue;
 		if (booked->order.kind != ORDER_CLEAR)
-			compare_with_nothing(booked);
+			compare_with_nothing(booked, only_node_tells);
 		else if (!booked->must_send)
 			narrow_clear(orders, i, reply, delay_ms);
 	}
@@ -188,7 +192,8 @@ void orders_compare_node(struct order_book *book, const struct cluster_snapshot 
 
 	follow_scheduler(book, snapshot, node);
 	if (reply && reply->knows_orders)
-		compare_with_reply(orders, reply, clock_wall_ms() - node->asked->replied_ms);
+		compare_with_reply(orders, reply, clock_wall_ms() - node->asked->replied_ms,
+				   snapshot->scheduler && !snapshot->scheduler->change);
 	FOR_EACH(booked, orders)
 		if (reply && !reply->takes_orders && !booked->is_dropped)
 			compare_with_old_node(booked, reply);
