@@ -122,8 +122,7 @@ static void find_who_tells(struct cluster_snapshot *snapshot)
 	FOR_EACH_IN(asked, snapshot->fleet.nodes, snapshot->fleet.count) {
 		const struct node_state *state = index_find(&snapshot->states_by_name, asked->name);
 
-		asked->reply.tells_scheduler =
-			state && !(state->flags & NODE_DRAIN_HIDDEN) && asked->reply.takes_orders;
+		asked->reply.tells_scheduler &= state && !(state->flags & NODE_DRAIN_HIDDEN);
 	}
 }
 

@@ -11,6 +11,7 @@
 
 #include "nodevet/checks/shared_path.h"
 #include "nodevet/runner/last_orders.h"
+#include "nodevet/runner/running_scheduler.h"
 #include "nodevet/scheduler/caused_drain.h"
 #include "nodevet/scheduler/gate_calls.h"
 #include "nodevet/scheduler/label.h"
@@ -139,6 +140,18 @@ static void add_tests(struct buffer *line, const struct result *result)
 		buffer_format(line, "|tested_age=%" PRId64, MAX(clock_now_ms() - oldest_ms, 1));
 }
 
+/* Such a node tells its scheduler by its gate's answer.  The head node checks that it arrives. */
+static bool is_polled(const struct result_header *header)
+{
+	const struct scheduler *scheduler = scheduler_named(header->scheduler.type);
+
+	if (paths_are_personal() || !header->releases)
+		return false;
+	if (!scheduler)
+		scheduler = scheduler_find_running();
+	return scheduler && !scheduler->change && scheduler->list;
+}
+
 static bool has_labels(const struct result *result)
 {
 	FOR_EACH_IN(record, result->records, result->count)
@@ -210,7 +223,7 @@ static void write_reply(const struct result *result, bool tells, struct buffer *
 
 void reply_write(const struct result *result, struct buffer *line)
 {
-	write_reply(result, tells_scheduler(result), line);
+	write_reply(result, tells_scheduler(result) || is_polled(&result->published.header), line);
 }
 
 void reply_write_unpublished(const struct result *result, struct buffer *line)

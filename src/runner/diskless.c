@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "nodevet/scheduler/scheduler.h"
+#include "nodevet/runner/running_scheduler.h"
 #include "nodevet/state/disk.h"
 #include "nodevet/system/jobs.h"
 #include "nodevet/system/processes.h"
@@ -12,32 +12,12 @@
 
 #define EXAMINE_MS (2 * SECOND_MS)
 
-static bool daemon_runs(const struct node_software *software)
-{
-	FOR_EACH_PROCESS(process)
-		if (software->daemon_prefix ? jobs_is_prefixed_daemon(process, software)
-					    : process_is_daemon(process, *software->daemons))
-			return true;
-	return false;
-}
-
-/* One that needs a drain comes first, since the others may only run beside it. */
-static const struct scheduler *find_running(void)
-{
-	const struct scheduler *found = NULL;
-
-	FOR_EACH_SCHEDULER(scheduler)
-		if ((!found || scheduler->needs_drain) && daemon_runs(scheduler->software))
-			found = scheduler;
-	return found;
-}
-
 static struct diskless_state examine(const struct scheduler *named)
 {
 	if (!node_is_diskless())
 		return (struct diskless_state){MEMORY_KEPT};
 
-	const struct scheduler *scheduler = named ? named : find_running();
+	const struct scheduler *scheduler = named ? named : scheduler_find_running();
 	if (!scheduler || scheduler->needs_drain)
 		return (struct diskless_state){scheduler ? MEMORY_KEPT : MEMORY_NO_SCHEDULER};
 

@@ -16,6 +16,7 @@ libnodevet_a_SOURCES += \
 	src/runner/overrides.c \
 	src/runner/publish.c \
 	src/runner/run.c \
+	src/runner/running_scheduler.c \
 	src/runner/site_commands.c \
 	src/runner/solo.c \
 	src/runner/stragglers.c \

@@ -111,6 +111,16 @@ is_open_untested() {
 	is_open_untested
 }
 
+@test "its reply says that it tells the scheduler only if a head node can list its answer" {
+	config 'file "/etc" {}'
+	inside nodevet run
+	idle_daemon sge_execd
+	assert_contains "$(inside nodevet fleet reply)" '|tells_scheduler=1|'
+	idle_daemon sbatchd
+	run -0 inside nodevet fleet reply
+	refute_output_has tells_scheduler
+}
+
 hold_is_refused() {
 	run -3 inside nodevet hold fan
 	assert_output_has 'will forget' 'nodevet fleet hold'

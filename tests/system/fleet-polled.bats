@@ -110,6 +110,10 @@ asked_by_sync() {
 }
 
 @test "a healthy node is spared its login while the listing shows its gate's answer" {
+	for node in n1 n2; do
+		node_checks $node 'scheduler { type = htcondor }'
+		make_well $node
+	done
 	nodevet fleet sync
 	assert_equal "$(asked_by_sync)" ''
 	on-node n1 nodevet hold fan
