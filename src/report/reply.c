@@ -13,6 +13,7 @@
 #include "nodevet/checks/shared_path.h"
 #include "nodevet/report/event_lines.h"
 #include "nodevet/runner/last_orders.h"
+#include "nodevet/runner/running_scheduler.h"
 #include "nodevet/scheduler/caused_drain.h"
 #include "nodevet/scheduler/gate_calls.h"
 #include "nodevet/scheduler/label.h"
@@ -156,6 +157,18 @@ static void add_parts(struct buffer *line, const struct result_header *header)
 	wire_add_text(line, header->parts_open ? header->parts_open : "", PART_COUNTS_LIMIT);
 }
 
+/* Such a node tells its scheduler by its gate's answer.  The head node checks that it arrives. */
+static bool is_polled(const struct result_header *header)
+{
+	const struct scheduler *scheduler = scheduler_named(header->scheduler.type);
+
+	if (paths_are_personal() || !header->releases)
+		return false;
+	if (!scheduler)
+		scheduler = scheduler_find_running();
+	return scheduler && !scheduler->change && scheduler->list;
+}
+
 static bool has_labels(const struct result *result)
 {
 	FOR_EACH_IN(record, result->records, result->count)
@@ -213,6 +226,7 @@ static void write_reply(const struct result *result, bool tells, const char *his
 	buffer_format(line, REPLY_START "verdict=%s", verdict_name(header->verdict));
 	wire_add_field(line, "reason", header->reason);
 	wire_add_field(line, "hold", header->hold);
+	wire_add_field(line, "kept_out", header->kept_out);
 	wire_add_field(line, "releases", header->releases ? "1" : NULL);
 	wire_add_field(line, "built_in", header->built_in ? "1" : NULL);
 	wire_add_field(line, "released", sync_has_flag(SYNC_HOLD_ENDED) ? "1" : NULL);
@@ -241,7 +255,7 @@ static void write_reply(const struct result *result, bool tells, const char *his
 
 void reply_write(const struct result *result, struct buffer *line)
 {
-	bool tells = tells_scheduler(result);
+	bool tells = tells_scheduler(result) || is_polled(&result->published.header);
 
 	write_reply(result, tells, event_lines_stamp().text, line);
 }
@@ -325,6 +339,8 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		reply->reason = value;
 	else if (strcmp(key, "hold") == 0)
 		reply->hold = value;
+	else if (strcmp(key, "kept_out") == 0)
+		reply->kept_out = value;
 	else if (strcmp(key, "history") == 0)
 		reply->history = value;
 	else if (strcmp(key, "untested") == 0)

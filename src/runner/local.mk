@@ -2,6 +2,7 @@ libnodevet_a_SOURCES += \
 	src/runner/answer.c \
 	src/runner/check_ids.c \
 	src/runner/check_records.c \
+	src/runner/diskless.c \
 	src/runner/due_checks.c \
 	src/runner/fault_log.c \
 	src/runner/first_config.c \
@@ -15,6 +16,7 @@ libnodevet_a_SOURCES += \
 	src/runner/overrides.c \
 	src/runner/publish.c \
 	src/runner/run.c \
+	src/runner/running_scheduler.c \
 	src/runner/site_commands.c \
 	src/runner/solo.c \
 	src/runner/stragglers.c \

@@ -15,6 +15,7 @@ libnodevet_a_SOURCES += \
 	src/scheduler/label_publish.c \
 	src/scheduler/label_update.c \
 	src/scheduler/news_signal.c \
+	src/scheduler/polled.c \
 	src/scheduler/reason.c \
 	src/scheduler/reservation.c \
 	src/scheduler/scheduler.c \

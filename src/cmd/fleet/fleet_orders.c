@@ -190,6 +190,10 @@ static void ask_and_deliver(struct work *work, const struct config *config)
 		orders_compare(&work->book, snapshot);
 	}
 	orders_deliver(&work->book, snapshot, &settings);
+
+	/* A clear lowers the counts of parts, and the node may reboot before the next sync. */
+	if (work->order.kind == ORDER_CLEAR)
+		parts_compare_with_last_boot(snapshot, &settings, true);
 	FOR_EACH_IN(node, snapshot->nodes, snapshot->count)
 		report_node(work, node);
 	print_outcomes(work);
@@ -238,7 +242,9 @@ static int choose(const struct invocation *call, const struct config *config, st
 	if (cli_fleet_list_and_choose(call, config, snapshot, error) < 0 ||
 	    (snapshot->scheduler && snapshot_require_known(snapshot, error) < 0))
 		return -1;
-	work->has_failed = !snapshot->scheduler && scheduler_find(snapshot->settings.type);
+
+	const struct scheduler *named = scheduler_named(snapshot->settings.type);
+	work->has_failed = !snapshot->scheduler && named && named->list;
 	strings_sort(&snapshot->names);
 	FOR_EACH_STRING(name, &snapshot->names)
 		if (!once.count || strcmp(once.items[once.count - 1], name) != 0)

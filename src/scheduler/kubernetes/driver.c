@@ -32,6 +32,7 @@ const struct scheduler kubernetes_scheduler = {
 	.gate = &kubernetes_gate,
 #endif
 #ifdef WHOLE_DRIVER
+	.copies_holds = true,
 	.doctor = &kubernetes_doctor,
 	.software =
 		&(const struct node_software){
