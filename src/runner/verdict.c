@@ -55,6 +55,22 @@ static const char *keep_as_reason(struct result *result, const char *text, const
 	return kept;
 }
 
+/* A hold's words may end with counts of parts, which stay whole however long the words are. */
+static const char *keep_hold(struct result *result, const char *prefix, const char *hold)
+{
+	const char *counts = part_counts_find(hold);
+
+	if (!counts || counts[strcspn(counts, ")") + 1] || strlen(counts) > REASON_LIMIT / 2)
+		return keep_as_reason(result, TEXT("%s%s", prefix, hold), "");
+
+	char *suffix = reason_printable(counts);
+	const char *kept =
+		keep_as_reason(result, TEXT("%s%.*s", prefix, (int)(counts - hold), hold),
+			       TEXT(" %.*s", REASON_LIMIT / 2, suffix));
+	free(suffix);
+	return kept;
+}
+
 /* After a diskless reboot, only the reason shows that the node must pass its tests. */
 static bool hides_tests(const struct result *result, const struct check_record *named)
 {
@@ -169,11 +185,11 @@ void judge_node(struct result *result, const char *hold)
 	header->reason = first ? make_reason(result, first, others) : NULL;
 
 	header->missed_daemon = header->verdict == VERDICT_FAIL && !hold ? daemon_of(first) : NULL;
-	header->hold = hold ? keep_as_reason(result, hold, "") : NULL;
+	header->hold = hold ? keep_hold(result, "", hold) : NULL;
 	if (hold) {
 		header->verdict = VERDICT_FAIL;
 		header->releases = false;
-		header->reason = keep_as_reason(result, TEXT("held: %s", hold), "");
+		header->reason = keep_hold(result, "held: ", hold);
 	}
 	header->parts_had = join_counts(result, PARTS_HAD, false);
 	header->parts_open = join_counts(result, PARTS_OPEN, false);

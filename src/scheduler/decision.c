@@ -87,7 +87,8 @@ bool drain_calls_for_tests(const struct node_state *node, const struct health *h
 
 void drain_add_part_counts(const struct node_state *node, struct pairs *counts)
 {
-	if (node->flags & NODE_OUT && text_after(node->reason, REASON_PREFIX))
+	if (node->flags & NODE_OUT &&
+	    (text_after(node->reason, REASON_PREFIX) || text_after(node->reason, HOLD_PREFIX)))
 		part_counts_add_from_reason(counts, node->reason);
 }
 

@@ -42,11 +42,18 @@ void part_counts_add(struct pairs *counts, const char *text)
 	free(copy);
 }
 
-void part_counts_add_from_reason(struct pairs *counts, const char *reason)
+const char *part_counts_find(const char *reason)
 {
 	const char *start = strstr(reason, PART_COUNTS_START);
 
-	if (start && strchr(start, ')'))
+	return start && strchr(start, ')') ? start : NULL;
+}
+
+void part_counts_add_from_reason(struct pairs *counts, const char *reason)
+{
+	const char *start = part_counts_find(reason);
+
+	if (start)
 		part_counts_add(counts, start + strlen(PART_COUNTS_START));
 }
 

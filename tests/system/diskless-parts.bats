@@ -224,3 +224,30 @@ only_the_head_drains() {
 	on_node nodevet run
 	assert_vnode n1 offline 'nodevet: file /run/data: missing (+had InfiniBand links=2)'
 }
+
+@test "a hold takes the counts along, however long its words, and with no head node" {
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	on_node nodevet hold "new cable, $(seq -s ' ' 100)"
+	assert_contains "$(pbs_get n1 comment)" '... (+had InfiniBand links=2)'
+	on_node nodevet hold 'new cable'
+	assert_vnode n1 offline 'nodevet-hold: new cable (+had InfiniBand links=2)'
+	diskless_reboot
+	on_node nodevet release
+	assert_equal "$(pbs_get n1 state)" offline
+	expect_run fail "$FABRIC" "$LOST"
+	up mlx5_1:1
+	expect_run ok "$FABRIC"
+	assert_vnode n1 free
+}
+
+@test "fleet clear lasts through a reboot before the next sync" {
+	only_the_head_drains
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	head_node sync
+	head_node clear infiniband
+	diskless_reboot
+	head_node sync
+	assert_vnode n1 free
+}

@@ -28,7 +28,10 @@ void part_counts_raise(struct pairs *counts, const char *name, uint64_t number);
 /* Does that for each count in the text, which may be NULL.  Skips what is malformed. */
 void part_counts_add(struct pairs *counts, const char *text);
 
-/* The same for the counts in a reason that nodevet wrote. */
+/* Returns the "(" of the counts in a reason that nodevet wrote, or NULL.  A ")" ends them. */
+const char *part_counts_find(const char *reason);
+
+/* Adds those counts. */
 void part_counts_add_from_reason(struct pairs *counts, const char *reason);
 
 /* Returns 0 for a name that is not listed. */

@@ -1,9 +1,11 @@
 /* `nodevet hold` keeps the node out of service until `nodevet release`. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "nodevet/runner/diskless.h"
 #include "nodevet/runner/overrides.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/part_counts.h"
 #include "nodevet/state/paths.h"
 #include "nodevet/state/result_file.h"
 #include "nodevet/util/text.h"
@@ -21,6 +23,20 @@ static bool nothing_keeps_a_hold(void)
 
 	result_file_read_own(&last, NULL);
 	return !paths_are_personal() && diskless_examine(&last.header.scheduler).loses_hold;
+}
+
+/* The hold replaces the drain's reason, which may be all that tells the next boot of a lost part.
+ */
+static char *with_part_counts(const char *words)
+{
+	struct result_file last;
+
+	result_file_read_own(&last, NULL);
+
+	const char *counts = last.header.reason ? part_counts_find(last.header.reason) : NULL;
+	if (!counts || !*words || part_counts_find(words))
+		return xstrdup(words);
+	return xformat("%s %.*s", words, (int)strcspn(counts, ")") + 1, counts);
 }
 
 static int begin_hold(void *context, struct error *error)
@@ -61,13 +77,16 @@ static int end_hold(void *unused, struct error *error)
 static int hold(const struct invocation *call, struct error *error)
 {
 	char *words = strings_join(&call->arguments, " ");
-	struct hold hold = {text_trim(words), cli_flag(call, "restored")};
+	bool is_restored = cli_flag(call, "restored");
+	char *text = is_restored ? xstrdup(text_trim(words)) : with_part_counts(text_trim(words));
+	struct hold hold = {text, is_restored};
 
 	hold.is_lost_at_reboot = !hold.is_restored && nothing_keeps_a_hold();
 
 	int status = *hold.text ? cli_override(begin_hold, &hold, error)
 				: error_set(error, "say why the node is held");
 
+	free(text);
 	free(words);
 	if (status == 0 && hold.is_lost_at_reboot)
 		return error_set(error, "this node has no disk, and its scheduler stores no hold "
