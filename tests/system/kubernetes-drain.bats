@@ -202,3 +202,12 @@ calls_are() {
 	drain
 	spec_is host1 ''
 }
+
+@test "a reason that is not ASCII stays as it is, in cron's locale under Python 3.6" {
+	admin n1 state=drain reason='slurm-operator: Lüfter'
+	reports host1 True "$FAULT"
+	LC_ALL=C PYTHONCOERCECLOCALE=0 PYTHONUTF8=0 drain
+	reports host1 False
+	LC_ALL=C PYTHONCOERCECLOCALE=0 PYTHONUTF8=0 drain
+	assert_equal "$(node_reason_in_full n1)" 'slurm-operator: Lüfter'
+}
