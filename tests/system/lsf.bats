@@ -110,6 +110,15 @@ logged() {
 	sync_says 'released n1'
 }
 
+@test "a second close of our own, which bhosts does not show, is no admin's" {
+	local ours
+	fall_sick
+	ours=$(<"$HOST/comment")
+	logged closed "$ours" && logged closed 'nodevet: mount /home: not mounted [nv:6beae1]'
+	get_well
+	not test -e "$HOST/closed"
+}
+
 @test "an admin who closes it just before nodevet does keeps it" {
 	echo "touch $HOST/closed; printf mine >$HOST/comment" >"$SERVER/before-hclose"
 	fall_sick

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "lsf.h"
+#include "nodevet/scheduler/reason.h"
 #include "nodevet/util/text.h"
 
 #define EVENT_START ":Host<"
@@ -34,6 +35,15 @@ static SLOW_PATH bool has_comment(const char *event, const char *reason)
 	return strstr(event, reason) && strstr(event, "].");
 }
 
+/* LSF also logs a close of ours with a newer comment, even if `bhosts -l` keeps the first. */
+static SLOW_PATH bool has_valid_mark(const char *event)
+{
+	const char *comment = strstr(event, ">.");
+	const char *rest = comment ? reason_after_mark(comment + strlen(">.")) : NULL;
+
+	return rest && *rest == '.';
+}
+
 bool lsf_was_closed_again(const struct scheduler_settings *settings, const struct node_state *state)
 {
 	char *history =
@@ -53,8 +63,10 @@ bool lsf_was_closed_again(const struct scheduler_settings *settings, const struc
 		if (text_after(verb, ">opened")) {
 			has_ours = has_later = false;
 		} else if (text_after(verb, ">closed")) {
-			has_later = has_ours && !has_comment(event, reason);
-			has_ours |= has_comment(event, reason);
+			bool is_shown = has_comment(event, reason);
+
+			has_later |= has_ours && !is_shown && !has_valid_mark(event);
+			has_ours |= is_shown;
 		}
 		event = next;
 	}
