@@ -9,6 +9,7 @@
 #include "nodevet/scheduler/scheduler.h"
 #include "nodevet/system/processes.h"
 #include "nodevet/util/file.h"
+#include "nodevet/util/list.h"
 #include "nodevet/util/long_text.h"
 #include "nodevet/util/text.h"
 
@@ -53,31 +54,40 @@ static bool is_batch_daemon(const struct process *process)
 	return false;
 }
 
-void pods_list(struct strings *pods)
+static bool runs_batch_daemon(const char *pod)
+{
+	bool found = false;
+
+	FOR_EACH_PROCESS(process) {
+		char *its_pod = is_batch_daemon(process) ? pod_of(process) : NULL;
+
+		found |= its_pod && strcmp(its_pod, pod) == 0;
+		free(its_pod);
+	}
+	return found;
+}
+
+static void pods_list(struct strings *pods)
 {
 	struct strings all = {0};
-	struct strings with_daemon = {0};
 
 	FOR_EACH_PROCESS(process) {
 		char *pod = process->kernel_thread ? NULL : pod_of(process);
 
 		if (pod && !strings_contain(&all, pod))
 			strings_add(&all, pod);
-		if (pod && is_batch_daemon(process))
-			strings_add(&with_daemon, pod);
 		free(pod);
 	}
 	FOR_EACH_STRING(pod, &all)
-		if (!strings_contain(&with_daemon, pod))
+		if (!runs_batch_daemon(pod))
 			strings_add(pods, pod);
 	strings_free(&all);
-	strings_free(&with_daemon);
 }
 
-bool pods_contain(const struct strings *pods, const struct process *process)
+bool pods_contain(const struct process *process)
 {
-	char *pod = pods->count ? pod_of(process) : NULL;
-	bool found = pod && strings_contain(pods, pod);
+	char *pod = pod_of(process);
+	bool found = pod && !runs_batch_daemon(pod);
 
 	free(pod);
 	return found;
@@ -155,9 +165,13 @@ long pods_count_active(void)
 	long active = 0;
 
 	pods_list(&pods);
-	FOR_EACH_PROCESS(process)
-		if (pods_contain(&pods, process))
+	FOR_EACH_PROCESS(process) {
+		char *pod = pods.count ? pod_of(process) : NULL;
+
+		if (pod && strings_contain(&pods, pod))
 			active += count_active_threads(process->pid);
+		free(pod);
+	}
 	strings_free(&pods);
 	return active;
 }

@@ -166,6 +166,18 @@ runnable() {
 	expect warn 'load { max_zombies = 0 }'
 }
 
+@test "one zombie does not make the check read the cgroup of every process" {
+	start bystander alice
+	program dead
+	program keeper
+	spawn_inside sh -c 'bin/dead 0.1 & exec bin/keeper 1000'
+	wait_until inside pgrep --runstates Z dead
+	config 'load { max_zombies = 5 }'
+	inside env ASAN_OPTIONS=detect_leaks=0 strace -f -qq -e trace=openat -o trace nodevet check
+	grep "/proc/$(inside pgrep -x keeper)/cgroup" trace
+	not grep "/proc/$(inside pgrep -x bystander)/cgroup" trace
+}
+
 # kswapd CPU_SECONDS
 kswapd() {
 	local pid

@@ -4,17 +4,13 @@
  */
 #pragma once
 
-#include "nodevet/util/list.h"
 #include "nodevet/util/process.h"
 
 /*
- * Adds the cgroup of each pod, but not of one that runs a scheduler's daemon: what that uses with
- * no job was left behind.  This reads a file for each process, so ask it last.
+ * Whether the process is in a pod.  A pod that runs a scheduler's daemon never counts, here or
+ * below: what it uses with no job was left behind.
  */
-void pods_list(struct strings *pods);
-
-/* Whether the process is in one of these pods. */
-bool pods_contain(const struct strings *pods, const struct process *process);
+bool pods_contain(const struct process *process);
 
 struct pods_memory {
 	uint64_t held;   /* bytes that only the pods' end would free */
@@ -23,7 +19,7 @@ struct pods_memory {
 	uint64_t huge_pages; /* a count */
 };
 
-/* Sums the memory of the pods that pods_list() finds. */
+/* Sums the pods' memory.  This and the next read a file for each process, so ask them last. */
 struct pods_memory pods_read_memory(uint64_t huge_page_size);
 
 /* Counts their threads that are runnable or in uninterruptible sleep, as the load average does. */

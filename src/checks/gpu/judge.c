@@ -268,21 +268,21 @@ static int64_t time_left_over(struct probe *probe, const struct gpu *gpu, const 
 static void judge_leftovers(struct probe *probe, const struct gpu *gpu)
 {
 	const struct strings *allowed = section_list(probe->options, "allow_processes");
-	struct strings pods = {0};
 	struct buffer list = {0};
 	pid_t pids[GPU_PROCESS_LIMIT];
 	size_t count = 0;
 
-	if (!gpu->process_count || section_is(probe->options, "leftovers", "ignore") ||
-	    jobs_running())
+	if (!gpu->process_count || section_is(probe->options, "leftovers", "ignore"))
 		return;
-	pods_list(&pods);
 	for (size_t i = 0; i < gpu->process_count; i++) {
 		struct process process;
 		bool alive = process_read(gpu->processes[i], &process) == 0;
 
-		if (alive && ((allowed->count && patterns_accept(allowed, process.name)) ||
-			      pods_contain(&pods, &process)))
+		if (alive && allowed->count && patterns_accept(allowed, process.name))
+			continue;
+		if (!count && jobs_running())
+			return;
+		if (alive && pods_contain(&process))
 			continue;
 		pids[count++] = gpu->processes[i];
 		buffer_separate(&list, ", ");
@@ -296,7 +296,6 @@ static void judge_leftovers(struct probe *probe, const struct gpu *gpu)
 			     "in use, though no job runs");
 		probe_quote(probe, "by %s", list.data);
 	}
-	strings_free(&pods);
 	buffer_free(&list);
 }
 

@@ -12,15 +12,16 @@
 #include "nodevet/util/clock.h"
 #include "nodevet/util/text.h"
 
-/* The jobs and the pods that are here, whose processes are excused. */
+/* Whose processes are excused. */
 struct workloads {
 	struct job_map jobs;
-	struct strings pods;
+	bool excuses_pods;
 };
 
 static bool is_explained(const struct workloads *work, const struct process *process)
 {
-	return job_map_explains(&work->jobs, process) || pods_contain(&work->pods, process);
+	return job_map_explains(&work->jobs, process) ||
+	       (work->excuses_pods && pods_contain(process));
 }
 
 /* Returns how long its count of sleeps has stood still.  Any progress raises that count. */
@@ -96,12 +97,11 @@ void judge_stuck_processes(struct probe *probe)
 		found |= !process->kernel_thread && strchr("DZ", process->state);
 	if (found && !section_bool(section, "during_jobs")) {
 		work.jobs = job_map_create(NULL);
-		pods_list(&work.pods);
+		work.excuses_pods = true;
 	}
 	if (section_has(section, "max_stuck"))
 		judge_stuck(probe, &work);
 	if (section_has(section, "max_zombies"))
 		judge_zombies(probe, &work);
 	job_map_free(&work.jobs);
-	strings_free(&work.pods);
 }
