@@ -165,6 +165,17 @@ asked_by_sync() {
 	assert_contains "$(<state/htcondor-held)" ,n1
 }
 
+@test "a node stays on the list until the negotiator has been told that it has left" {
+	nodevet fleet sync
+	echo 'NODEVET_HELD = -,n1' >state/htcondor-held
+	touch denied
+	run -3 nodevet fleet sync
+	rm denied
+	run -0 nodevet fleet sync
+	assert_output_has 'released n1'
+	test -e reconfigs
+}
+
 @test "without the manager's config, or without a collector, named nodes still get their holds back" {
 	write_script bin/condor_config_val 'echo "Not defined: NODEVET_HELD" >&2; exit 1'
 	run -0 nodevet fleet hold fan --nodes n1

@@ -32,8 +32,7 @@ int htcondor_read_held(const struct scheduler_settings *settings, struct strings
 	return 0;
 }
 
-int htcondor_write_held(const struct scheduler_settings *settings, const struct strings *nodes,
-			struct error *error)
+static int write_file(const struct strings *nodes, struct error *error)
 {
 	struct buffer contents = {0};
 
@@ -44,8 +43,27 @@ int htcondor_write_held(const struct scheduler_settings *settings, const struct 
 
 	int status = disk_write(HELD_FILE, &contents, 0644, error);
 	buffer_free(&contents);
-	if (status < 0)
-		return -1;
-	return scheduler_command(&htcondor_scheduler, settings,
-				 ARGV("condor_reconfig", "-daemon", "negotiator"), error);
+	return status;
+}
+
+/* If the negotiator is not told, no name leaves the file, so that the next sync tries again. */
+int htcondor_write_held(const struct scheduler_settings *settings, const struct strings *nodes,
+			struct error *error)
+{
+	struct strings listed = {0};
+
+	htcondor_read_held(settings, &listed, &(struct error){0});
+
+	int status = write_file(nodes, error);
+	if (status == 0 &&
+	    scheduler_command(&htcondor_scheduler, settings,
+			      ARGV("condor_reconfig", "-daemon", "negotiator"), error) < 0) {
+		FOR_EACH_STRING(name, nodes)
+			if (!strings_contain(&listed, name))
+				strings_add(&listed, name);
+		write_file(&listed, &(struct error){0});
+		status = -1;
+	}
+	strings_free(&listed);
+	return status;
 }
