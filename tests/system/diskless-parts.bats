@@ -27,7 +27,7 @@ head_node() {
 			"\$@" | sed 's/^/n1: /'
 	END
 	write_file head/nodevet.conf "fleet { launcher = \"$T/launch %n\" }" \
-		"scheduler { type = pbs  bin_dir = $SERVER/bin }"
+		"scheduler { type = ${HEAD_TYPE:-pbs}  bin_dir = $SERVER/bin }"
 	on_node env NODEVET_CONFIG="$T/head/nodevet.conf" NODEVET_STATE_DIR="$T/head/state" \
 		NODEVET_RESULT="$T/head/result" nodevet fleet "$@" --nodes n1
 }
@@ -250,4 +250,32 @@ only_the_head_drains() {
 	diskless_reboot
 	head_node sync
 	assert_vnode n1 free
+}
+
+@test "where no drain is kept, the list of held nodes keeps out one that lacks a part" {
+	local held=$T/head/state/htcondor-held HEAD_TYPE=htcondor
+	write_script "$SERVER/bin/condor_status" "printf 'n1\tundefined\ttrue\ttrue\t\n'"
+	write_script "$SERVER/bin/condor_config_val" "sed -n 's/^NODEVET_HELD = //p' $held 2>/dev/null || echo -"
+	write_script "$SERVER/bin/condor_reconfig" true
+	only_the_head_drains
+	head_node sync
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	run -0 head_node sync
+	assert_output 'drained n1: nodevet: infiniband: mlx5_1:1: link down (+had InfiniBand links=2)'
+
+	diskless_reboot
+	assert_contains "$(on_node nodevet-gate --htcondor)" 'NodeHealthy = true'
+	head_node sync
+	head_node hold cable
+	head_node release
+	head_node sync
+	assert_contains "$(<"$held")" ,n1
+	assert_contains "$(on_node nodevet-gate --htcondor)" 'had 2 before the reboot'
+
+	up mlx5_1:1
+	expect_run ok "$FABRIC"
+	run -0 head_node sync
+	assert_output_has 'released n1'
+	not grep n1 "$held"
 }

@@ -225,6 +225,36 @@ quota_turns_away() {
 	wait_until test -e ran
 }
 
+@test "an admin's quota set stays as it is while holds come and go" {
+	touch alive
+	nodevet run
+	start_grid_engine
+	follow_the_docs
+	own_head gridengine
+	write_file site '{' 'name site' 'enabled TRUE' 'limit hosts n1 to slots=3' '}'
+	inside qconf -Arqs "$T/site"
+	before=$(inside qconf -srqs)
+	on_head fleet hold fan --nodes n1
+	on_head fleet hold 'fan, and cable' --nodes n1
+	assert_equal "$(inside qconf -srqsl | sort | xargs)" 'nodevet_holds site'
+	on_head fleet release --nodes n1
+	on_head fleet sync
+	assert_equal "$(inside qconf -srqs)" "$before"
+}
+
+@test "a host that Grid Engine no longer has leaves the quota set" {
+	touch alive
+	nodevet run
+	start_grid_engine
+	follow_the_docs
+	own_head gridengine
+	write_file set '{' 'name nodevet_holds' 'enabled TRUE' 'limit hosts retired to slots=0' '}'
+	inside qconf -Arqs "$T/set"
+	run -0 on_head fleet sync
+	assert_output 'released retired: the scheduler no longer has it'
+	not inside qconf -srqsl
+}
+
 sensor_reports() {
 	inside qhost -F nodevet_reason | grep "$1"
 }

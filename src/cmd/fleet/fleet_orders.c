@@ -194,6 +194,7 @@ static void ask_and_deliver(struct work *work, const struct config *config)
 	/* A clear lowers the counts of parts, and the node may reboot before the next sync. */
 	if (work->order.kind == ORDER_CLEAR)
 		parts_compare_with_last_boot(snapshot, &settings, true);
+	snapshot_follow_gates(snapshot);
 	FOR_EACH_IN(node, snapshot->nodes, snapshot->count)
 		report_node(work, node);
 	print_outcomes(work);

@@ -1,8 +1,13 @@
-/* Keeps the scheduler's list of held nodes in step with the book. */
+/*
+ * Keeps the scheduler's list of held nodes in step with the book.  It also lists each diskless node
+ * that has a failed part, since that would open itself after a reboot in which the part is gone.
+ */
 #include "held_list.h"
 
 #include "nodevet/scheduler/change.h"
 #include "nodevet/state/history.h"
+#include "nodevet/state/part_counts.h"
+#include "nodevet/util/text.h"
 
 struct list_update {
 	const struct cluster_snapshot *snapshot;
@@ -12,16 +17,54 @@ struct list_update {
 	struct strings removed;
 };
 
-/* A node leaves the list only on evidence.  It then stays closed itself until its checks pass. */
-static bool hold_has_ended(const struct list_update *update, const char *node)
+static const struct node_state *state_of(const struct list_update *update, const char *node)
+{
+	return index_find(&update->snapshot->states_by_name, node);
+}
+
+static bool has_failed_part(const struct node_state *state)
+{
+	return state && part_counts_find(state->reason);
+}
+
+static bool is_held(struct order_book *book, const char *node)
+{
+	const struct booked_order *booked = order_book_hold(book, node);
+
+	return booked && !booked->order.ends;
+}
+
+/* A node is spared its login only after a healthy reply. */
+static bool is_known_healthy(const struct list_update *update, const char *node)
+{
+	const struct fleet_node *asked = fleet_find(&update->snapshot->fleet, node);
+
+	if (!asked)
+		return index_find(&update->snapshot->spared, node);
+	return asked->reply.knows_orders && verdict_is_healthy(asked->reply.verdict) &&
+	       (asked->reply.releases || asked->reply.built_in);
+}
+
+static bool is_retired(const struct list_update *update, const char *node)
+{
+	const struct cluster_snapshot *snapshot = update->snapshot;
+
+	return !state_of(update, node) && !snapshot->has_only_names &&
+	       !snapshot->scheduler->omits_dead_nodes;
+}
+
+/* A node leaves only on evidence.  After a release it stays closed itself until its checks pass. */
+static bool may_leave(const struct list_update *update, const char *node)
 {
 	struct order_book *book = update->request->book;
 	const struct booked_order *booked = order_book_hold(book, node);
-	const struct fleet_node *asked = fleet_find(&update->snapshot->fleet, node);
 
-	if (booked)
-		return booked->order.ends && (booked->is_fresh || !book->is_unreadable);
-	return !book->is_unreadable && asked && asked->reply.knows_orders && !asked->reply.hold;
+	if (is_held(book, node) || has_failed_part(state_of(update, node)))
+		return false;
+	if (booked && booked->is_fresh)
+		return true;
+	return !book->is_unreadable && ((booked && !booked->is_told) ||
+					is_known_healthy(update, node) || is_retired(update, node));
 }
 
 /* Returns whether to write the list.  An order that is not told may follow a write that failed. */
@@ -33,17 +76,20 @@ static bool plan(struct list_update *update, const struct strings *listed)
 
 	FOR_EACH_STRING(node, listed) {
 		index_add(&by_name, node, node);
-		strings_add(hold_has_ended(update, node) ? &update->removed : &update->wanted,
-			    node);
+		strings_add(may_leave(update, node) ? &update->removed : &update->wanted, node);
 	}
 	for (size_t i = 0; i < book->count; i++) {
 		const char *node = book->nodes[i]->name;
 		const struct booked_order *booked = order_book_hold(book, node);
 
 		is_untold |= booked && !booked->is_told;
-		if (booked && !booked->order.ends && !index_find(&by_name, node))
+		if (is_held(book, node) && !index_find(&by_name, node))
 			strings_add(&update->added, node);
 	}
+	FOR_EACH_IN(node, update->snapshot->nodes, update->snapshot->count)
+		if (snapshot_reply(node) && has_failed_part(node->state) &&
+		    !is_held(book, node->name) && !index_find(&by_name, node->name))
+			strings_add(&update->added, node->name);
 	strings_add_all(&update->wanted, &update->added);
 	index_free(&by_name);
 	return is_untold || update->added.count || update->removed.count;
@@ -63,13 +109,23 @@ static void report(const struct list_update *update, const char *failure)
 	char reason[REASON_SIZE];
 
 	FOR_EACH_STRING(node, &update->added) {
-		hold_write_reason(order_book_hold(request->book, node)->order.text, reason,
-				  sizeof(reason));
+		if (is_held(request->book, node))
+			hold_write_reason(order_book_hold(request->book, node)->order.text, reason,
+					  sizeof(reason));
+		else
+			text_copy(reason, sizeof(reason), state_of(update, node)->reason);
 		reason[reason_words_length(reason)] = '\0';
 		report_change(request, &(struct change){node, ACTION_DRAIN, reason, failure});
 	}
-	FOR_EACH_STRING(node, &update->removed)
-		report_change(request, &(struct change){node, ACTION_UNDRAIN, HOLD_ENDED, failure});
+	FOR_EACH_STRING(node, &update->removed) {
+		const struct booked_order *booked = order_book_hold(request->book, node);
+		const char *why =
+			is_retired(update, node) ? "the scheduler no longer has it" : "healthy";
+
+		if (booked && !booked->is_told)
+			why = HOLD_ENDED;
+		report_change(request, &(struct change){node, ACTION_UNDRAIN, why, failure});
+	}
 }
 
 static int write_list(struct list_update *update, const struct strings *listed, struct error *error)
