@@ -23,6 +23,7 @@
 
 #define MUST_PASS "must pass before it returns from "
 #define BOOT_REASON TESTS_RECORD ": " MUST_PASS TESTS_AFTER_BOOT
+#define AWAITS_SCHEDULER "; they wait for a scheduler's daemon or a scheduler section"
 
 /* So many void runs in a row change the reason, since an admin then has something to fix. */
 #define VOID_RUNS_LIMIT 3
@@ -252,6 +253,7 @@ enum boot_tests {
 	BOOT_TESTS_NONE,
 	BOOT_TESTS_DUE,
 	BOOT_TESTS_UNDECIDED,
+	BOOT_TESTS_AWAIT_SCHEDULER,
 };
 
 static bool has_untested(const struct result *result)
@@ -264,19 +266,28 @@ static bool has_untested(const struct result *result)
 
 /*
  * A node that nothing remembers may have owed or failed its tests before it booted.  This looks
- * only at a node that is closed, as it is before its first result.
+ * only at a node that is closed, as it is before its first result.  One that gets its tests while
+ * it is open owes none for this boot, even after a later fault.
  */
-static enum boot_tests find_boot_tests(const struct result *result)
+static enum boot_tests find_boot_tests(const struct result *result, const struct result *previous)
 {
 	const struct result_header *header = &result->published.header;
 
-	if (!result_why_closed(header) || !has_untested(result) || paths_are_personal() ||
-	    sync_has_flag(BOOT_WANTS_NO_TESTS))
+	if (!has_untested(result) || paths_are_personal())
+		return BOOT_TESTS_NONE;
+	if (!result_why_closed(header)) {
+		if (!previous->published.header.untested)
+			sync_set_flag(BOOT_WANTS_NO_TESTS, true, NULL);
+		return BOOT_TESTS_NONE;
+	}
+	if (sync_has_flag(BOOT_WANTS_NO_TESTS))
 		return BOOT_TESTS_NONE;
 
 	struct diskless_state state = diskless_examine(&header->scheduler);
-	if (state.memory == MEMORY_UNKNOWN || state.memory == MEMORY_NO_SCHEDULER)
+	if (state.memory == MEMORY_UNKNOWN)
 		return BOOT_TESTS_UNDECIDED;
+	if (state.memory == MEMORY_NO_SCHEDULER)
+		return BOOT_TESTS_AWAIT_SCHEDULER;
 	if (state.memory == MEMORY_LOST && !state.has_job)
 		return BOOT_TESTS_DUE;
 	sync_set_flag(BOOT_WANTS_NO_TESTS, true, NULL);
@@ -353,7 +364,8 @@ const char *tests_keep_node_out(struct result *result, const struct result *prev
 
 	enum cause cause = find_cause(result, overrides->hold, booting);
 	bool is_drained = take_flag(SYNC_WANTS_TESTS);
-	enum boot_tests boot = cause || is_drained ? BOOT_TESTS_NONE : find_boot_tests(result);
+	enum boot_tests boot =
+		cause || is_drained ? BOOT_TESTS_NONE : find_boot_tests(result, previous);
 	FOR_EACH_IN(record, result->records, result->count) {
 		if (record->history.is_test && cause)
 			make_due(&record->history, cause);
@@ -365,6 +377,8 @@ const char *tests_keep_node_out(struct result *result, const struct result *prev
 	header->untested = list_untested(result);
 	if (!awaited) {
 		result_remove(result, TESTS_RECORD);
+		if (boot == BOOT_TESTS_AWAIT_SCHEDULER)
+			return BOOT_REASON AWAITS_SCHEDULER;
 		return boot == BOOT_TESTS_UNDECIDED ? BOOT_REASON : NULL;
 	}
 

@@ -111,6 +111,31 @@ is_open_untested() {
 	is_open_untested
 }
 
+@test "a node that was open owes no boot tests after a later fault, or a stale result" {
+	config 'file "/etc" {}' 'scheduler { type = gridengine }'
+	is_open_untested
+	with_test 'scheduler { type = gridengine }'
+	inside later 3600 nodevet run
+	assert_contains "$(inside later 3600 nodevet-gate --htcondor)" 'NodeHealthy = true'
+	rm alive
+	inside later 3600 nodevet run
+	touch alive
+	inside later 3600 nodevet run
+	assert_contains "$(inside later 3600 nodevet-gate --htcondor)" 'NodeHealthy = true'
+	not test -e tested
+}
+
+@test "a daemon that runs as a system user is seen too, and until then the reason says what is missing" {
+	inside nodevet run --boot
+	closed_for "$WAITS; they wait for a scheduler's daemon or a scheduler section"
+	install -D /bin/sleep "$T/sbin/condor_startd"
+	spawn_inside setpriv --reuid=1 --regid=1 --clear-groups "$T/sbin/condor_startd" infinity
+	wait_until inside pgrep -x condor_startd
+	inside nodevet run
+	wait_until closed_for ''
+	test -e tested
+}
+
 @test "its reply says that it tells the scheduler only if a head node can list its answer" {
 	config 'file "/etc" {}'
 	inside nodevet run

@@ -3,6 +3,9 @@
 
 #include "nodevet/scheduler/scheduler.h"
 
+/* Scans /proc for its daemon. */
+bool scheduler_is_running(const struct scheduler *scheduler);
+
 /*
  * Scans /proc, and returns the scheduler whose daemon runs, or NULL.  One that needs a drain comes
  * first, since the others may only run beside it.
