@@ -136,6 +136,20 @@ is_open_untested() {
 	test -e tested
 }
 
+@test "under Kubernetes hold and release wait for the gate's next poll, so a reboot can follow" {
+	config 'file "/etc" {}' 'scheduler { type = kubernetes }'
+	inside nodevet run
+	run -0 inside timeout 5 nodevet hold fan
+	idle_daemon node-problem-de
+	run -124 inside timeout 1 nodevet release
+	assert_output_has 'waiting'
+	run -1 inside nodevet-gate --hold-ended
+	SECONDS=0
+	run -0 inside nodevet hold fan
+	assert_output_has 'held until nodevet release' 'waiting'
+	((SECONDS > 10))
+}
+
 @test "its reply says that it tells the scheduler only if a head node can list its answer" {
 	config 'file "/etc" {}'
 	inside nodevet run

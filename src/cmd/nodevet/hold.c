@@ -4,12 +4,17 @@
 
 #include "nodevet/runner/diskless.h"
 #include "nodevet/runner/overrides.h"
+#include "nodevet/runner/running_scheduler.h"
 #include "nodevet/state/history.h"
 #include "nodevet/state/part_counts.h"
 #include "nodevet/state/paths.h"
 #include "nodevet/state/result_file.h"
+#include "nodevet/util/clock.h"
 #include "nodevet/util/text.h"
 #include "override.h"
+
+/* The shipped configs poll the gate every 10 s, and the answer then takes a moment to arrive. */
+#define NEXT_POLL_MS (12 * SECOND_MS)
 
 struct hold {
 	const char *text;
@@ -37,6 +42,26 @@ static char *with_part_counts(const char *words)
 	if (!counts || !*words || part_counts_find(words))
 		return xstrdup(words);
 	return xformat("%s %.*s", words, (int)strcspn(counts, ")") + 1, counts);
+}
+
+/*
+ * A scheduler that copies holds learns of a change at its next poll.  A reboot before that would
+ * lose a release, or a diskless node's hold.
+ */
+static void await_next_poll(bool only_if_diskless)
+{
+	struct result_file last;
+
+	result_file_read_own(&last, NULL);
+
+	const struct scheduler *scheduler = scheduler_named(last.header.scheduler.type);
+	if (paths_are_personal() || !scheduler || !scheduler->copies_holds ||
+	    !scheduler_is_running(scheduler) ||
+	    (only_if_diskless && diskless_examine(&last.header.scheduler).memory == MEMORY_KEPT))
+		return;
+	printf("waiting until %s has asked the gate\n", scheduler->title);
+	fflush(stdout);
+	clock_sleep_ms(NEXT_POLL_MS);
 }
 
 static int begin_hold(void *context, struct error *error)
@@ -91,13 +116,19 @@ static int hold(const struct invocation *call, struct error *error)
 	if (status == 0 && hold.is_lost_at_reboot)
 		return error_set(error, "this node has no disk, and its scheduler stores no hold "
 					"from here; use nodevet fleet hold on the head node");
+	if (status == 0 && !is_restored)
+		await_next_poll(true);
 	return status;
 }
 
 static int release(const struct invocation *call, struct error *error)
 {
+	int status = cli_override(end_hold, NULL, error);
+
 	(void)call;
-	return cli_override(end_hold, NULL, error);
+	if (status == 0)
+		await_next_poll(false);
+	return status;
 }
 
 const struct command hold_command = {
