@@ -92,6 +92,15 @@ only_the_head_drains() {
 	assert_vnode n1 offline "nodevet: infiniband mlx5_*: ${LOST/,/;} (+had InfiniBand links in mlx5_*=2)"
 }
 
+@test "nodevet-sync reports the counts for Kubernetes only while the node is healthy" {
+	run -1 on_node nodevet-sync --parts
+	assert_output 'InfiniBand links=2; RoCE links=0'
+	down mlx5_1:1
+	expect_run fail "$FABRIC"
+	run -0 on_node nodevet-sync --parts
+	assert_output ''
+}
+
 @test "a node with a disk has no counts in its reason" {
 	export NODEVET_STATE_DIR=$T/disk
 	rm "$NODEVET_RESULT"

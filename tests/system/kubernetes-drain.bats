@@ -34,12 +34,15 @@ drain() {
 	PATH=$T/bin:$PATH "$TOP/conf/kubernetes-drain"
 }
 
-# reports HOST STATUS [MESSAGE [HOLD_ENDED]]
+# reports HOST STATUS [MESSAGE [HOLD_ENDED [PARTS]]]
 reports() {
 	kubectl patch node "$1" --type=merge --subresource=status --patch "$(jq -n \
-		'$ARGS.positional as [$status, $message, $ended] | {status: {conditions: [
+		'$ARGS.positional as [$status, $message, $ended, $parts] | {status: {conditions: [
 			{type: "NodevetProblem", $status, $message},
-			{type: "NodevetHoldEnded", status: $ended}]}}' --args "$2" "${3:-}" "${4:-False}")"
+			{type: "NodevetHoldEnded", status: $ended},
+			{type: "NodevetPartsCounted", message: $parts,
+				status: (if $parts == "" then "False" else "True" end)}]}}' \
+		--args "$2" "${3:-}" "${4:-False}" "${5:-}")"
 }
 
 set_spec() {
@@ -210,4 +213,25 @@ calls_are() {
 	reports host1 False
 	LC_ALL=C PYTHONCOERCECLOCALE=0 PYTHONUTF8=0 drain
 	assert_equal "$(node_reason_in_full n1)" 'slurm-operator: Lüfter'
+}
+
+@test "a diskless host that has lost a part stays out after its reboot, until it has the part" {
+	reports host1 True 'gpu: found 7; had 8 (+had GPUs=8; GPU links=144)'
+	drain
+	reports host1 True "$FAULT"
+	drain
+	reports host1 False
+	drain
+	node_is n1 idle+drain 'nodevet: it has not reported its parts yet'
+	reports host1 False '' False 'GPUs=7; GPU links=144'
+	drain
+	drain
+	spec_is host1 nodevet/unhealthy
+	node_is n1 idle+drain 'nodevet: GPUs: found 7; had 8 before the reboot'
+	reports host1 False '' False 'GPUs=8; NVMe drives=1'
+	drain
+	spec_is host1 ''
+	reports host1 False '' False 'GPUs=7'
+	drain
+	node_is n1 idle+drain "$HANDED_OVER"
 }

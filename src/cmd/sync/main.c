@@ -1,6 +1,7 @@
 /*
- * nodevet-sync: drains or releases this node, to match its result.  Only nodevet-gate starts it.
- * It links libc alone and reads no config, so it works where an upgrade has broken nodevet.
+ * nodevet-sync: drains or releases this node, to match its result.  Only nodevet-gate starts it
+ * for that.  It links libc alone and reads no config, so it works where an upgrade has broken
+ * nodevet.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -132,6 +133,22 @@ static int serve_call(const struct sync_request *request, int64_t lock_wait_ms)
 	return is_told ? SYNC_EXIT_TOLD : SYNC_EXIT_NOT_TOLD;
 }
 
+/*
+ * For a script that drains by what nodes report, and must not return one that has lost a part.
+ * Exits 1 with the counts only while the node may return, so those of a sick node never count.
+ */
+static int report_parts(void)
+{
+	struct result_file published;
+	const struct result_header *header = &published.header;
+
+	result_file_peek_system(&published, false);
+	if (result_why_closed(header))
+		return 0;
+	puts(header->parts_open ? header->parts_open : "none");
+	return 1;
+}
+
 /* The arguments are MODE [SCHEDULER NODE [LOCK_WAIT_MS]].  Only a scheduler's call has the last. */
 int main(int argc, char **argv)
 {
@@ -150,6 +167,8 @@ int main(int argc, char **argv)
 
 	if (strcmp(mode, "--version") == 0)
 		return puts("nodevet-sync " PACKAGE_VERSION) < 0;
+	if (strcmp(mode, "--parts") == 0)
+		return report_parts();
 	if (!has_mode || argc > 5 || (argc > 2 && !request.scheduler)) {
 		fputs(usage, stderr);
 		return GATE_EXIT_WRONG_CALL;
