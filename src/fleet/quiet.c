@@ -20,6 +20,12 @@
 /* The clock of the turns may always advance this much, however short the last pause was. */
 #define FREE_STEP_MS (5 * MINUTE_MS)
 
+/*
+ * A quiet node had been up for 10 minutes at its last reply.  So a boot time this close to that
+ * reply is of a later boot, even though the scheduler's clock may differ from ours.
+ */
+#define BOOT_MARGIN_MS (5 * MINUTE_MS)
+
 /* These come and go with the jobs. */
 #define JOB_FLAGS (NODE_BUSY | NODE_COMPLETING)
 
@@ -65,8 +71,7 @@ void quiet_load(struct quiet_nodes *quiet)
 	quiet->pause_ms = MIN(MAX(record_number(clock, "pause_ms"), 0), HOUR_MS);
 	quiet->turn_ms = MAX(record_number(clock, "turn_ms"), 0) % HOUR_MS;
 	FOR_EACH(record, &quiet->stored)
-		index_add(&quiet->by_name, record_text(record, "node"),
-			  (char *)record_text(record, "state"));
+		index_add(&quiet->by_name, record_text(record, "node"), record);
 }
 
 static int64_t hash_state(const struct node_state *state)
@@ -81,9 +86,10 @@ static int64_t hash_state(const struct node_state *state)
 
 static bool is_unchanged(const struct quiet_nodes *quiet, const struct node_state *state)
 {
-	const char *hash = index_find(&quiet->by_name, state->name);
+	const struct pairs *record = index_find(&quiet->by_name, state->name);
 
-	return hash && !state->has_news_signal && strtoll(hash, NULL, 10) == hash_state(state);
+	return record && !pairs_get(record, "rebooted") && !state->has_news_signal &&
+	       record_number(record, "state") == hash_state(state);
 }
 
 /* A node that has an order must be asked, since a reboot may have wiped it. */
@@ -121,6 +127,29 @@ static bool calls_will_go_on(const struct cluster_snapshot *snapshot)
 	return !scheduler->heeds_every_gate || scheduler->heeds_every_gate(&snapshot->settings);
 }
 
+/* Marks the node's record if it has booted since its last reply. */
+static void note_boot(void *by_name, const char *node, int64_t booted_ms)
+{
+	struct pairs *record = index_find(by_name, node);
+
+	if (record && booted_ms + BOOT_MARGIN_MS > record_number(record, "replied_ms"))
+		pairs_set(record, "rebooted", "1");
+}
+
+/* A quick reboot may change no node's state.  Returns false if the scheduler does not answer. */
+static bool note_boots(struct quiet_nodes *quiet, const struct cluster_snapshot *snapshot)
+{
+	const struct scheduler *scheduler = snapshot->scheduler;
+	struct error error;
+
+	if (!scheduler->list_boots ||
+	    scheduler->list_boots(&snapshot->settings, note_boot, &quiet->by_name, &error) == 0)
+		return true;
+	log_message(LOG_WARNING, "cannot list the boot times, so every node is asked: %s",
+		    error.text);
+	return false;
+}
+
 void quiet_spare(struct quiet_nodes *quiet, struct order_book *book,
 		 struct cluster_snapshot *snapshot)
 {
@@ -131,7 +160,7 @@ void quiet_spare(struct quiet_nodes *quiet, struct order_book *book,
 	/* After so long a pause, a node may have given its signal up. */
 	if (quiet->pause_ms >= NEWS_SIGNAL_LIMIT_MS)
 		return;
-	if (quiet->stored.count <= 1 || !calls_will_go_on(snapshot))
+	if (quiet->stored.count <= 1 || !calls_will_go_on(snapshot) || !note_boots(quiet, snapshot))
 		return;
 	FOR_EACH(state, &snapshot->states) {
 		if (!is_unchanged(quiet, state) || has_orders(book, state->name))
@@ -164,6 +193,18 @@ static bool is_quiet(const struct quiet_nodes *quiet, const struct cluster_snaps
 	       (!asked->reply.diskless || news_signal_is_possible(snapshot->scheduler, state));
 }
 
+static void add_node(struct records *records, const struct quiet_nodes *quiet,
+		     const struct cluster_snapshot *snapshot, const struct node_state *state)
+{
+	const struct fleet_node *asked = fleet_find(&snapshot->fleet, state->name);
+	const struct pairs *old = index_find(&quiet->by_name, state->name);
+	struct pairs *record = records_add(records, "node", state->name);
+
+	record_set_number(record, "state", hash_state(state));
+	record_set_number(record, "replied_ms",
+			  asked ? asked->replied_ms : record_number(old, "replied_ms"));
+}
+
 void quiet_save(const struct quiet_nodes *quiet, const struct cluster_snapshot *snapshot)
 {
 	struct records records = {0};
@@ -174,8 +215,7 @@ void quiet_save(const struct quiet_nodes *quiet, const struct cluster_snapshot *
 	record_set_number(clock, "turn_ms", quiet->turn_ms);
 	FOR_EACH(state, &snapshot->states)
 		if (is_quiet(quiet, snapshot, state))
-			record_set_number(records_add(&records, "node", state->name), "state",
-					  hash_state(state));
+			add_node(&records, quiet, snapshot, state);
 	write_list(&records, lock_take(LIST_NAME, LOCK_WAIT_MS, NULL, NULL));
 	records_free(&records);
 }

@@ -10,6 +10,7 @@ SEEDS("n1|idle+drain+not_responding|24.05.3|nodevet: a|b",
       "n1|idle+drain|24.05.3|nodevet: mount /home: not mounted [nv:6beae1]\0371798894800|rack 7",
       "gres/gpu count too low (3 < 4), Low TmpDisk : reboot issued",
       "   BootTime=1798894800 SlurmdStartTime=1798894860\n   LastBusyTime=1798890000\n",
+      "NodeName=n1 State=IDLE BootTime=1798894800 SlurmdStartTime=1798894860 Comment=x\n",
       "7|N/A|0|n1|0:01|None|app|app -v\n7.0|app\n",
       "[2027-01-02T13:00:00.250] error: [job 7] epilog failed status=1:0\n")
 
@@ -23,11 +24,18 @@ static void find_last_error(const char *log)
 	free(longer);
 }
 
+static void check_boot(void *context, const char *node, int64_t booted_ms)
+{
+	(void)context;
+	assert(!strchr(node, ' ') && booted_ms > 0);
+}
+
 static void fuzz(char *text, size_t length)
 {
 	char *copy = xstrndup(text, length);
 	char *jobs = xstrndup(text, length);
 	char *steps = xstrndup(text + length / 2, length);
+	char *boots = xstrndup(text, length);
 	struct node_state state;
 	struct slurm_job job;
 
@@ -36,6 +44,8 @@ static void fuzz(char *text, size_t length)
 	reason_is_ours(text, &(struct scheduler_settings){0});
 	slurm_is_registration_reason(text);
 	slurm_shows_unasked_boot(text, 0);
+	slurm_parse_boots(boots, check_boot, NULL);
+	free(boots);
 	reason_shows_crash(text);
 	reason_extends(text, text + length / 2);
 	assert((size_t)reason_words_length(text) <= length);

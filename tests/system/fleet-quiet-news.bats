@@ -56,6 +56,19 @@ an_hour_later() {
 	wait_until comments_are '|'
 }
 
+@test "the next sync asks a diskless node whose reboot has left its state in Slurm as it was" {
+	start ReturnToService=2
+	make_diskless
+	wait_until is_spared
+	slurmd_stop n1
+	slurmd_start n1
+	is_spared
+	node_reboot n1 sh -c "mount -n -t tmpfs -o mode=755 tmpfs /var/lib/nodevet && ${MOUNT_DATA[*]} && nodevet run"
+	gate_has_looked
+	node_is n1 idle none
+	assert_equal "$(logins_of_sync) $(events n1)" '1 rebooted'
+}
+
 @test "a flapping warning signals once, reaches the record at each sync, and the signal goes again" {
 	start
 	warn_and_recover

@@ -13,7 +13,9 @@ start() {
 	seq -f 'n%g|idle|24.05.3|none' "$1" >listing
 	write_script bin/sinfo "[ ! -e $T/down ] || { echo no controller >&2; exit 1; }" \
 		"[ \"\$4\" = -n ] || exec cat $T/listing" "grep \"^\$5|\" $T/listing"
-	write_script bin/scontrol "[ \"\$2\" != config ] || exec cat $T/settings"
+	write_script bin/scontrol "[ \"\$2\" != config ] || exec cat $T/settings" \
+		"[ \"\$4\" != nodes ] || exec cat $T/boots"
+	: >boots
 	calls_gate
 	write_file bin/launch <<-END
 		#!/bin/bash
@@ -129,6 +131,18 @@ an_hour() {
 	sed -i '/^n6/s/(null)/nodevet-news: for fleet sync/' listing
 	asks 'n3 n5 n6'
 	asks 'n3 n5 n6'
+}
+
+@test "a node is asked if Slurm has a boot time since its last reply, and no comment hides that" {
+	local old=$((EPOCHSECONDS - 600))
+	start 4
+	write_file boots "NodeName=n1 State=IDLE BootTime=$old Comment=x BootTime=$EPOCHSECONDS" \
+		"NodeName=n2 BootTime=$EPOCHSECONDS Comment=x BootTime=$old" "NodeName=n2 BootTime=$old" \
+		"NodeName=n3 BootTime=$((old + 1))" 'NodeName=n4 BootTime=None'
+	asks n4 --nodes n4
+	asks n2
+	rm boots
+	asks 'n1 n2 n3 n4'
 }
 
 @test "events that a node has kept over a reboot are stored once, and history does not vouch for that time" {

@@ -1,8 +1,8 @@
 /*
  * Spares the quiet nodes a login at each sync.  A node is quiet if its last reply was healthy and
  * said that it tells the scheduler itself, and the scheduler has shown it in service and unchanged
- * ever since.  Each is asked once an hour, at a turn that its name decides, or when it signals
- * news.
+ * ever since, with no new boot.  Each is asked once an hour, at a turn that its name decides, or
+ * when it signals news.
  *
  * The list is in the state folder, so that no drain depends on a disk.  A node that is not on it is
  * asked, so it is always safe to lose the list, or any part of it.
@@ -14,7 +14,7 @@
 /* Start from {0}, which spares no node. */
 struct quiet_nodes {
 	struct records stored;
-	struct index by_name; /* the hash of each one's state in the scheduler */
+	struct index by_name; /* each one's record in `stored` */
 
 	int64_t synced_ms; /* the uptime at the last sync that took turns; 0 for none */
 	int64_t pause_ms;  /* before that sync; 0 if unknown */

@@ -91,6 +91,9 @@ static inline bool action_is_change(enum action action)
 /* Is called for each node of each job.  `left_ms` is the most that the job can still run. */
 typedef void job_visitor(void *context, const char *node, int64_t left_ms, bool is_suspended);
 
+/* Is called with the wall-clock time at which a node booted. */
+typedef void boot_visitor(void *context, const char *node, int64_t booted_ms);
+
 /* Has a function compiled for size, to keep the gate small.  For those that wait for a server. */
 #define SLOW_PATH __attribute__((cold))
 
@@ -272,6 +275,13 @@ struct scheduler {
 	 * if they cannot be read.  NULL if no setting can stop that.
 	 */
 	bool (*heeds_every_gate)(const struct scheduler_settings *settings);
+
+	/*
+	 * Visits each node whose boot time the scheduler knows.  A reason or a comment can imitate
+	 * a node, and so cause a further visit.
+	 */
+	int (*list_boots)(const struct scheduler_settings *settings, boot_visitor *visit,
+			  void *context, struct error *error);
 
 	/* Runs on a node.  Whether the command that drains cannot even start.  Asks no server. */
 	bool (*lacks_drain_command)(const struct scheduler_settings *settings);

@@ -42,6 +42,8 @@ int slurm_reboot(const struct scheduler_settings *settings, const char *hostlist
 job_lister slurm_list_jobs;
 job_finder slurm_find_job;
 bool slurm_heeds_every_gate(const struct scheduler_settings *settings);
+int slurm_list_boots(const struct scheduler_settings *settings, boot_visitor *visit, void *context,
+		     struct error *error);
 bool slurm_lacks_scontrol(const struct scheduler_settings *settings);
 bool slurmd_awaits_registration(void);
 const char *slurmd_find_ignored_drain(const char *node, int64_t since_ms);
@@ -63,6 +65,9 @@ int slurm_parse_scontrol(char *text, struct node_state *state);
 
 /* Whether `scontrol show node` shows a boot since that time which slurmctld did not expect. */
 bool slurm_shows_unasked_boot(const char *node, int64_t since_ms);
+
+/* Visits the nodes in the output of `scontrol -o show nodes`, and changes the text. */
+void slurm_parse_boots(char *text, boot_visitor *visit, void *context);
 
 /* The facts that tell a job that is being launched from one that has begun. */
 struct slurm_job {
