@@ -14,13 +14,14 @@
 #include "nodevet/util/file.h"
 
 #define FILE_NAME "kept-events"
+#define WAS_SPARED_NAME "was-spared"
 #define EVENT_LIMIT 1000
 
 /* A process waits this long in all for its events to be saved. */
 #define SAVE_WAIT_MS 200
 
-/* Events from before a sync are saved too, since that sync may fail to fetch them. */
-#define OVERLAP_MS (10 * MINUTE_MS)
+/* Events since the turn before the last are saved too, since the last may have failed to fetch. */
+#define OVERLAP_MS (2 * HOUR_MS)
 
 /* After this uptime, a head node that spares the node has long had the events of earlier boots. */
 #define EARLIER_BOOTS_MS DAY_MS
@@ -74,31 +75,89 @@ static void save(const void *asked_ms, int done)
 		log_message(LOG_WARNING, "cannot keep the events over a reboot: %s", error.text);
 }
 
-void kept_events_save(int64_t asked_ms)
+static void run_detached(void (*work)(const void *context, int done), const void *context)
 {
 	static int64_t waited_ms;
 	int64_t began_ms = clock_now_ms();
 	struct buffer nothing = {0};
 	int fd;
-	pid_t pid = child_start(save, &asked_ms, &fd);
+	pid_t pid = child_start(work, context, &fd);
 
 	if (pid > 0)
 		child_collect(pid, fd, MAX(SAVE_WAIT_MS - waited_ms, 0), &nothing);
 	waited_ms += clock_now_ms() - began_ms;
 }
 
-/* Writes a byte if all is well.  The lock lets only one child get stuck on a mount that hangs. */
-static void test_disk(const void *unused, int answer)
+void kept_events_save(int64_t asked_ms)
 {
-	struct records events = {0};
+	run_detached(save, &asked_ms);
+}
+
+/* Returns whether the file `was-spared` exists, or -1 if only a read of the disk could tell. */
+static int was_spared(void)
+{
+	struct records mark = {0};
+	struct path path;
+	int exists = store_read_copy(WAS_SPARED_NAME, &mark) ? mark.count > 0 : -1;
+
+	records_free(&mark);
+	return exists < 0 && file_is_known_absent(path_on_disk(&path, WAS_SPARED_NAME)) ? 0
+											: exists;
+}
+
+static void write_was_spared(const void *unused, int done)
+{
+	struct records mark = {0};
+	struct error error;
+
+	(void)unused;
+	(void)done;
+	if (lock_take(FILE_NAME, DISK_WAIT_MS, NULL, NULL) < 0 ||
+	    (store_read_cached(WAS_SPARED_NAME, &mark, &error) == 0 && mark.count))
+		return;
+	records_add(&mark, "since_boot", clock_boot_id());
+	if (store_write_to_disk(WAS_SPARED_NAME, &mark, &error) != 0)
+		log_message(LOG_WARNING, "cannot keep the events over a reboot: %s", error.text);
+}
+
+void kept_events_enable_at_boot(void)
+{
+	if (was_spared() <= 0)
+		run_detached(write_was_spared, NULL);
+}
+
+static void save_if_was_spared(const void *unused, int done)
+{
+	struct records mark = {0};
 	struct error ignored;
 
 	(void)unused;
-	if (lock_take(FILE_NAME, SAVE_WAIT_MS, NULL, NULL) < 0 || node_is_diskless())
-		return;
-	if (!store_is_unsaved(FILE_NAME) ||
-	    (store_read_copy(FILE_NAME, &events) &&
-	     store_write_to_disk(FILE_NAME, &events, &ignored) == 0))
+	if (store_read_cached(WAS_SPARED_NAME, &mark, &ignored) == 0 && mark.count)
+		save(&(const int64_t){0}, done);
+}
+
+void kept_events_save_after_boot(void)
+{
+	if (clock_now_ms() < EARLIER_BOOTS_MS && !paths_are_personal() && was_spared())
+		run_detached(save_if_was_spared, NULL);
+}
+
+/* Tries again to write a file that the disk has refused. */
+static bool is_on_disk(const char *name)
+{
+	struct records records = {0};
+	struct error ignored;
+
+	return !store_is_unsaved(name) || (store_read_copy(name, &records) &&
+					   store_write_to_disk(name, &records, &ignored) == 0);
+}
+
+/* Writes a byte if all is well.  The lock lets only one child get stuck on a mount that hangs. */
+static void test_disk(const void *unused, int answer)
+{
+	(void)unused;
+	if (lock_take(FILE_NAME, SAVE_WAIT_MS, NULL, NULL) >= 0 && !node_is_diskless() &&
+	    is_on_disk(FILE_NAME) && is_on_disk(WAS_SPARED_NAME))
 		file_write_all(answer, "y", 1);
 }
 

@@ -33,8 +33,10 @@ void spared_begin(bool signals, bool keeps_events)
 	marker_set(SPARED_FOLDER, SPARED_KEY, "");
 	if (signals)
 		marker_set(SPARED_FOLDER, SIGNALS, "");
-	if (keeps_events)
+	if (keeps_events) {
 		marker_set(SPARED_FOLDER, KEEPS_EVENTS, "");
+		kept_events_enable_at_boot();
+	}
 }
 
 int64_t spared_asked_ms(void)
@@ -57,4 +59,6 @@ void spared_note_event(bool is_news)
 		settled_clear();
 	if (access(path_in_state(&marker, SPARED_FOLDER "/" KEEPS_EVENTS), F_OK) == 0)
 		kept_events_save(spared_asked_ms());
+	else if (!spared_asked_ms())
+		kept_events_save_after_boot();
 }

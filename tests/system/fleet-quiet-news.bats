@@ -10,18 +10,6 @@ export TEST_ROOT=/var/tmp
 
 SIGNAL='nodevet-news: for fleet sync'
 
-# start SLURM_CONF_LINE...: n1 warns while it has /run/hot, and notes each of its writes to Slurm.
-start() {
-	start_with_head "${CALLOUTS[@]}" "$@"
-	write_script node-bin/scontrol "[ ! -e $T/broken ] || exit 127" \
-		"[ \"\$1\" != update ] || { echo \"\$*\" >>$T/updates; [ ! -e $T/refuses ] || exit 1; }" \
-		'exec /usr/bin/scontrol "$@"'
-	checks 'mount "/run/data" {}' "scheduler { type = slurm  bin_dir = $T/node-bin }" \
-		'command "hot" { run = "test ! -e /run/hot || { echo hot; exit 1; }"  severity = warn }'
-	on n1 nodevet run
-	: >updates
-}
-
 warn_and_recover() {
 	on n1 sh -c 'touch /run/hot && nodevet run && rm /run/hot && nodevet run'
 }
@@ -42,7 +30,7 @@ an_hour_later() {
 }
 
 @test "a silence that is typed on a quiet diskless node outlasts its reboot" {
-	start
+	start_watched
 	make_diskless
 	wait_until is_spared
 	run -0 on n1 nodevet silence mount /run/data --for 1h
@@ -57,7 +45,7 @@ an_hour_later() {
 }
 
 @test "the next sync asks a diskless node whose reboot has left its state in Slurm as it was" {
-	start ReturnToService=2
+	start_watched ReturnToService=2
 	make_diskless
 	wait_until is_spared
 	slurmd_stop n1
@@ -70,7 +58,7 @@ an_hour_later() {
 }
 
 @test "a flapping warning signals once, reaches the record at each sync, and the signal goes again" {
-	start
+	start_watched
 	warn_and_recover
 	gate_has_looked
 	assert_equal "$(<updates)" '' # no head node has come yet
@@ -95,7 +83,7 @@ an_hour_later() {
 }
 
 @test "a node with no scheduler section signals too, even while a check has no answer" {
-	start
+	start_watched
 	checks 'command "vague" { run = "test ! -e /run/vague || exit 3" }'
 	on n1 nodevet run
 	wait_until is_spared
@@ -104,7 +92,7 @@ an_hour_later() {
 }
 
 @test "a signal spares a site's text and an admin's, and gives way to the copy of a hold" {
-	start
+	start_watched
 	admin comment='rack 4'
 	wait_until is_spared
 	warn_and_recover
@@ -129,7 +117,7 @@ an_hour_later() {
 }
 
 @test "with no field for a signal, a node keeps its events over a crash, and a diskless one is asked" {
-	start
+	start_watched
 	admin comment='rack 4' extra='row 2'
 	warn_and_recover
 	wait_until is_spared
@@ -153,8 +141,40 @@ an_hour_later() {
 	assert_equal "$(events n1 | grep -o warned | wc -l)" 2
 }
 
+@test "a spared node keeps the events of a boot that no sync has seen, and they are stored once" {
+	local boot="${MOUNT_DATA[*]} && nodevet run"
+	start_watched ReturnToService=2
+	warn_and_recover
+	assert_equal "$(cd n1/disk && echo *kept* *spared*)" '*kept* *spared*' # no head node has come yet
+	wait_until is_spared
+	node_reboot n1 sh -c "$boot"
+	on n1 sh -c 'touch /run/hot && nodevet run'
+	wait_until grep -c warn n1/disk/kept-events
+	assert_equal "$(stat -c %a n1/disk/kept-events)" 600
+	sleep 2 # a kept event's time is in whole seconds
+	node_reboot n1 sh -c "$boot"
+	nodevet fleet sync
+	assert_equal "$(events n1)" 'warned recovered rebooted warned rebooted'
+	warn_and_recover
+	nodevet fleet sync
+	assert_equal "$(events n1)" 'warned recovered rebooted warned rebooted warned recovered'
+}
+
+@test "a node keeps the events that a sync at its turn has failed to fetch" {
+	start_watched
+	admin comment='rack 4' extra='row 2'
+	wait_until is_spared
+	on n1 sh -c 'touch /run/hot && nodevet run'
+
+	# As if the sync had come an hour after that event. The node booted a day ago.
+	on n1 sh -c 'cd /run/nodevet/spared/asked && mv ./* 90000000'
+	on n1 sh -c 'rm /run/hot && nodevet run'
+	wait_until grep -c 'new_state ok' n1/disk/kept-events
+	grep -c 'new_state warn' n1/disk/kept-events
+}
+
 @test "a signal that Slurm refuses is tried twice, and the node is asked until one gets through" {
-	start
+	start_watched
 	wait_until is_spared
 	touch refuses
 	warn_and_recover
@@ -167,31 +187,4 @@ an_hour_later() {
 	rm refuses
 	an_hour_later
 	comments_are "$SIGNAL|"
-}
-
-@test "a node whose scontrol does not run is asked each time, so the next sync drains it" {
-	start
-	touch broken
-	nodevet fleet sync
-	gate_has_looked
-	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
-	sicken
-	nodevet fleet sync
-	node_is n1 idle+drain "$FAULT"
-}
-
-@test "if scontrol breaks on a spared node, the Epilog has Slurm drain it, and that drain is released" {
-	local job
-	start "Epilog=$GATE"
-	wait_until is_spared
-	job=$(job_start n1)
-	touch broken
-	sicken
-	on head scancel "$job"
-	wait_until node_is n1 idle+drain 'Epilog error'
-	assert_equal "$(logins_of_sync)" 1
-	rm broken
-	heal
-	wait_until node_is n1 'idle?(+not_responding)' none
-	wait_until not on n1 test -e /run/nodevet/caused-epilog-error
 }

@@ -10,6 +10,12 @@
 /* Saves the events that a sync at that uptime may have missed.  Waits only briefly for the disk. */
 void kept_events_save(int64_t asked_ms);
 
+/* Notes on the disk that a head node spares this node.  It may not notice the next reboot. */
+void kept_events_enable_at_boot(void);
+
+/* For an event before a boot's first sync.  Saves it on such a node, in the boot's first day. */
+void kept_events_save_after_boot(void);
+
 /* Appends those of earlier boots, oldest first.  Goes to the disk only once in a boot. */
 void kept_events_read_earlier(struct records *events);
 

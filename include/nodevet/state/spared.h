@@ -2,6 +2,7 @@
  * What a node does with a new event while a head node spares it the login of each sync.  It has one
  * signal sent through the scheduler (news_signal.h), and keeps the event on its disk
  * (kept_events.h).  Only a reply to a sync starts this, so a node with no head node does neither.
+ * After a reboot, it goes on keeping its events until a sync comes.
  */
 #pragma once
 

@@ -25,6 +25,9 @@
 /* The value of `behind_since_ms` for a history that has never been read. */
 #define EVER 1
 
+/* The time of a kept event may be this far off, since it comes from the node's clock. */
+#define KEPT_TIME_ERROR_MS MINUTE_MS
+
 /* A row of the table `reboot_gaps`. */
 struct reboot_gap {
 	const char *boot;
@@ -221,16 +224,51 @@ static struct reboot_gap *find_gap(struct news *news, struct database *database,
 	return found;
 }
 
-/* An earlier boot's uptime is unknown now, so this corrects the node's clock by its present error.
- */
-static int64_t kept_event_time(const struct cursor *cursor, const struct pairs *fields,
-			       const struct reboot_gap *gap)
+/* An earlier boot's uptime is unknown now, so this corrects the node's clock by its error. */
+static int64_t kept_event_time(const struct cursor *cursor, const struct pairs *fields)
 {
 	int64_t now_s = MIN(MAX(record_number(&cursor->lines.end, "time"), 0), UINT32_MAX);
 	int64_t then_s = MIN(MAX(record_number(fields, "time"), 0), now_s);
-	int64_t time_ms = cursor->received_ms - (now_s - then_s) * SECOND_MS;
 
+	return cursor->received_ms - (now_s - then_s) * SECOND_MS;
+}
+
+static int64_t time_within(const struct reboot_gap *gap, int64_t time_ms)
+{
 	return MIN(MAX(time_ms, gap->began_ms), gap->ended_ms - 1);
+}
+
+/*
+ * For a boot that no sync has seen: records the reboot, and returns a copy of the gap in which the
+ * boot's event fell.  Returns NULL for a boot from before the record began, or one that has
+ * expired.
+ */
+static struct reboot_gap *add_unseen_boot(struct news *news, struct database *database,
+					  struct cursor *cursor, const struct pairs *fields)
+{
+	int64_t time_ms = kept_event_time(cursor, fields);
+	int64_t uptime_ms = MAX(record_number(fields, "uptime_us"), 0) / 1000;
+	struct reboot_gap gap = {0};
+
+	SQL_FOR_EACH_ROW(
+		row, database,
+		"SELECT began, ended FROM reboot_gaps WHERE node = ? AND began <= ?"
+		" ORDER BY ended DESC LIMIT 1",
+		SQL_VALUES(SQL_TEXT(cursor->node), SQL_NUMBER(time_ms + KEPT_TIME_ERROR_MS)))
+		gap = (struct reboot_gap){.began_ms = sqlite3_column_int64(row, 0),
+					  .ended_ms = sqlite3_column_int64(row, 1)};
+	FOR_EACH(unstored, &cursor->gaps)
+		if (unstored->began_ms <= time_ms + KEPT_TIME_ERROR_MS &&
+		    unstored->ended_ms > gap.ended_ms)
+			gap = *unstored;
+	if (!gap.ended_ms)
+		return NULL;
+	gap.boot = record_text(fields, "boot");
+	gap.uptime_us = 0;
+	add_event(news, (struct fleet_event){time_within(&gap, time_ms - uptime_ms), cursor->node,
+					     "rebooted", "node"});
+	*ARRAY_APPEND(cursor->gaps.items, cursor->gaps.count) = gap;
+	return &cursor->gaps.items[cursor->gaps.count - 1];
 }
 
 /* Takes the events that the node has kept from earlier boots.  Returns how many lines they fill. */
@@ -244,6 +282,8 @@ static size_t take_kept_events(struct news *news, struct database *database, str
 		struct reboot_gap *gap = find_gap(news, database, cursor, boot);
 		size_t start = end++;
 
+		if (!gap)
+			gap = add_unseen_boot(news, database, cursor, &events->items[start]);
 		while (end < events->count &&
 		       strcmp(record_text(&events->items[end], "boot"), boot) == 0)
 			end++;
@@ -251,7 +291,8 @@ static size_t take_kept_events(struct news *news, struct database *database, str
 		     i < end; i++) {
 			const struct pairs *fields = &events->items[i];
 
-			take_event(news, cursor, fields, kept_event_time(cursor, fields, gap));
+			take_event(news, cursor, fields,
+				   time_within(gap, kept_event_time(cursor, fields)));
 			gap->uptime_us = MAX(record_number(fields, "uptime_us"), 1);
 		}
 	}

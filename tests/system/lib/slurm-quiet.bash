@@ -23,3 +23,17 @@ is_spared() {
 events() {
 	sqlite3 "$NODEVET_STATE_DIR/record.db" "SELECT event FROM events WHERE node = '$1' ORDER BY time, id" | xargs
 }
+
+# start_watched SLURM_CONF_LINE...: n1 warns while it has /run/hot, and notes each of its writes to
+# Slurm. Its scontrol does not run while ./broken exists, nor its sinfo while ./blind does.
+start_watched() {
+	start_with_head "${CALLOUTS[@]}" "$@"
+	write_script node-bin/scontrol "[ ! -e $T/broken ] || exit 127" \
+		"[ \"\$1\" != update ] || { echo \"\$*\" >>$T/updates; [ ! -e $T/refuses ] || exit 1; }" \
+		'exec /usr/bin/scontrol "$@"'
+	write_script node-bin/sinfo "[ ! -e $T/blind ] || exit 127" 'exec /usr/bin/sinfo "$@"'
+	checks 'mount "/run/data" {}' "scheduler { type = slurm  bin_dir = $T/node-bin }" \
+		'command "hot" { run = "test ! -e /run/hot || { echo hot; exit 1; }"  severity = warn }'
+	on n1 nodevet run
+	: >updates
+}
