@@ -222,6 +222,7 @@ static void write_reply(const struct result *result, bool tells, const char *his
 {
 	const struct result_header *header = &result->published.header;
 	char *caused_drains = caused_drain_list();
+	int64_t epilog_failed_ms = sync_flag_time_ms(SYNC_CAUSED_EPILOG_ERROR);
 
 	buffer_format(line, REPLY_START "verdict=%s", verdict_name(header->verdict));
 	wire_add_field(line, "reason", header->reason);
@@ -234,6 +235,8 @@ static void write_reply(const struct result *result, bool tells, const char *his
 		       sync_has_flag(SYNC_OFFLINED_WITHOUT_COMMENT) ? "1" : NULL);
 	wire_add_field(line, "caused", caused_drains);
 	free(caused_drains);
+	if (epilog_failed_ms)
+		buffer_format(line, "|epilog_failed_ms=%" PRId64, epilog_failed_ms);
 	wire_add_field(line, "unregistered", scheduler_awaits_registration() ? "1" : NULL);
 	wire_add_field(line, "tells_scheduler", tells ? "1" : NULL);
 	wire_add_field(line, "diskless", tells && kept_events_lack_disk() ? "1" : NULL);
@@ -304,6 +307,7 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		FIELD(struct reply, built_in),
 		FIELD_AS("released", struct reply, hold_released),
 		FIELD_AS("uncommented", struct reply, offlined_without_comment),
+		FIELD(struct reply, epilog_failed_ms),
 		FIELD(struct reply, unregistered),
 		FIELD(struct reply, tells_scheduler),
 		FIELD(struct reply, diskless),
@@ -429,6 +433,7 @@ void health_from_reply(struct health *health, const struct reply *reply)
 							   reply->releases, reply->built_in});
 	health->hold_released = reply->hold_released;
 	health->caused_drains = reply->caused_drains;
+	health->epilog_failed_ms = reply->epilog_failed_ms;
 	health->untested = reply->tests.untested;
 	health->parts_open = reply->parts_open;
 	free(reason);

@@ -18,6 +18,10 @@
 /* A new job has come, so the drains of failures this old have ended. */
 #define KEEP_MS HOUR_MS
 
+/* The scheduler's clock may be a little behind the node's, and its server may be slow. */
+#define EPILOG_DRAIN_EARLY_MS (10 * SECOND_MS)
+#define EPILOG_DRAIN_LATE_MS (10 * MINUTE_MS)
+
 SLOW_PATH void caused_drain_add(const char *reason)
 {
 	struct strings keys = {0};
@@ -48,4 +52,13 @@ SLOW_PATH char *caused_drain_list(void)
 bool caused_drain_is_listed(const char *list, const char *reason)
 {
 	return list && strstr(list, KEY(reason));
+}
+
+bool caused_drain_is_epilogs(const struct scheduler *scheduler, const struct node_state *state,
+			     int64_t failed_ms)
+{
+	return failed_ms > 0 && scheduler->failed_epilog_reason &&
+	       reason_is(state->reason, scheduler->failed_epilog_reason) &&
+	       failed_ms <= state->reason_wall_ms + EPILOG_DRAIN_EARLY_MS &&
+	       failed_ms >= state->reason_wall_ms - EPILOG_DRAIN_LATE_MS;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodevet/scheduler/caused_drain.h"
 #include "nodevet/state/history.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/long_text.h"
@@ -232,6 +233,8 @@ static void check_boot(struct drain_record *record, const struct drain_look *loo
 void drain_record_review(struct drain_record *record, const struct drain_look *look,
 			 struct node_state *state, struct health *health)
 {
+	if (caused_drain_is_epilogs(look->scheduler, state, health->epilog_failed_ms))
+		health->caused_reason = look->scheduler->failed_epilog_reason;
 	if (!*record->reason || !look->boot)
 		return;
 	follow_hold(record, look, state, health);

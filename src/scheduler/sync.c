@@ -121,9 +121,7 @@ static void assess(struct sync *sync)
 	health->before_registration = request->at_daemon_start || sync->look.is_unregistered;
 	if (sync_has_flag(SYNC_CAUSED_PROLOG_ERROR))
 		health->caused_reason = request->scheduler->failed_prolog_reason;
-	if (sync_has_flag(SYNC_CAUSED_EPILOG_ERROR) &&
-	    !(health->caused_reason && reason_is(sync->state.reason, health->caused_reason)))
-		health->caused_reason = request->scheduler->failed_epilog_reason;
+	health->epilog_failed_ms = sync_flag_time_ms(SYNC_CAUSED_EPILOG_ERROR);
 	health->hold_released = sync_has_flag(SYNC_HOLD_RELEASED);
 	free(sync->caused_drains);
 	health->caused_drains = sync->caused_drains = caused_drain_list();
@@ -237,10 +235,10 @@ static void conclude(const struct sync *sync)
 	/* A Prolog's own failure reaches the controller only after this has run. */
 	if (!action_is_change(sync->decision.action) && (sync->request->drain_only || !healthy))
 		return;
-	if (health->caused_reason) {
+	if (health->caused_reason)
 		sync_set_flag(SYNC_CAUSED_PROLOG_ERROR, false, &ignored);
+	if (health->epilog_failed_ms)
 		sync_set_flag(SYNC_CAUSED_EPILOG_ERROR, false, &ignored);
-	}
 	if (health->hold_released)
 		sync_set_flag(SYNC_HOLD_RELEASED, false, &ignored);
 	if (healthy && sync->decision.action != ACTION_DRAIN && !watches_reason(sync))
@@ -351,6 +349,10 @@ int sync_node(const struct sync_request *request, const struct result_header *he
 
 	if (!request->dry_run && !verdict_is_healthy(header->verdict))
 		sync_require_next();
+
+	/* The gate fails only one epilog, so that the flag's time stays that of the drain. */
+	if (!request->dry_run && sync_has_flag(SYNC_CAUSED_EPILOG_ERROR))
+		sync_set_flag(NODE_IS_SPARED, false, NULL);
 	if (status == 0 && (status = plan(&sync, error)) == 0) {
 		const struct node_change change = {sync.state.name, sync.decision.action,
 						   sync.reason, sync.decision.why};

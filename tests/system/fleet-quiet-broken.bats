@@ -31,3 +31,52 @@ load lib/slurm-quiet
 	wait_until node_is n1 'idle?(+not_responding)' none
 	wait_until not on n1 test -e /run/nodevet/caused-epilog-error
 }
+
+# A job ends while n1 is sick, and none of its commands for Slurm runs.
+fail_epilog() {
+	touch broken blind
+	sicken
+	on head scancel "$1"
+	wait_until on n1 test -e /run/nodevet/caused-epilog-error
+	wait_until node_is n1 idle+drain 'Epilog error'
+}
+
+@test "a sync gives the Epilog's drain our reason, so it is released after the reboot that repairs the node" {
+	start_watched "Epilog=$GATE" ReturnToService=2
+	wait_until is_spared
+	fail_epilog "$(job_start n1)"
+	nodevet fleet sync
+	node_is n1 idle+drain "$FAULT"
+	rm broken blind
+	node_reboot n1 sh -c "${MOUNT_DATA[*]} && nodevet run"
+	wait_until node_is n1 'idle?(+not_responding)' none
+}
+
+@test "an Epilog error from before the gate's own, or from long after it, is not ours" {
+	local job moved
+	start_watched "Epilog=$GATE"
+	wait_until is_spared
+	job=$(job_start n1)
+	admin state=drain reason='Epilog error'
+	fail_epilog "$job"
+	for moved in '-1 hour' '+1 minute'; do
+		on n1 touch -d "$moved" /run/nodevet/caused-epilog-error
+		nodevet fleet sync
+		node_is n1 idle+drain 'Epilog error'
+	done
+	rm broken blind
+	heal
+	gate_has_looked
+	node_is n1 idle+drain 'Epilog error'
+}
+
+@test "only the first job that ends on such a node has its Epilog fail" {
+	start_watched
+	wait_until is_spared
+	touch broken blind
+	sicken
+	for code in 1 0; do
+		run on n1 env SLURMD_NODENAME=n1 SLURM_SCRIPT_CONTEXT=epilog_slurmd SLURM_JOB_ID=7 nodevet-gate
+		assert_equal "$((status != 0))" "$code"
+	done
+}

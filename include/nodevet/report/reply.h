@@ -50,6 +50,7 @@ struct reply {
 	bool hold_released;
 	bool offlined_without_comment;
 	const char *caused_drains; /* see caused_drain.h; NULL for none */
+	int64_t epilog_failed_ms;  /* as in struct health */
 	bool unregistered;         /* it has just booted, and slurmd may not have registered */
 	bool tells_scheduler;      /* of a fault, by itself: see gate_calls.h */
 	bool diskless;             /* a reboot would lose its new events and silences */

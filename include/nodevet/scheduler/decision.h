@@ -18,7 +18,8 @@ struct health {
 	bool built_in;             /* under the built-in config, only a hold is ever released */
 	const char *untested;      /* as in the result's header, and borrowed from it */
 	const char *parts_open;    /* the same */
-	const char *caused_reason; /* the driver's failed_prolog_reason, if the gate failed one */
+	const char *caused_reason; /* the scheduler's own, for a script that the gate has failed */
+	int64_t epilog_failed_ms;  /* when the gate failed an epilog, by the node's clock; or 0 */
 	const char *caused_drains; /* from caused_drain_list(), and borrowed */
 
 	/* The last reason that this machine gave the node, or "".  Those of 0.1.0 have no mark. */

@@ -63,8 +63,8 @@ void drain_record_observe(struct drain_record *record, const struct drain_look *
 			  struct node_state *state);
 
 /*
- * Step 2, before decide(): adds a crash to the state's reason.  Asks the scheduler about a reboot,
- * once in each boot.
+ * Step 2, before decide(): takes the drain of a failed epilog as ours, and adds a crash to the
+ * state's reason.  Asks the scheduler about a reboot, once in each boot.
  */
 void drain_record_review(struct drain_record *record, const struct drain_look *look,
 			 struct node_state *state, struct health *health);

@@ -198,8 +198,7 @@ struct scheduler {
 	const char *conf_variable; /* the environment variable that names its config file */
 	const char *bin_dir;       /* where its packages put its commands, if not on CHILD_PATH */
 
-	/* The reason of its own drain after a failed prolog or epilog, if that is the same for
-	 * every job. */
+	/* The reasons of its own drains after a failed script, if they name no job. */
 	const char *failed_prolog_reason;
 	const char *failed_epilog_reason;
 

@@ -6,13 +6,13 @@ const struct scheduler slurm_scheduler = {
 	.title = "Slurm",
 	.needs_drain = true,
 	.conf_variable = "SLURM_CONF",
-	.failed_prolog_reason = PROLOG_ERROR,
-	.failed_epilog_reason = EPILOG_ERROR,
 	.takes_hostlists = true,
 	.saves_power = true,
 #ifdef GATE
 	.gate = &slurm_gate,
 #else
+	.failed_prolog_reason = PROLOG_ERROR,
+	.failed_epilog_reason = EPILOG_ERROR,
 	.read = slurm_read_node,
 	.change = slurm_change_node,
 	.set_comment = slurm_set_comment,
