@@ -124,6 +124,7 @@ an_hour_later() {
 	on n1 sh -c 'touch /run/hot && nodevet run'
 	wait_until grep -c warn n1/disk/kept-events
 	assert_equal "$(logins_of_sync) $(<updates)" '0 '
+	sleep 1 # the rig starts a boot with up to a second of uptime
 	node_reboot n1 sh -c "${MOUNT_DATA[*]} && nodevet run"
 	nodevet fleet sync --nodes n1
 	assert_contains "$(events n1)" 'warned recovered warned rebooted'
