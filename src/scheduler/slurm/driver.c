@@ -6,13 +6,13 @@ const struct scheduler slurm_scheduler = {
 	.title = "Slurm",
 	.needs_drain = true,
 	.conf_variable = "SLURM_CONF",
-	.failed_prolog_reason = PROLOG_ERROR,
-	.failed_epilog_reason = EPILOG_ERROR,
 	.takes_hostlists = true,
 	.saves_power = true,
 #ifdef GATE
 	.gate = &slurm_gate,
 #else
+	.failed_prolog_reason = PROLOG_ERROR,
+	.failed_epilog_reason = EPILOG_ERROR,
 	.read = slurm_read_node,
 	.change = slurm_change_node,
 	.set_comment = slurm_set_comment,
@@ -29,6 +29,7 @@ const struct scheduler slurm_scheduler = {
 	.list_jobs = slurm_list_jobs,
 	.find_job = slurm_find_job,
 	.heeds_every_gate = slurm_heeds_every_gate,
+	.list_boots = slurm_list_boots,
 	.lacks_drain_command = slurm_lacks_scontrol,
 	.usual_conf = "/etc/slurm/slurm.conf",
 	.reboot = slurm_reboot,
