@@ -6,6 +6,7 @@ libnodevet_a_SOURCES += \
 	src/report/parcel.c \
 	src/report/prometheus.c \
 	src/report/reply.c \
+	src/report/reply_write.c \
 	src/report/report.c \
 	src/report/table.c \
 	src/report/terminal.c \

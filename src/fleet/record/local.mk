@@ -6,6 +6,7 @@ libnodevet_a_SOURCES += \
 	src/fleet/record/incidents.c \
 	src/fleet/record/messages.c \
 	src/fleet/record/news.c \
+	src/fleet/record/news_events.c \
 	src/fleet/record/notify.c \
 	src/fleet/record/outages.c \
 	src/fleet/record/repeats.c \
