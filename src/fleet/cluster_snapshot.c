@@ -116,8 +116,7 @@ static bool polls_gates(const struct cluster_snapshot *snapshot)
 	return snapshot->scheduler && !snapshot->scheduler->change;
 }
 
-/* A node cannot know whether its gate's answer reaches the scheduler, but the listing shows that.
- */
+/* Only the listing shows whether a gate's answer reaches the scheduler. */
 static void find_who_tells(struct cluster_snapshot *snapshot)
 {
 	FOR_EACH_IN(asked, snapshot->fleet.nodes, snapshot->fleet.count) {

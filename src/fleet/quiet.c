@@ -31,14 +31,9 @@
 
 static void read_list(struct records *records)
 {
-	struct buffer text = {0};
 	struct path path;
-	struct stat status;
 
-	if (lstat(path_in_state(&path, LIST_NAME), &status) == 0 && file_is_trusted(&status) &&
-	    file_read(path.text, RECORDS_SIZE_LIMIT, &text) == 0)
-		records_parse(LIST_NAME, &text, records);
-	buffer_free(&text);
+	records_read_trusted(LIST_NAME, path_in_state(&path, LIST_NAME), records);
 }
 
 /* An old list could spare a node that is no longer quiet, so one that cannot be replaced goes. */

@@ -1,5 +1,6 @@
 libnodevet_a_SOURCES += \
 	src/runner/answer.c \
+	src/runner/boot_tests.c \
 	src/runner/check_ids.c \
 	src/runner/check_records.c \
 	src/runner/diskless.c \

@@ -7,19 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nodevet/runner/diskless.h"
+#include "boot_tests.h"
 #include "nodevet/runner/judge.h"
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/hardware.h"
 #include "nodevet/state/history.h"
-#include "nodevet/state/paths.h"
 #include "nodevet/util/clock.h"
 #include "nodevet/util/long_text.h"
 
 #define STORE_NAME "tests"
-
-/* Set once it is known that this boot calls for no tests. */
-#define BOOT_WANTS_NO_TESTS "boot-wants-no-tests"
 
 #define MUST_PASS "must pass before it returns from "
 #define BOOT_REASON TESTS_RECORD ": " MUST_PASS TESTS_AFTER_BOOT
@@ -249,49 +245,12 @@ static enum cause find_cause(const struct result *result, const char *hold, bool
 	return is_screened ? CAUSE_SCREEN : CAUSE_NONE;
 }
 
-enum boot_tests {
-	BOOT_TESTS_NONE,
-	BOOT_TESTS_DUE,
-	BOOT_TESTS_UNDECIDED,
-	BOOT_TESTS_AWAIT_SCHEDULER,
-};
-
 static bool has_untested(const struct result *result)
 {
 	FOR_EACH_IN(record, result->records, result->count)
 		if (is_untested(&record->history))
 			return true;
 	return false;
-}
-
-/*
- * A node that nothing remembers may have owed or failed its tests before it booted.  This looks
- * only at a node that is closed, as it is before its first result.  One that gets its tests while
- * it is open owes none for this boot, even after a later fault.
- */
-static enum boot_tests find_boot_tests(const struct result *result, const struct result *previous)
-{
-	const struct result_header *header = &result->published.header;
-
-	if (!has_untested(result) || paths_are_personal())
-		return BOOT_TESTS_NONE;
-	if (!result_why_closed(header)) {
-		if (!previous->published.header.untested)
-			sync_set_flag(BOOT_WANTS_NO_TESTS, true, NULL);
-		return BOOT_TESTS_NONE;
-	}
-	if (sync_has_flag(BOOT_WANTS_NO_TESTS))
-		return BOOT_TESTS_NONE;
-
-	struct diskless_state state = diskless_examine(&header->scheduler);
-	if (state.memory == MEMORY_UNKNOWN)
-		return BOOT_TESTS_UNDECIDED;
-	if (state.memory == MEMORY_NO_SCHEDULER)
-		return BOOT_TESTS_AWAIT_SCHEDULER;
-	if (state.memory == MEMORY_LOST && !state.has_job)
-		return BOOT_TESTS_DUE;
-	sync_set_flag(BOOT_WANTS_NO_TESTS, true, NULL);
-	return BOOT_TESTS_NONE;
 }
 
 static bool has_other_fault(const struct result *result)
@@ -364,8 +323,9 @@ const char *tests_keep_node_out(struct result *result, const struct result *prev
 
 	enum cause cause = find_cause(result, overrides->hold, booting);
 	bool is_drained = take_flag(SYNC_WANTS_TESTS);
-	enum boot_tests boot =
-		cause || is_drained ? BOOT_TESTS_NONE : find_boot_tests(result, previous);
+	enum boot_tests boot = cause || is_drained || !has_untested(result)
+				       ? BOOT_TESTS_NONE
+				       : boot_tests_find(result, previous);
 	FOR_EACH_IN(record, result->records, result->count) {
 		if (record->history.is_test && cause)
 			make_due(&record->history, cause);

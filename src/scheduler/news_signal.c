@@ -5,7 +5,6 @@
 #include "nodevet/scheduler/news_signal.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/history.h"
@@ -17,16 +16,6 @@
 bool news_signal_is_possible(const struct scheduler *scheduler, const struct node_state *state)
 {
 	return scheduler->set_comment && state->comment_is_known && !*state->comment;
-}
-
-/* Returns the uptime of the last attempt, or 0 if no signal of this boot stands. */
-static int64_t sent_time_ms(void)
-{
-	char *text = marker_read(SPARED_FOLDER, SIGNAL_SENT_KEY);
-	int64_t sent_ms = text ? strtoll(text, NULL, 10) : 0;
-
-	free(text);
-	return sent_ms;
 }
 
 static bool write_comment(const struct scheduler *scheduler,
@@ -45,7 +34,8 @@ static bool write_comment(const struct scheduler *scheduler,
 void news_signal_update(const struct scheduler *scheduler,
 			const struct scheduler_settings *settings, const struct node_state *state)
 {
-	int64_t sent_ms = sent_time_ms();
+	/* The uptime of the last attempt, or 0 if no signal of this boot stands. */
+	int64_t sent_ms = marker_read_number(SPARED_FOLDER, SIGNAL_SENT_KEY);
 	int64_t age_ms = clock_now_ms() - sent_ms;
 	bool was_refused = sync_has_flag(SPARED_FOLDER "/" REFUSED_KEY);
 

@@ -2,6 +2,7 @@
 #include "nodevet/state/marker.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -89,4 +90,13 @@ bool marker_set(const char *folder, const char *key, const char *value)
 		return is_set;
 	rmdir(marker_path(&path, folder, key, NULL));
 	return !value || create(folder, key, NULL);
+}
+
+int64_t marker_read_number(const char *folder, const char *key)
+{
+	char *text = marker_read(folder, key);
+	int64_t number = text ? strtoll(text, NULL, 10) : 0;
+
+	free(text);
+	return number;
 }

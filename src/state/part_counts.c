@@ -29,7 +29,10 @@ void part_counts_raise(struct pairs *counts, const char *name, uint64_t number)
 
 void part_counts_add(struct pairs *counts, const char *text)
 {
-	char *copy = xstrdup(text ? text : "");
+	if (!text)
+		return;
+
+	char *copy = xstrdup(text);
 
 	copy[strcspn(copy, ")")] = '\0';
 	for (char *rest = copy, *number;
@@ -86,17 +89,12 @@ bool part_counts_fall_short(const char *text, const struct pairs *had)
 void part_counts_recall(struct pairs *counts)
 {
 	struct records records = {0};
-	struct buffer text = {0};
 	struct path path;
-	struct stat status;
 
-	if (lstat(path_in_state(&path, FILE_NAME), &status) == 0 && file_is_trusted(&status) &&
-	    file_read(path.text, RECORDS_SIZE_LIMIT, &text) == 0)
-		records_parse(FILE_NAME, &text, &records);
+	records_read_trusted(FILE_NAME, path_in_state(&path, FILE_NAME), &records);
 	FOR_EACH(record, &records)
 		part_counts_add(counts, record_text(record, "counts"));
 	records_free(&records);
-	buffer_free(&text);
 }
 
 int part_counts_restore(const struct pairs *counts, struct error *error)

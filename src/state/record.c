@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "migrations.h"
+#include "nodevet/util/file.h"
 #include "nodevet/util/long_text.h"
 #include "nodevet/util/text.h"
 
@@ -188,4 +189,14 @@ bool fields_set(const struct field *table, void *object, const char *key, char *
 		*(int64_t *)member = (int64_t)(is_negative ? -digits : digits);
 	}
 	return true;
+}
+
+bool records_read_trusted(const char *name, const char *path, struct records *records)
+{
+	struct buffer text = {0};
+	bool is_read = file_read_trusted(path, RECORDS_SIZE_LIMIT, &text) &&
+		       records_parse(name, &text, records) == 0;
+
+	buffer_free(&text);
+	return is_read;
 }

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "nodevet/state/kept_events.h"
@@ -41,11 +40,7 @@ void spared_begin(bool signals, bool keeps_events)
 
 int64_t spared_asked_ms(void)
 {
-	char *text = marker_read(SPARED_FOLDER, ASKED);
-	int64_t asked_ms = text ? strtoll(text, NULL, 10) : 0;
-
-	free(text);
-	return asked_ms;
+	return marker_read_number(SPARED_FOLDER, ASKED);
 }
 
 /* The rename uses the marker up, so any number of events cause one signal. */

@@ -24,23 +24,11 @@ static const char *copy_path(struct path *path, const char *name)
 	return path_in_state(path, TEXT("%s%s", name, paths_share_one_folder() ? "" : ".seen"));
 }
 
-static bool read_trusted(const char *path, struct buffer *text)
-{
-	struct stat status;
-
-	return lstat(path, &status) == 0 && file_is_trusted(&status) &&
-	       file_read(path, RECORDS_SIZE_LIMIT, text) == 0;
-}
-
 static bool read_copy(const char *name, struct records *records)
 {
-	struct buffer text = {0};
 	struct path path;
-	bool found = read_trusted(copy_path(&path, name), &text) &&
-		     records_parse(name, &text, records) == 0;
 
-	buffer_free(&text);
-	return found;
+	return records_read_trusted(name, copy_path(&path, name), records);
 }
 
 /* An old copy would mislead, so one that cannot be replaced is removed. */
@@ -97,7 +85,7 @@ static bool read_unsaved(struct stored *stored)
 	if (!store_is_unsaved(stored->name))
 		return false;
 	path_in_state(&path, stored->name);
-	stored->is_known = read_trusted(path.text, &text) &&
+	stored->is_known = file_read_trusted(path.text, RECORDS_SIZE_LIMIT, &text) &&
 			   (records_parse(stored->name, &text, &stored->records) == 0 ||
 			    migrate_is_removal(stored->name, &text));
 	if (!stored->is_known)

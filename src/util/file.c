@@ -272,3 +272,11 @@ int file_create_nameless(int folder_fd)
 		unlinkat(folder_fd, name, 0);
 	return fd;
 }
+
+bool file_read_trusted(const char *path, size_t limit, struct buffer *text)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && file_is_trusted(&status) &&
+	       file_read(path, limit, text) == 0;
+}

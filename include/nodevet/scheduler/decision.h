@@ -26,8 +26,7 @@ struct health {
 	char last_reason[REASON_SIZE];
 };
 
-/* Fills in the verdict, the reason, may_release, built_in, untested and parts_open, and clears the
- * rest. */
+/* Fills in all that the header can tell, and clears the rest. */
 void health_from_header(struct health *health, const struct result_header *header);
 
 /* Whether nodevet may replace or release this reason. */

@@ -6,12 +6,16 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Whether the marker has this value, which is not "".  Allocates nothing. */
 bool marker_is(const char *folder, const char *key, const char *value);
 
 /* Returns the value for the caller to free, or NULL if there is no marker. */
 char *marker_read(const char *folder, const char *key);
+
+/* The same for a number, with 0 for no marker. */
+int64_t marker_read_number(const char *folder, const char *key);
 
 /* Replaces the value, or removes the marker if `value` is NULL.  Returns false on failure. */
 bool marker_set(const char *folder, const char *key, const char *value);

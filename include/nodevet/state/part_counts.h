@@ -1,6 +1,6 @@
 /*
- * How many parts a diskless node has, such as "GPUs=8; NVLinks=144".  A reboot wipes its inventory,
- * so a drain's reason and the head node carry these counts to the next boot.
+ * How many parts a diskless node has, such as "GPUs=8; GPU links=144".  A reboot wipes its
+ * inventory, so a drain's reason and the head node carry these counts to the next boot.
  */
 #pragma once
 
@@ -17,7 +17,7 @@
 
 /* A check's memory has two lists under these keys, and a result's header joins those of all. */
 #define PARTS_HAD "parts had"   /* what the next boot must find again */
-#define PARTS_OPEN "parts open" /* the check has yet to be told of any count above these */
+#define PARTS_OPEN "parts open" /* what it has; a higher count from the last boot is news */
 
 /* Only in a check's memory: the most that it has found in this boot. */
 #define PARTS_SEEN "parts seen"

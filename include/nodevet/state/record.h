@@ -42,6 +42,9 @@ void records_format(const char *name, const struct records *records, struct buff
 /* Parses a file of any release.  -1, with no records, if it is cut off, damaged or newer. */
 int records_parse(const char *name, const struct buffer *text, struct records *records);
 
+/* Reads and parses a file.  False if that fails, or if others could have written it. */
+bool records_read_trusted(const char *name, const char *path, struct records *records);
+
 /* Appends one field, unless `value` is NULL. */
 void field_write(struct buffer *out, const char *key, const char *value);
 

@@ -49,6 +49,9 @@ int file_sync_folder_of(const char *path);
 /* Whether root or the caller owns it, and nobody else can write it. */
 bool file_is_trusted(const struct stat *status);
 
+/* Reads the file only if it is that.  Returns whether it has. */
+bool file_read_trusted(const char *path, size_t limit, struct buffer *text);
+
 /* Whether every user may read it: its mode, and that of each folder above it, says so. */
 bool file_is_public(const char *path);
 

@@ -22,23 +22,11 @@ struct hold {
 	bool is_lost_at_reboot;
 };
 
-static bool nothing_keeps_a_hold(void)
+/* A hold replaces the drain's reason, which tells a diskless node's next boot of a lost part. */
+static char *with_part_counts(const char *words, const char *reason)
 {
-	struct result_file last;
+	const char *counts = reason ? part_counts_find(reason) : NULL;
 
-	result_file_read_own(&last, NULL);
-	return !paths_are_personal() && diskless_examine(&last.header.scheduler).loses_hold;
-}
-
-/* The hold replaces the drain's reason, which may be all that tells the next boot of a lost part.
- */
-static char *with_part_counts(const char *words)
-{
-	struct result_file last;
-
-	result_file_read_own(&last, NULL);
-
-	const char *counts = last.header.reason ? part_counts_find(last.header.reason) : NULL;
 	if (!counts || !*words || part_counts_find(words))
 		return xstrdup(words);
 	return xformat("%s %.*s", words, (int)strcspn(counts, ")") + 1, counts);
@@ -48,16 +36,12 @@ static char *with_part_counts(const char *words)
  * A scheduler that copies holds learns of a change at its next poll.  A reboot before that would
  * lose a release, or a diskless node's hold.
  */
-static void await_next_poll(bool only_if_diskless)
+static void await_next_poll(const struct scheduler_settings *settings)
 {
-	struct result_file last;
+	const struct scheduler *scheduler = scheduler_named(settings->type);
 
-	result_file_read_own(&last, NULL);
-
-	const struct scheduler *scheduler = scheduler_named(last.header.scheduler.type);
 	if (paths_are_personal() || !scheduler || !scheduler->copies_holds ||
-	    !scheduler_is_running(scheduler) ||
-	    (only_if_diskless && diskless_examine(&last.header.scheduler).memory == MEMORY_KEPT))
+	    !scheduler_is_running(scheduler))
 		return;
 	printf("waiting until %s has asked the gate\n", scheduler->title);
 	fflush(stdout);
@@ -103,11 +87,15 @@ static int hold(const struct invocation *call, struct error *error)
 {
 	char *words = strings_join(&call->arguments, " ");
 	bool is_restored = cli_flag(call, "restored");
-	char *text = is_restored ? xstrdup(text_trim(words)) : with_part_counts(text_trim(words));
-	struct hold hold = {text, is_restored};
+	struct diskless_state diskless = {MEMORY_KEPT};
+	struct result_file last;
 
-	hold.is_lost_at_reboot = !hold.is_restored && nothing_keeps_a_hold();
+	result_file_read_own(&last, NULL);
+	if (!is_restored && !paths_are_personal())
+		diskless = diskless_examine(&last.header.scheduler);
 
+	char *text = with_part_counts(text_trim(words), is_restored ? NULL : last.header.reason);
+	struct hold hold = {text, is_restored, diskless.loses_hold};
 	int status = *hold.text ? cli_override(begin_hold, &hold, error)
 				: error_set(error, "say why the node is held");
 
@@ -116,19 +104,21 @@ static int hold(const struct invocation *call, struct error *error)
 	if (status == 0 && hold.is_lost_at_reboot)
 		return error_set(error, "this node has no disk, and its scheduler stores no hold "
 					"from here; use nodevet fleet hold on the head node");
-	if (status == 0 && !is_restored)
-		await_next_poll(true);
+	if (status == 0 && diskless.memory != MEMORY_KEPT)
+		await_next_poll(&last.header.scheduler);
 	return status;
 }
 
 static int release(const struct invocation *call, struct error *error)
 {
-	int status = cli_override(end_hold, NULL, error);
+	struct result_file last;
 
 	(void)call;
-	if (status == 0)
-		await_next_poll(false);
-	return status;
+	if (cli_override(end_hold, NULL, error) < 0)
+		return -1;
+	result_file_read_own(&last, NULL);
+	await_next_poll(&last.header.scheduler);
+	return 0;
 }
 
 const struct command hold_command = {

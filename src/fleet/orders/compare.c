@@ -164,8 +164,7 @@ static void follow_scheduler(struct order_book *book, const struct cluster_snaps
 	if (!booked || booked->order.ends || booked->is_fresh || !booked->is_told || !node->state)
 		return;
 
-	/* A scheduler that keeps no drain shows only the gate's answer, which a reboot wipes too.
-	 */
+	/* A scheduler that keeps no drain shows only the gate's answer, which a reboot wipes. */
 	if (!snapshot->scheduler->change)
 		return;
 	if (reply ? reply->hold || reply->hold_released ||

@@ -1,5 +1,4 @@
-/* Turns what a node sends into events.  Times come from its uptime, since its clock may be wrong.
- */
+/* Turns a node's lines into events.  Times come from its uptime, since its clock may be wrong. */
 #include <string.h>
 #include <sys/param.h>
 
