@@ -111,10 +111,10 @@ void inventory_open(struct inventory *inventory, struct probe *probe, const char
 	if (inventory->is_first_run)
 		read_store(inventory);
 
-	/* The filesystem is asked only once it has answered, since it could hang the check. */
-	inventory->is_diskless =
-		probe_recall(probe, PARTS_HAD) ||
-		(inventory->is_first_run && inventory->state != UNREAD && node_is_diskless());
+	/* The filesystem is asked only if it seems to answer, since it could hang the check. */
+	bool may_ask = inventory->is_first_run ? inventory->state != UNREAD
+					       : probe->cleared && !disk_is_in_use();
+	inventory->is_diskless = probe_recall(probe, PARTS_HAD) || (may_ask && node_is_diskless());
 	if (inventory->is_diskless) {
 		const char *seen = probe_recall(probe, PARTS_SEEN);
 

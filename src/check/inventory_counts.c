@@ -112,3 +112,15 @@ void inventory_count_if_failed(struct inventory *inventory, const char *noun, ui
 	if (needed > number || inventory_has_failures(&inventory->now))
 		remember_count(probe, PARTS_HAD, name.text, MAX(needed, earlier));
 }
+
+void inventory_count_if_slowed(struct inventory *inventory, const char *noun, uint64_t speed,
+			       uint64_t lost)
+{
+	if (!inventory->is_diskless)
+		return;
+
+	uint64_t needed = compare(inventory, noun, speed, 0);
+	if (lost || needed > speed)
+		remember_count(inventory->probe, PARTS_HAD, full_name(inventory->probe, noun).text,
+			       MAX(needed, speed + lost));
+}

@@ -94,7 +94,7 @@ only_the_head_drains() {
 
 @test "nodevet-sync reports the counts for Kubernetes only while the node is healthy" {
 	run -1 on_node nodevet-sync --parts
-	assert_output 'InfiniBand links=2; RoCE links=0'
+	assert_output 'InfiniBand links=2; RoCE links=0; Gb/s of the fabric=400'
 	down mlx5_1:1
 	expect_run fail "$FABRIC"
 	run -0 on_node nodevet-sync --parts
@@ -287,4 +287,13 @@ only_the_head_drains() {
 	run -0 head_node sync
 	assert_output_has 'released n1'
 	not grep n1 "$held"
+}
+
+@test "a link that has slowed keeps the node out over a reboot, until it is fast again" {
+	up mlx5_1:1 '100 Gb/sec (4X EDR)'
+	expect_run fail "$FABRIC" 'was 200 Gb/s'
+	stays_out_over_reboot "$FABRIC" 'Gb/s of the fabric: found 300, had 400'
+	up mlx5_1:1
+	expect_run ok "$FABRIC"
+	assert_vnode n1 free
 }

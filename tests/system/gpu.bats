@@ -382,3 +382,13 @@ cure_is() {
 	expect_run fail 'gpu {}'
 	assert_contains "$(json .reason)" 'fallen off the bus (+had GPUs=1'
 }
+
+@test "a diskless node counts its GPUs even if it was cleared before it could" {
+	nvidia 1
+	diskless_start
+	logs "NVRM: Xid (PCI:0000:10:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus."
+	expect_run fail 'gpu {}'
+	on_node nodevet clear gpu
+	run -1 on_node nodevet-sync --parts
+	assert_output_has 'GPUs='
+}

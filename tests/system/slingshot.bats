@@ -186,3 +186,12 @@ flaps() {
 	rm -r "$CXI/cxi1"
 	stays_out_over_reboot 'slingshot {}' 'Slingshot NICs: found 1, had 2'
 }
+
+@test "a diskless node stays out for links that have all slowed" {
+	diskless_start
+	expect_run ok 'slingshot {}'
+	nic cxi0 port/speed=BJ_100G
+	nic cxi1 port/speed=BJ_100G
+	expect_run fail 'slingshot {}'
+	stays_out_over_reboot 'slingshot {}' 'Gb/s of Slingshot: found 200, had 400'
+}

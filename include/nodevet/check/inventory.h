@@ -69,6 +69,10 @@ void inventory_count_with_unsure(struct inventory *inventory, const char *noun, 
 void inventory_count_if_failed(struct inventory *inventory, const char *noun, uint64_t number,
 			       uint64_t unsure);
 
+/* The same for the total speed of links, which is required only while `lost` of it is missing. */
+void inventory_count_if_slowed(struct inventory *inventory, const char *noun, uint64_t speed,
+			       uint64_t lost);
+
 /* Adds to the detail that `nodevet clear` accepts the loss of a part. */
 void inventory_hint_clear(const struct inventory *inventory);
 

@@ -228,6 +228,21 @@ static size_t count_outrun(const struct ports *ports)
 	return count;
 }
 
+static void count_speed(struct inventory *inventory, const struct ports *ports)
+{
+	double speed = 0;
+	double lost = 0;
+
+	FOR_EACH(port, ports) {
+		if (port->management || !port_is_active(port))
+			continue;
+		speed += port->rate;
+		if (link_is_degraded(port))
+			lost += MAX(port->best_rate, port->expected_rate) - port->rate;
+	}
+	inventory_count_if_slowed(inventory, "Gb/s of the fabric", (uint64_t)speed, (uint64_t)lost);
+}
+
 /* A section that says what it needs does not depend on the last boot. */
 static void count_links(struct inventory *inventory, const struct ports *ports,
 			const struct ports *earlier)
@@ -262,6 +277,8 @@ bool fabric_identify(struct inventory *inventory, struct ports *ports, struct po
 	record_present(inventory, ports, &earlier);
 	find_missing_or_slower(inventory, &earlier, ports, gone);
 	count_links(inventory, ports, &earlier);
+	if (!section_has(options, "rate") && !section_has(options, "min_active"))
+		count_speed(inventory, ports);
 	free(earlier.items);
 	return record_active_count(inventory, ports, gone);
 }

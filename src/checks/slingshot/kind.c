@@ -114,6 +114,8 @@ static int read_nics(struct nics *nics, const char *title)
 	return failed ? -1 : 0;
 }
 
+#define rate_key(nic) TEXT("rate %s", (nic)->model)
+
 /* Compares the NIC with the others of its model, and with the best that they have ever done. */
 static void judge_speeds(struct probe *probe, const struct nic *nic, const struct nics *nics,
 			 struct inventory *inventory)
@@ -128,7 +130,7 @@ static void judge_speeds(struct probe *probe, const struct nic *nic, const struc
 			best_esm = MAX(best_esm, other->esm);
 		}
 	}
-	best = inventory_max(inventory, TEXT("rate %s", nic->model), best);
+	best = inventory_max(inventory, rate_key(nic), best);
 	if (nic->gbps && nic->gbps < (wanted ? wanted : best))
 		probe_fail(probe, "%s: link at %" PRIu64 " Gb/s, wanted %" PRIu64, nic->name,
 			   nic->gbps, wanted ? wanted : best);
@@ -221,6 +223,22 @@ static void judge_count(struct probe *probe, size_t found, struct inventory *inv
 		inventory_count(inventory, "Slingshot NICs", most);
 }
 
+static void count_speed(struct inventory *inventory, const struct nics *nics)
+{
+	uint64_t speed = 0;
+	uint64_t lost = 0;
+
+	FOR_EACH(nic, nics) {
+		uint64_t best = (uint64_t)number_or(pairs_get(&inventory->now, rate_key(nic)), 0);
+
+		if (!nic_is_up(nic) || !nic->gbps)
+			continue;
+		speed += nic->gbps;
+		lost += best - MIN(best, nic->gbps);
+	}
+	inventory_count_if_slowed(inventory, "Gb/s of Slingshot", speed, lost);
+}
+
 /* Returns the time of the last `nodevet clear`, which makes earlier flaps not count. */
 static int64_t time_of_clear(struct probe *probe)
 {
@@ -251,6 +269,8 @@ static void observe(struct probe *probe)
 		judge_flaps(probe, nic->name, cleared_s);
 	}
 	inventory_keep_unseen(&inventory);
+	if (!section_has(probe->options, "rate"))
+		count_speed(&inventory, &nics);
 	inventory_close(&inventory);
 	if (nics.count && nics.items->is_virtual)
 		probe_ok(probe, "%zu virtual function%s", nics.count, text_plural(nics.count));
