@@ -4,6 +4,7 @@
 #include "flux.h"
 #include "nodevet/util/process.h"
 
+#ifndef GATE
 /* The caller's FLUX_URI is never passed on: in a job, it names the job's own instance. */
 static void add_environment(const struct scheduler_settings *settings, struct strings *variables)
 {
@@ -11,7 +12,6 @@ static void add_environment(const struct scheduler_settings *settings, struct st
 		strings_add_format(variables, "FLUX_URI=local://%s", settings->conf);
 }
 
-#ifndef GATE
 static bool is_broker(const struct process *process, const char *prefix)
 {
 	return text_after(process->name, prefix);
@@ -38,11 +38,11 @@ const struct scheduler flux_scheduler = {
 	.name = "flux",
 	.title = "Flux",
 	.needs_drain = true,
-	.add_environment = add_environment,
 	.takes_hostlists = true,
 #ifdef GATE
 	.gate = &flux_gate,
 #else
+	.add_environment = add_environment,
 	.read = flux_read_node,
 	.change = flux_change_node,
 	.awaits_daemon = awaits_broker,

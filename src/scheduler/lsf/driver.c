@@ -4,6 +4,7 @@
 #include "lsf.h"
 #include "nodevet/util/text.h"
 
+#ifndef GATE
 /*
  * IBM's LSF keeps bin, etc and lib in a folder such as linux3.10-glibc2.17-x86_64, and only
  * profile.lsf says so.  Without LSF_SERVERDIR, badmin cannot run eauth.  This goes by the name
@@ -25,15 +26,16 @@ static SLOW_PATH void add_environment(const struct scheduler_settings *settings,
 		strings_add_format(variables, "LSF_LIBDIR=%.*s/lib", length, bin);
 	}
 }
+#endif
 
 const struct scheduler lsf_scheduler = {
 	.name = "lsf",
 	.title = "LSF",
 	.conf_variable = "LSF_ENVDIR",
-	.add_environment = add_environment,
 #ifdef GATE
 	.gate = &lsf_gate,
 #else
+	.add_environment = add_environment,
 	.read = lsf_read_node,
 	.change = lsf_change_node,
 #endif
