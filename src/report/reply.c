@@ -51,6 +51,7 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		FIELD(struct reply, built_in),
 		FIELD_AS("released", struct reply, hold_released),
 		FIELD_AS("uncommented", struct reply, offlined_without_comment),
+		FIELD(struct reply, prolog_failed_ms),
 		FIELD(struct reply, epilog_failed_ms),
 		FIELD(struct reply, unregistered),
 		FIELD(struct reply, tells_scheduler),
@@ -177,6 +178,7 @@ void health_from_reply(struct health *health, const struct reply *reply)
 							   reply->releases, reply->built_in});
 	health->hold_released = reply->hold_released;
 	health->caused_drains = reply->caused_drains;
+	health->prolog_failed_ms = reply->prolog_failed_ms;
 	health->epilog_failed_ms = reply->epilog_failed_ms;
 	health->untested = reply->tests.untested;
 	health->parts_open = reply->parts_open;

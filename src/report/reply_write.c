@@ -198,12 +198,19 @@ static bool tells_scheduler(const struct result *result)
 	       !needs_shared_mount(&header->scheduler) && !lacks_drain_command(&header->scheduler);
 }
 
+static void add_flag_time(struct buffer *line, const char *key, const char *flag)
+{
+	int64_t set_ms = sync_flag_time_ms(flag);
+
+	if (set_ms)
+		buffer_format(line, "|%s=%" PRId64, key, set_ms);
+}
+
 static void write_reply(const struct result *result, bool tells, const char *history,
 			struct buffer *line)
 {
 	const struct result_header *header = &result->published.header;
 	char *caused_drains = caused_drain_list();
-	int64_t epilog_failed_ms = sync_flag_time_ms(SYNC_CAUSED_EPILOG_ERROR);
 
 	buffer_format(line, REPLY_START "verdict=%s", verdict_name(header->verdict));
 	wire_add_field(line, "reason", header->reason);
@@ -216,8 +223,8 @@ static void write_reply(const struct result *result, bool tells, const char *his
 		       sync_has_flag(SYNC_OFFLINED_WITHOUT_COMMENT) ? "1" : NULL);
 	wire_add_field(line, "caused", caused_drains);
 	free(caused_drains);
-	if (epilog_failed_ms)
-		buffer_format(line, "|epilog_failed_ms=%" PRId64, epilog_failed_ms);
+	add_flag_time(line, "prolog_failed_ms", SYNC_CAUSED_PROLOG_ERROR);
+	add_flag_time(line, "epilog_failed_ms", SYNC_CAUSED_EPILOG_ERROR);
 	wire_add_field(line, "unregistered", scheduler_awaits_registration() ? "1" : NULL);
 	wire_add_field(line, "tells_scheduler", tells ? "1" : NULL);
 	wire_add_field(line, "diskless", tells && kept_events_lack_disk() ? "1" : NULL);

@@ -19,8 +19,8 @@
 #define KEEP_MS HOUR_MS
 
 /* The scheduler's clock may be a little behind the node's, and its server may be slow. */
-#define EPILOG_DRAIN_EARLY_MS (10 * SECOND_MS)
-#define EPILOG_DRAIN_LATE_MS (10 * MINUTE_MS)
+#define DRAIN_EARLY_MS (10 * SECOND_MS)
+#define DRAIN_LATE_MS (10 * MINUTE_MS)
 
 SLOW_PATH void caused_drain_add(const char *reason)
 {
@@ -54,11 +54,19 @@ bool caused_drain_is_listed(const char *list, const char *reason)
 	return list && strstr(list, KEY(reason));
 }
 
-bool caused_drain_is_epilogs(const struct scheduler *scheduler, const struct node_state *state,
-			     int64_t failed_ms)
+static bool follows_failure(const struct node_state *state, const char *reason, int64_t failed_ms)
 {
-	return failed_ms > 0 && scheduler->failed_epilog_reason &&
-	       reason_is(state->reason, scheduler->failed_epilog_reason) &&
-	       failed_ms <= state->reason_wall_ms + EPILOG_DRAIN_EARLY_MS &&
-	       failed_ms >= state->reason_wall_ms - EPILOG_DRAIN_LATE_MS;
+	return failed_ms > 0 && reason && reason_is(state->reason, reason) &&
+	       failed_ms <= state->reason_wall_ms + DRAIN_EARLY_MS &&
+	       failed_ms >= state->reason_wall_ms - DRAIN_LATE_MS;
+}
+
+const char *caused_drain_find_by_time(const struct scheduler *scheduler,
+				      const struct node_state *state, const struct health *health)
+{
+	if (follows_failure(state, scheduler->failed_prolog_reason, health->prolog_failed_ms))
+		return scheduler->failed_prolog_reason;
+	if (follows_failure(state, scheduler->failed_epilog_reason, health->epilog_failed_ms))
+		return scheduler->failed_epilog_reason;
+	return NULL;
 }

@@ -233,8 +233,7 @@ static void check_boot(struct drain_record *record, const struct drain_look *loo
 void drain_record_review(struct drain_record *record, const struct drain_look *look,
 			 struct node_state *state, struct health *health)
 {
-	if (caused_drain_is_epilogs(look->scheduler, state, health->epilog_failed_ms))
-		health->caused_reason = look->scheduler->failed_epilog_reason;
+	health->caused_reason = caused_drain_find_by_time(look->scheduler, state, health);
 	if (!*record->reason || !look->boot)
 		return;
 	follow_hold(record, look, state, health);

@@ -119,8 +119,7 @@ static void assess(struct sync *sync)
 
 	health->may_release &= !request->drain_only;
 	health->before_registration = request->at_daemon_start || sync->look.is_unregistered;
-	if (sync_has_flag(SYNC_CAUSED_PROLOG_ERROR))
-		health->caused_reason = request->scheduler->failed_prolog_reason;
+	health->prolog_failed_ms = sync_flag_time_ms(SYNC_CAUSED_PROLOG_ERROR);
 	health->epilog_failed_ms = sync_flag_time_ms(SYNC_CAUSED_EPILOG_ERROR);
 	health->hold_released = sync_has_flag(SYNC_HOLD_RELEASED);
 	free(sync->caused_drains);
@@ -235,7 +234,7 @@ static void conclude(const struct sync *sync)
 	/* A Prolog's own failure reaches the controller only after this has run. */
 	if (!action_is_change(sync->decision.action) && (sync->request->drain_only || !healthy))
 		return;
-	if (health->caused_reason)
+	if (health->prolog_failed_ms)
 		sync_set_flag(SYNC_CAUSED_PROLOG_ERROR, false, &ignored);
 	if (health->epilog_failed_ms)
 		sync_set_flag(SYNC_CAUSED_EPILOG_ERROR, false, &ignored);

@@ -5,7 +5,6 @@
 load lib/common
 load lib/slurm-node
 
-JOB_SCRIPTS=("Prolog=$GATE" "Epilog=$GATE" SchedulerParameters=nohold_on_prolog_fail)
 
 # submit COMMAND [SBATCH_OPTION...]: a job that takes the whole node.
 submit() {

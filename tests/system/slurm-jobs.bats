@@ -5,8 +5,6 @@
 load lib/common
 load lib/slurm-node
 
-JOB_SCRIPTS=("Prolog=$GATE" "Epilog=$GATE" SchedulerParameters=nohold_on_prolog_fail)
-
 submit() {
 	on head sbatch --parsable -o /dev/null --wrap "$1"
 }
@@ -76,6 +74,17 @@ submit() {
 	rm "$T/hang"
 	heal
 	wait_until released_by_sync
+}
+
+@test "a Prolog error from before the gate refused a job is not ours" {
+	healthy_node "${JOB_SCRIPTS[@]}"
+	on head scontrol update nodename=n1 state=drain reason='Prolog error'
+	sicken
+	run -2 on n1 env SLURMD_NODENAME=n1 SLURM_SCRIPT_CONTEXT=prolog_slurmd nodevet-gate
+	on n1 touch -c -d '+1 minute' /run/nodevet/caused-prolog-error
+	heal
+	run sync_now
+	assert_output "left n1 alone: somebody else took it out"
 }
 
 @test "chained as conf/slurm.conf says, the site's own failures stay the site's" {

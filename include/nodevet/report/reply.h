@@ -50,7 +50,8 @@ struct reply {
 	bool hold_released;
 	bool offlined_without_comment;
 	const char *caused_drains; /* see caused_drain.h; NULL for none */
-	int64_t epilog_failed_ms;  /* as in struct health */
+	int64_t prolog_failed_ms;  /* these two as in struct health */
+	int64_t epilog_failed_ms;
 	bool unregistered;         /* it has just booted, and slurmd may not have registered */
 	bool tells_scheduler;      /* of a fault, by itself: see gate_calls.h */
 	bool diskless;             /* a reboot would lose its new events and silences */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "nodevet/scheduler/scheduler.h"
+#include "nodevet/scheduler/decision.h"
 
 /* Call it before the script fails.  It lasts for this boot, or until a later failure's call. */
 void caused_drain_add(const char *reason);
@@ -16,8 +16,8 @@ char *caused_drain_list(void);
 bool caused_drain_is_listed(const char *list, const char *reason);
 
 /*
- * For a scheduler whose reason names no job: whether the node's drain is that of an epilog which
- * the gate failed at that wall-clock time.  Only the time tells it from that of a site's epilog.
+ * For a scheduler whose reasons name no job.  Returns the node's reason if the gate has caused that
+ * drain by failing a prolog or an epilog, or NULL.  Only the time tells it from a site's failure.
  */
-bool caused_drain_is_epilogs(const struct scheduler *scheduler, const struct node_state *state,
-			     int64_t failed_ms);
+const char *caused_drain_find_by_time(const struct scheduler *scheduler,
+				      const struct node_state *state, const struct health *health);

@@ -19,7 +19,8 @@ struct health {
 	const char *untested;      /* as in the result's header, and borrowed from it */
 	const char *parts_open;    /* the same */
 	const char *caused_reason; /* the scheduler's own, for a script that the gate has failed */
-	int64_t epilog_failed_ms;  /* when the gate failed an epilog, by the node's clock; or 0 */
+	int64_t prolog_failed_ms;  /* when the gate failed a prolog, by the node's clock; or 0 */
+	int64_t epilog_failed_ms;  /* the same for an epilog */
 	const char *caused_drains; /* from caused_drain_list(), and borrowed */
 
 	/* The last reason that this machine gave the node, or "".  Those of 0.1.0 have no mark. */

@@ -16,6 +16,7 @@
 
 #define NODE_VARIABLE "SLURMD_NODENAME"
 #define RECHECK_WAIT_MS 800
+#define SAME_LAUNCH_MS (5 * MINUTE_MS)
 #define AFTER_REGISTRATION_MS (3 * SECOND_MS)
 
 /* Closes `done` once the caller has no more to wait for. */
@@ -95,8 +96,12 @@ static int serve_prolog(const char *node, struct result_file *published)
 	if (!exit_code || !refuses)
 		return 0;
 
-	/* If the drain did not get through, Slurm is about to write its own reason. */
-	set_flag(SYNC_CAUSED_PROLOG_ERROR);
+	/*
+	 * If the drain did not get through, Slurm is about to write its own reason.  Of several
+	 * jobs that were started together, the first one dates that drain.
+	 */
+	if (clock_wall_ms() - sync_flag_time_ms(SYNC_CAUSED_PROLOG_ERROR) > SAME_LAUNCH_MS)
+		set_flag(SYNC_CAUSED_PROLOG_ERROR);
 	note_failed_script(&published->header);
 	return exit_code;
 }

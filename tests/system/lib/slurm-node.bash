@@ -6,6 +6,7 @@ source "$TOP/tests/system/lib/slurm.bash"
 
 # At debug2, slurmd logs each callout that has returned.
 CALLOUTS=("HealthCheckProgram=$GATE" HealthCheckInterval=1 SlurmdDebug=debug2)
+JOB_SCRIPTS=("Prolog=$GATE" "Epilog=$GATE" SchedulerParameters=nohold_on_prolog_fail)
 FAULT='nodevet: mount /run/data: not mounted'
 
 # No periodic callout, so that whatever happens is the start-up run's doing.
