@@ -115,11 +115,17 @@ static void advance_turns(struct quiet_nodes *quiet)
 }
 
 /* A node knows only that its gate has been called, and not whether that will go on. */
-static bool calls_will_go_on(const struct cluster_snapshot *snapshot)
+static enum gate_wiring read_wiring(const struct cluster_snapshot *snapshot)
 {
 	const struct scheduler *scheduler = snapshot->scheduler;
 
-	return !scheduler->heeds_every_gate || scheduler->heeds_every_gate(&snapshot->settings);
+	return scheduler->read_wiring ? scheduler->read_wiring(&snapshot->settings)
+				      : WIRING_COMPLETE;
+}
+
+static bool had_job_scripts(const struct quiet_nodes *quiet, const char *node)
+{
+	return record_number(index_find(&quiet->by_name, node), "job_scripts");
 }
 
 /* Marks the node's record if it has booted since its last reply. */
@@ -153,12 +159,16 @@ void quiet_spare(struct quiet_nodes *quiet, struct order_book *book,
 	advance_turns(quiet);
 
 	/* After so long a pause, a node may have given its signal up. */
-	if (quiet->pause_ms >= NEWS_SIGNAL_LIMIT_MS)
+	if (quiet->pause_ms >= NEWS_SIGNAL_LIMIT_MS || quiet->stored.count <= 1)
 		return;
-	if (quiet->stored.count <= 1 || !calls_will_go_on(snapshot) || !note_boots(quiet, snapshot))
+
+	enum gate_wiring wiring = read_wiring(snapshot);
+	if (wiring == WIRING_INCOMPLETE || !note_boots(quiet, snapshot))
 		return;
 	FOR_EACH(state, &snapshot->states) {
 		if (!is_unchanged(quiet, state) || has_orders(book, state->name))
+			continue;
+		if (wiring == WIRING_IN_SITE_SCRIPTS && !had_job_scripts(quiet, state->name))
 			continue;
 		if (clock_period(quiet->turn_ms, HOUR_MS, state->name) ==
 		    clock_period(last_turn_ms, HOUR_MS, state->name))
@@ -198,6 +208,8 @@ static void add_node(struct records *records, const struct quiet_nodes *quiet,
 	record_set_number(record, "state", hash_state(state));
 	record_set_number(record, "replied_ms",
 			  asked ? asked->replied_ms : record_number(old, "replied_ms"));
+	if (asked ? asked->reply.job_scripts : had_job_scripts(quiet, state->name))
+		pairs_add(record, "job_scripts", "1");
 }
 
 void quiet_save(const struct quiet_nodes *quiet, const struct cluster_snapshot *snapshot)

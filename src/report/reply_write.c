@@ -227,6 +227,7 @@ static void write_reply(const struct result *result, bool tells, const char *his
 	add_flag_time(line, "epilog_failed_ms", SYNC_CAUSED_EPILOG_ERROR);
 	wire_add_field(line, "unregistered", scheduler_awaits_registration() ? "1" : NULL);
 	wire_add_field(line, "tells_scheduler", tells ? "1" : NULL);
+	wire_add_field(line, "job_scripts", gate_calls_come_from_job_scripts() ? "1" : NULL);
 	wire_add_field(line, "diskless", tells && kept_events_lack_disk() ? "1" : NULL);
 	wire_add_field(line, "signalled", sync_has_flag(SIGNAL_IS_SENT) ? "1" : NULL);
 	if (header->published_ms)

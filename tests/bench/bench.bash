@@ -87,7 +87,8 @@ idle_slurm() {
 	awk -v list="$1" -v rest="$rest" -f "$BENCH/expand.awk" >listing
 	write_script bin/sinfo "[ \"\$4\" = -n ] || exec cat $T/listing" "echo >>$T/calls" \
 		"exec awk -v list=\"\$5\" -v rest='$rest' -f $BENCH/expand.awk"
-	write_file settings 'HealthCheckInterval = 90 sec' 'HealthCheckNodeState = ANY' 'HealthCheckProgram = gate'
+	write_file settings 'HealthCheckInterval = 90 sec' 'HealthCheckNodeState = ANY' 'HealthCheckProgram = gate' \
+		{Prolog,Epilog}' = /usr/bin/nodevet-gate'
 	awk -v list="$1" -v rest=" $(printf 'Field=%09d ' {1..32})BootTime=1" -f "$BENCH/expand.awk" |
 		sed 's/^/NodeName=/' >boots
 	write_script bin/scontrol "echo >>$T/calls" "[ \"\$2\" != config ] || exec cat $T/settings" \

@@ -16,9 +16,54 @@ load lib/slurm-quiet
 	node_is n1 idle+drain "$FAULT"
 }
 
+@test "with only the HealthCheck lines a node is asked each time, so a sync drains it if its scontrol breaks" {
+	JOB_SCRIPTS=()
+	start_watched
+	wait_until on n1 sh -c 'nodevet fleet reply | grep tells_scheduler=1'
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
+	touch broken
+	sicken
+	nodevet fleet sync
+	node_is n1 idle+drain "$FAULT"
+}
+
+@test "with a Prolog and an Epilog of the site's own, a node is spared once both have called the gate" {
+	write_script prolog "$GATE || exit"
+	write_script epilog true
+	JOB_SCRIPTS=("Prolog=$T/prolog" "Epilog=$T/epilog")
+	start_watched
+	wait_until on n1 sh -c 'nodevet fleet reply | grep tells_scheduler=1'
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
+	on head srun true
+	wait_until node_is n1 idle
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
+	write_script epilog "exec $GATE"
+	on head srun true
+	wait_until is_spared
+}
+
+@test "if scontrol breaks on a spared node, the Prolog refuses a job, and a sync gives that drain our reason" {
+	local job
+	start_watched ReturnToService=2
+	wait_until is_spared
+	touch broken blind
+	sicken
+	assert_equal "$(logins_of_sync)" 0
+	job=$(on head sbatch --parsable -o /dev/null --wrap "touch $T/ran")
+	wait_until node_is n1 idle+drain 'Prolog error'
+	wait_until job_is "$job" PENDING
+	test ! -e ran
+	on head scancel "$job"
+	nodevet fleet sync
+	node_is n1 idle+drain "$FAULT"
+	rm broken blind
+	node_reboot n1 sh -c "${MOUNT_DATA[*]} && nodevet run"
+	wait_until node_is n1 'idle?(+not_responding)' none
+}
+
 @test "if scontrol breaks on a spared node, the Epilog has Slurm drain it, and that drain is released" {
 	local job
-	start_watched "Epilog=$GATE"
+	start_watched
 	wait_until is_spared
 	job=$(job_start n1)
 	touch broken
@@ -42,7 +87,7 @@ fail_epilog() {
 }
 
 @test "a sync gives the Epilog's drain our reason, so it is released after the reboot that repairs the node" {
-	start_watched "Epilog=$GATE" ReturnToService=2
+	start_watched ReturnToService=2
 	wait_until is_spared
 	fail_epilog "$(job_start n1)"
 	nodevet fleet sync
@@ -54,7 +99,7 @@ fail_epilog() {
 
 @test "an Epilog error from before the gate's own, or from long after it, is not ours" {
 	local job moved
-	start_watched "Epilog=$GATE"
+	start_watched
 	wait_until is_spared
 	job=$(job_start n1)
 	admin state=drain reason='Epilog error'

@@ -10,7 +10,7 @@ messages() {
 }
 
 @test "a node that slurmd checks is spared, drains itself with its cron dead, and the next sync tells of it" {
-	start_with_head "${CALLOUTS[@]}"
+	start_with_head "${CALLOUTS[@]}" "${JOB_SCRIPTS[@]}"
 	wait_until is_spared
 
 	# No cron runs here, so a result that is gone stays gone unless slurmd's call makes a new one.
@@ -32,14 +32,14 @@ messages() {
 }
 
 @test "a node that only cron makes tell Slurm is asked each time, since its cron may die" {
-	start_with_head "${ONLY_AT_START[@]}"
+	start_with_head "${ONLY_AT_START[@]}" "${JOB_SCRIPTS[@]}"
 	checks 'mount "/run/data" {}' 'scheduler { type = slurm }'
 	on n1 nodevet run
 	assert_equal "$(logins_of_sync) $(logins_of_sync) $(logins_of_sync)" '1 1 1'
 }
 
 @test "if slurmd checks only idle nodes, the next sync drains one that falls sick during a job" {
-	start_with_head "${CALLOUTS[@]}" HealthCheckNodeState=IDLE
+	start_with_head "${CALLOUTS[@]}" "${JOB_SCRIPTS[@]}" HealthCheckNodeState=IDLE
 	wait_until on n1 sh -c 'nodevet fleet reply | grep tells_scheduler=1'
 	assert_equal "$(logins_of_sync)" 1
 	on head sbatch -w n1 -o /dev/null --wrap 'sleep 600'

@@ -36,7 +36,15 @@ start() {
 # calls_gate [STATES [INTERVAL [PROGRAM]]]: what `scontrol show config` says.
 calls_gate() {
 	write_file settings "HealthCheckInterval     = ${2:-90} sec" "HealthCheckNodeState    = ${1:-CYCLE,ANY}" \
-		"HealthCheckProgram      = ${3:-/usr/bin/nodevet-gate}"
+		"HealthCheckProgram      = ${3:-/usr/bin/nodevet-gate}" \
+		'Epilog                  = /usr/bin/nodevet-gate' 'Prolog                  = /usr/bin/nodevet-gate'
+}
+
+# job_scripts LINE...: these replace the Prolog and the Epilog.
+job_scripts() {
+	calls_gate
+	sed -i '/log /d' settings
+	printf '%s\n' "$@" >>settings
 }
 
 # sync_after SECONDS [ARGUMENT...]: leaves the nodes that it has asked in ./logins.
@@ -189,6 +197,24 @@ an_hour() {
 	rm settings
 	asks 'n1 n2'
 	calls_gate
+	asks ''
+}
+
+@test "a node is spared only if the Prolog and the Epilog are the gate, or have called it there" {
+	local gate=/usr/bin/nodevet-gate
+	start 2
+	replies n2 "$QUIET|job_scripts=1"
+	asks n2 --nodes n2
+	job_scripts "Prolog = $gate" 'Epilog = (null)' "EpilogSlurmctld = $gate"
+	asks 'n1 n2'
+	job_scripts 'Prolog = (null)' "Epilog = $gate" 'PrologFlags = Alloc'
+	asks 'n1 n2'
+	job_scripts "Prolog = $gate" "Epilog = $gate" 'PrEpPlugins = (null)'
+	asks 'n1 n2'
+	job_scripts "Prolog = $gate" 'Epilog = /etc/slurm/epilog.d/*' 'PrEpPlugins = prep/script'
+	asks n1
+	asks n1
+	job_scripts "Prolog[0] = $gate" 'Prolog[1] = /site' 'Epilog[0] = /site' "Epilog[1] = $gate"
 	asks ''
 }
 

@@ -52,11 +52,12 @@ struct reply {
 	const char *caused_drains; /* see caused_drain.h; NULL for none */
 	int64_t prolog_failed_ms;  /* these two as in struct health */
 	int64_t epilog_failed_ms;
-	bool unregistered;         /* it has just booted, and slurmd may not have registered */
-	bool tells_scheduler;      /* of a fault, by itself: see gate_calls.h */
-	bool diskless;             /* a reboot would lose its new events and silences */
-	bool signalled;            /* it has had news lately: see news_signal.h */
-	int64_t uptime_ms;         /* the clock of `reboot_signs`; 0 if it is not given */
+	bool unregistered;    /* it has just booted, and slurmd may not have registered */
+	bool tells_scheduler; /* of a fault, by itself: see gate_calls.h */
+	bool job_scripts;     /* its prolog and its epilog have called the gate */
+	bool diskless;        /* a reboot would lose its new events and silences */
+	bool signalled;       /* it has had news lately: see news_signal.h */
+	int64_t uptime_ms;    /* the clock of `reboot_signs`; 0 if it is not given */
 	struct reboot_signs reboot_signs;
 	bool takes_orders;     /* false for 0.1.0, and if the launcher is not root there */
 	bool knows_orders;     /* false also if it cannot read its hold */

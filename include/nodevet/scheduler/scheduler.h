@@ -181,6 +181,16 @@ struct node_software {
 };
 
 /*
+ * Whether a scheduler's settings let the gate keep jobs off a sick node: idle or busy, and even if
+ * the node's commands for the scheduler have broken.  From the weakest to the strongest.
+ */
+enum gate_wiring {
+	WIRING_INCOMPLETE,      /* also if the settings cannot be read */
+	WIRING_IN_SITE_SCRIPTS, /* only if the site's own prolog and epilog call the gate */
+	WIRING_COMPLETE,
+};
+
+/*
  * Each driver.c is built three times.  With -DGATE it has `gate`, and no function that reads or
  * changes a node.  With -DSYNC it has those functions.  The other programs get the whole driver.
  */
@@ -269,11 +279,8 @@ struct scheduler {
 			 struct node_states *states, struct error *error);
 	job_finder *find_job;
 
-	/*
-	 * Whether its settings have the gate called and heeded on every node, idle or busy.  False
-	 * if they cannot be read.  NULL if no setting can stop that.
-	 */
-	bool (*heeds_every_gate)(const struct scheduler_settings *settings);
+	/* Reads its settings, on a head node.  NULL if no setting can make a gate go unheeded. */
+	enum gate_wiring (*read_wiring)(const struct scheduler_settings *settings);
 
 	/*
 	 * Visits each node whose boot time the scheduler knows.  A reason or a comment can imitate

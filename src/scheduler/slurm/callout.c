@@ -200,10 +200,12 @@ static int serve(struct result_file *published, bool may_act)
 		note_failed_script(header);
 	if (!may_act || !node || !*node)
 		return GATE_NOT_HANDLED;
-	if (runs_in("prolog_slurmd"))
-		return serve_prolog(node, published);
-	if (runs_in("epilog_slurmd"))
-		return serve_epilog(node, published);
+
+	bool is_prolog = runs_in("prolog_slurmd");
+	if (is_prolog || runs_in("epilog_slurmd")) {
+		gate_calls_note_job_script(is_prolog);
+		return is_prolog ? serve_prolog(node, published) : serve_epilog(node, published);
+	}
 
 	/* A job inherits the node's name too, but is only asking. */
 	if (getenv("SLURM_SCRIPT_CONTEXT") || getenv("SLURM_JOB_ID"))

@@ -36,6 +36,22 @@ bool slurm_names_gate(const char *path)
 	return strcmp(basename(path), "nodevet-gate") == 0;
 }
 
+/* From 24.05 there may be several lines, which are shown as Prolog[N]. */
+bool slurm_is_script_line(const struct pair *setting, const char *kind)
+{
+	const char *rest = text_after(setting->name, kind);
+
+	return rest && (!*rest || *rest == '[') && *setting->value &&
+	       strcmp(setting->value, "(null)") != 0;
+}
+
+bool slurm_runs_job_scripts(const struct pairs *config)
+{
+	const char *plugins = pairs_get(config, "PrEpPlugins");
+
+	return !plugins || strstr(plugins, "script");
+}
+
 static bool uses_auth_slurm(const struct doctor *doctor)
 {
 	return strstr(slurm_conf_value(doctor, &(struct pairs){0}, "AuthType").text, "auth/slurm");

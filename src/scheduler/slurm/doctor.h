@@ -32,3 +32,9 @@ struct long_text slurm_conf_value(const struct doctor *doctor, const struct pair
 
 /* Whether the path is the gate's.  A head node need not have the nodes' programs. */
 bool slurm_names_gate(const char *path);
+
+/* Whether the setting names a script of that kind: "Prolog" or "Epilog". */
+bool slurm_is_script_line(const struct pair *setting, const char *kind);
+
+/* Whether slurmd runs a Prolog and an Epilog at all. */
+bool slurm_runs_job_scripts(const struct pairs *config);

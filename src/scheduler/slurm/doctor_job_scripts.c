@@ -13,15 +13,6 @@ struct scripts {
 	struct path after_gate; /* the last program, if it runs after the gate */
 };
 
-/* From 24.05 there may be several lines, which are shown as Prolog[N]. */
-static bool is_line_of(const struct pair *setting, const char *kind)
-{
-	const char *rest = text_after(setting->name, kind);
-
-	return rest && (!*rest || *rest == '[') && *setting->value &&
-	       strcmp(setting->value, "(null)") != 0;
-}
-
 /* Programs are added in the order in which slurmd runs them. */
 static void add_program(struct scripts *scripts, const char *path, bool calls_gate)
 {
@@ -41,7 +32,7 @@ static struct scripts read_scripts(const struct doctor *doctor, const struct pai
 	glob_t found;
 
 	FOR_EACH(line, config) {
-		if (!is_line_of(line, kind))
+		if (!slurm_is_script_line(line, kind))
 			continue;
 		scripts.has_others |= !slurm_names_gate(line->value);
 		if (doctor->is_head && slurm_names_gate(line->value)) {
@@ -205,12 +196,10 @@ static void examine_epilog_order(struct doctor *doctor, const struct scripts *ep
 		      "matches of a glob from z to a");
 }
 
-/* Returns whether slurmd runs a Prolog and an Epilog at all. */
+/* Adds a finding, and returns false, unless the scripts are run. */
 static bool examine_plugins(struct doctor *doctor, const struct pairs *config)
 {
-	const char *plugins = pairs_get(config, "PrEpPlugins");
-
-	if (!plugins || strstr(plugins, "script"))
+	if (slurm_runs_job_scripts(config))
 		return true;
 	doctor_note(doctor, "slurm:PrEpPlugins", STATUS_WARN,
 		    "lacks prep/script, so no Prolog or Epilog is run");

@@ -27,7 +27,7 @@ events() {
 # start_watched SLURM_CONF_LINE...: n1 warns while it has /run/hot, and notes each of its writes to
 # Slurm. Its scontrol does not run while ./broken exists, nor its sinfo while ./blind does.
 start_watched() {
-	start_with_head "${CALLOUTS[@]}" "$@"
+	start_with_head "${CALLOUTS[@]}" "${JOB_SCRIPTS[@]}" "$@"
 	write_script node-bin/scontrol "[ ! -e $T/broken ] || exit 127" \
 		"[ \"\$1\" != update ] || { echo \"\$*\" >>$T/updates; [ ! -e $T/refuses ] || exit 1; }" \
 		'exec /usr/bin/scontrol "$@"'
