@@ -16,6 +16,9 @@
 #define SIGNALS "signals"
 #define KEEPS_EVENTS "keeps-events"
 
+/* If no sync has come for so long, the head node has stopped, and would not see a signal. */
+#define TURN_LIMIT_MS (3 * HOUR_MS)
+
 void spared_end(void)
 {
 	struct path path;
@@ -43,6 +46,19 @@ int64_t spared_asked_ms(void)
 	return marker_read_number(SPARED_FOLDER, ASKED);
 }
 
+static bool has_marker(const char *path_in_folder)
+{
+	struct path path;
+
+	return access(path_in_state(&path, path_in_folder), F_OK) == 0;
+}
+
+bool spared_depends_on_signal(void)
+{
+	return has_marker(NODE_IS_SPARED) && !has_marker(SPARED_FOLDER "/" KEEPS_EVENTS) &&
+	       clock_now_ms() - spared_asked_ms() < TURN_LIMIT_MS;
+}
+
 /* The rename uses the marker up, so any number of events cause one signal. */
 void spared_note_event(bool is_news)
 {
@@ -52,7 +68,7 @@ void spared_note_event(bool is_news)
 	if (is_news && rename(path_in_state(&marker, SPARED_FOLDER "/" SIGNALS),
 			      path_in_state(&due, SIGNAL_IS_DUE)) == 0)
 		settled_clear();
-	if (access(path_in_state(&marker, SPARED_FOLDER "/" KEEPS_EVENTS), F_OK) == 0)
+	if (has_marker(SPARED_FOLDER "/" KEEPS_EVENTS))
 		kept_events_save(spared_asked_ms());
 	else if (!spared_asked_ms())
 		kept_events_save_after_boot();

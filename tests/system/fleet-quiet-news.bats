@@ -189,3 +189,59 @@ an_hour_later() {
 	an_hour_later
 	comments_are "$SIGNAL|"
 }
+
+@test "a diskless node tries a refused signal again at each run, but only until its turn" {
+	start_watched
+	make_diskless
+	wait_until is_spared
+	touch refuses
+	warn_and_recover
+	warn_and_recover
+	gate_has_looked
+	rm refuses
+	on n1 nodevet run
+	comments_are "$SIGNAL|"
+	assert_equal "$(logins_of_sync) $(events n1)" '1 warned recovered warned recovered'
+
+	an_hour_later
+	wait_until is_spared
+	touch refuses
+	warn_and_recover
+	nodevet fleet sync --nodes n1
+	gate_has_looked
+	gate_has_looked
+	: >updates
+	on n1 nodevet run
+	gate_has_looked
+	assert_equal "$(logins_of_sync) $(<updates)" '1 '
+}
+
+@test "a silence on a spared diskless node signals before it returns, or fails, with or without a scheduler section" {
+	local type
+	start_watched
+	make_diskless
+	for type in slurm none; do
+		checks 'mount "/run/data" {}' "scheduler { type = $type  bin_dir = $T/node-bin }"
+		on n1 nodevet run
+		wait_until is_spared
+		touch refuses
+		run -3 on n1 nodevet silence mount /run/data --for 1h
+		assert_output_has 'mount:/run/data is silenced for' 'a reboot may undo it'
+		on n1 pkill -STOP -x "$ANY_SLURMD"
+		rm refuses
+		run -0 on n1 nodevet silence mount /run/data --for 1h
+		comments_are "$SIGNAL|"
+		on n1 pkill -CONT -x "$ANY_SLURMD"
+		nodevet fleet silence mount /run/data --for 0 --nodes n1
+		nodevet fleet sync
+		an_hour_later
+	done
+}
+
+@test "a silence on a spared node with a disk succeeds though its signal is refused" {
+	start_watched
+	wait_until is_spared
+	touch refuses
+	run -0 on n1 nodevet silence mount /run/data --for 1h
+	grep -c comment= updates
+}

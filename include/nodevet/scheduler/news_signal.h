@@ -30,3 +30,7 @@ bool news_signal_is_possible(const struct scheduler *scheduler, const struct nod
  */
 void news_signal_update(const struct scheduler *scheduler,
 			const struct scheduler_settings *settings, const struct node_state *state);
+
+/* Sends a signal that is due now, without a sync.  Fails if the scheduler does not take it. */
+int news_signal_send(const struct scheduler *scheduler, const struct result_header *header,
+		     struct error *error);

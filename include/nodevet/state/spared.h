@@ -27,5 +27,8 @@ void spared_begin(bool signals, bool keeps_events);
 /* Returns the uptime of the last spared_end(), or 0. */
 int64_t spared_asked_ms(void);
 
+/* Whether the node is spared and has no disk, so that only a signal can save its news. */
+bool spared_depends_on_signal(void);
+
 /* For each new event.  `is_news` is false if the head node knows of it already. */
 void spared_note_event(bool is_news);
