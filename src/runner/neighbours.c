@@ -5,6 +5,7 @@
 #include "neighbours.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,21 @@ static long used_ms(int who)
 	       (use.ru_utime.tv_usec + use.ru_stime.tv_usec) / 1000;
 }
 
+/* A run does not wait for a worker's exit, and getrusage() omits a child that is not reaped. */
+static int64_t used_by_descendants_ms(void)
+{
+	int64_t sum = 0;
+
+	processes_forget();
+
+	struct process_tree tree = process_tree_trace(is_self, NULL);
+	FOR_EACH_PROCESS(process)
+		if (!is_self(process, NULL) && process_tree_ancestor(&tree, process))
+			sum += process->cpu_ms + process->children_cpu_ms;
+	process_tree_free(&tree);
+	return sum;
+}
+
 void cpu_use_excuse_self(void)
 {
 	struct path path;
@@ -81,7 +97,9 @@ void cpu_use_excuse_self(void)
 
 	if (fd < 0)
 		return;
-	dprintf(fd, "%ld\n", used_ms(RUSAGE_SELF) + used_ms(RUSAGE_CHILDREN));
+
+	int64_t unreaped_ms = used_by_descendants_ms();
+	dprintf(fd, "%" PRId64 "\n", unreaped_ms + used_ms(RUSAGE_SELF) + used_ms(RUSAGE_CHILDREN));
 	close(fd);
 }
 

@@ -213,6 +213,23 @@ test_in_background() {
 	runs_are 1
 }
 
+@test "a worker that outlives cron's run does not void a test with the time that it used in that run" {
+	write_script heavy "[ -e $T/slow ] || exit 0" "sh -c 'ulimit -t 2; while :; do :; done'" "touch $T/burnt" \
+		"until [ -e $T/ran ]; do sleep 0.1; done"
+	write_script waits "while [ -e $T/slow ] && [ ! -e $T/burnt ]; do sleep 0.1; done"
+	checks "command \"heavy\" { run = $T/heavy timeout = 1m }" "command \"waits\" { run = $T/waits timeout = 30s }"
+	nv run
+	touch slow
+	test_in_background
+	spawn_inside sh -c "nodevet run; touch $T/ran; sleep 600"
+	wait_until test -e ran
+	wait_until not inside pgrep -f '^nodevet run'
+	rm slow
+	wait_until test -s rc
+	assert_equal "$(<rc)" 0
+	runs_are 1
+}
+
 @test "to cron's checks a test is a job, so its load drains nothing" {
 	checks "command \"quiet\" { run = \"! test -e $T/slow || exit 2\" when = idle }"
 	nv run
