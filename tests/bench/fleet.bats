@@ -8,6 +8,7 @@ source "$TOP/tests/system/lib/slurm.bash"
 COMMON='uptime=86400000|boot=1|takes_orders=1|knows_orders=1|check=cpu|.model=AMD EPYC 9654 96-Core Processor'
 WELL="verdict=ok|releases=1|$COMMON"
 QUIET="tells_scheduler=1|$WELL"
+DISKLESS='|diskless=1|machine=0123456789abcdef|parts_had=GPUs=8|parts_open='
 SICK="verdict=fail|reason=mount /home: not responding|$COMMON"
 
 # fleet COUNT: so many idle nodes, which no sync has seen.
@@ -63,10 +64,10 @@ cpu_ms() {
 	local count name ms
 	echo >&3
 	heading 'A sync' '1,000 nodes, CPU ms' '10,000 nodes' Ratio 'Calls to Slurm for 10,000'
-	for name in 'Quiet nodes:' 'Every node is asked:0' '1 in 50 is drained:50' 'Every node is drained:1'; do
+	for name in 'Quiet nodes:' 'Quiet diskless nodes:' 'Every node is asked:0' '1 in 50 is drained:50' 'Every node is drained:1'; do
 		ms=()
 		for count in 1000 10000; do
-			fleet "$count"
+			if [[ $name == *diskless* ]]; then QUIET=$QUIET$DISKLESS fleet "$count"; else fleet "$count"; fi
 			[[ -z ${name#*:} ]] || replies 0
 			nodevet fleet sync
 			nodevet fleet sync
