@@ -18,9 +18,15 @@
 /* A new job has come, so the drains of failures this old have ended. */
 #define KEEP_MS HOUR_MS
 
-/* The scheduler's clock may be a little behind the node's, and its server may be slow. */
-#define DRAIN_EARLY_MS (10 * SECOND_MS)
+/* The scheduler's server may be slow to drain the node, and its clock may be ahead. */
 #define DRAIN_LATE_MS (10 * MINUTE_MS)
+
+/*
+ * Its clock may also be behind.  A drained node starts no new prolog, so there is room for any
+ * skew that munge accepts.  But its jobs go on ending, and one epilog may have failed before ours.
+ */
+#define PROLOG_DRAIN_EARLY_MS (10 * MINUTE_MS)
+#define EPILOG_DRAIN_EARLY_MS (10 * SECOND_MS)
 
 SLOW_PATH void caused_drain_add(const char *reason)
 {
@@ -54,19 +60,22 @@ bool caused_drain_is_listed(const char *list, const char *reason)
 	return list && strstr(list, KEY(reason));
 }
 
-static bool follows_failure(const struct node_state *state, const char *reason, int64_t failed_ms)
+static bool follows_failure(const struct node_state *state, const char *reason, int64_t failed_ms,
+			    int64_t early_ms)
 {
 	return failed_ms > 0 && reason && reason_is(state->reason, reason) &&
-	       failed_ms <= state->reason_wall_ms + DRAIN_EARLY_MS &&
+	       failed_ms <= state->reason_wall_ms + early_ms &&
 	       failed_ms >= state->reason_wall_ms - DRAIN_LATE_MS;
 }
 
 const char *caused_drain_find_by_time(const struct scheduler *scheduler,
 				      const struct node_state *state, const struct health *health)
 {
-	if (follows_failure(state, scheduler->failed_prolog_reason, health->prolog_failed_ms))
+	if (follows_failure(state, scheduler->failed_prolog_reason, health->prolog_failed_ms,
+			    PROLOG_DRAIN_EARLY_MS))
 		return scheduler->failed_prolog_reason;
-	if (follows_failure(state, scheduler->failed_epilog_reason, health->epilog_failed_ms))
+	if (follows_failure(state, scheduler->failed_epilog_reason, health->epilog_failed_ms,
+			    EPILOG_DRAIN_EARLY_MS))
 		return scheduler->failed_epilog_reason;
 	return NULL;
 }

@@ -238,6 +238,35 @@ an_hour_later() {
 	done
 }
 
+@test "a hold on a spared diskless node with no scheduler section fails while Slurm cannot be told" {
+	start_watched
+	make_diskless
+	checks 'mount "/run/data" {}' "scheduler { type = none  bin_dir = $T/node-bin }"
+	on n1 nodevet run
+	wait_until is_spared
+	touch broken
+	run -3 on n1 nodevet hold 'bad fan'
+	assert_output_has 'a reboot may undo it' 'scontrol exited with 127'
+	on n1 pkill -STOP -x "$ANY_SLURMD"
+	wait_until gate_has_ended n1
+	rm broken
+	run -0 on n1 nodevet hold 'bad fan'
+	nodevet fleet sync
+	assert_equal "$(node_reason n1)" 'nodevet-hold: bad fan'
+	on n1 pkill -CONT -x "$ANY_SLURMD"
+}
+
+@test "a diskless node stops trying its signal at each call once no sync has come for hours" {
+	start_watched
+	make_diskless
+	wait_until is_spared
+	on n1 sh -c 'cd /run/nodevet/spared/asked && mv ./* 70000000' # its uptime is over 86400000
+	touch refuses
+	warn_and_recover
+	callouts_pass 4
+	assert_equal "$(wc -l <updates)" 2
+}
+
 @test "a silence on a spared node with a disk succeeds though its signal is refused" {
 	start_watched
 	wait_until is_spared

@@ -5,7 +5,6 @@
 load lib/common
 load lib/slurm-node
 
-
 # submit COMMAND [SBATCH_OPTION...]: a job that takes the whole node.
 submit() {
 	on head sbatch --parsable --exclusive -o /dev/null "${@:2}" --wrap "$1"

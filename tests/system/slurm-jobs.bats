@@ -63,7 +63,7 @@ submit() {
 	wait_until 10 node_is n1 idle none
 }
 
-@test "a Prolog error that the gate caused is ours, even when its own drain hung" {
+@test "a Prolog error that the gate caused is ours, even when its own drain hung and its clock is ahead" {
 	healthy_node "${JOB_SCRIPTS[@]}"
 	write_script "$T/bin/sinfo" "[ ! -e $T/hang ] || exec sleep 60" "exec $(command -v sinfo) \"\$@\""
 	checks 'mount "/run/data" {}' "scheduler { type = none  bin_dir = \"$T/bin\" }"
@@ -71,6 +71,7 @@ submit() {
 	sicken
 	submit true
 	wait_until node_is n1 idle+drain 'Prolog error'
+	on n1 sh -c 'cd /run/nodevet && test -e caused-prolog-error && touch -d "+4 minutes" caused-prolog-error'
 	rm "$T/hang"
 	heal
 	wait_until released_by_sync
@@ -81,7 +82,6 @@ submit() {
 	on head scontrol update nodename=n1 state=drain reason='Prolog error'
 	sicken
 	run -2 on n1 env SLURMD_NODENAME=n1 SLURM_SCRIPT_CONTEXT=prolog_slurmd nodevet-gate
-	on n1 touch -c -d '+1 minute' /run/nodevet/caused-prolog-error
 	heal
 	run sync_now
 	assert_output "left n1 alone: somebody else took it out"

@@ -106,7 +106,7 @@ static int hold(const struct invocation *call, struct error *error)
 					"from here; use nodevet fleet hold on the head node");
 	if (status == 0 && diskless.memory != MEMORY_KEPT)
 		await_next_poll(&last.header.scheduler);
-	return status;
+	return status < 0 || is_restored ? status : cli_signal_head_node(error);
 }
 
 static int release(const struct invocation *call, struct error *error)

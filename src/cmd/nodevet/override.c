@@ -6,6 +6,8 @@
 #include "nodevet/runner/last_orders.h"
 #include "nodevet/runner/overrides.h"
 #include "nodevet/runner/runner.h"
+#include "nodevet/runner/running_scheduler.h"
+#include "nodevet/scheduler/news_signal.h"
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/paths.h"
 #include "nodevet/state/step_failure.h"
@@ -98,6 +100,24 @@ int cli_override(int (*change)(void *context, struct error *error), void *contex
 				   "%s; each run tries again, and until then a reboot may undo it",
 				   disk_error.text);
 	return status;
+}
+
+int cli_signal_head_node(struct error *error)
+{
+	struct result_file last;
+
+	if (!spared_depends_on_signal() || !sync_has_flag(SIGNAL_IS_DUE) ||
+	    !result_file_read_own(&last, NULL))
+		return 0;
+
+	const struct scheduler *named = scheduler_find(last.header.scheduler.type);
+	const struct scheduler *scheduler = named ? named : scheduler_find_running();
+	if (!scheduler || !scheduler->set_comment ||
+	    news_signal_send(scheduler, &last.header, error) == 0)
+		return 0;
+	return error_prefix(error,
+			    "done, but a reboot may undo it, since this node has no disk and "
+			    "cannot signal the head node");
 }
 
 int cli_require_check(const char *id, struct error *error)

@@ -17,6 +17,12 @@ int cli_sync(const struct result_header *header, struct error *error);
 int cli_override(int (*change)(void *context, struct error *error), void *context,
 		 struct error *error);
 
+/*
+ * For after a hold or a silence has begun.  On a diskless node, it outlasts a reboot only once the
+ * head node has it.  So a spared one signals now, while the admin can still be told of a failure.
+ */
+int cli_signal_head_node(struct error *error);
+
 /* For a `change`: begins a hold, or ends it if `text` is NULL. */
 int cli_change_hold(const char *text, struct error *error);
 

@@ -4,9 +4,6 @@
 
 #include "nodevet/runner/overrides.h"
 #include "nodevet/runner/runner.h"
-#include "nodevet/runner/running_scheduler.h"
-#include "nodevet/scheduler/news_signal.h"
-#include "nodevet/scheduler/sync.h"
 #include "nodevet/util/text.h"
 #include "override.h"
 
@@ -92,35 +89,13 @@ static int change(void *context, struct error *error)
 	return order->ends ? end(*order, error) : begin(order, error);
 }
 
-/*
- * A diskless node's silence outlasts a reboot only once the head node has it.  So a spared one
- * must signal now, while the admin can still be told of a failure.  A sick one's drain does that.
- */
-static int call_head_node(struct error *error)
-{
-	struct result_file last;
-
-	if (!spared_depends_on_signal() || !sync_has_flag(SIGNAL_IS_DUE) ||
-	    !result_file_read_own(&last, NULL) || !verdict_is_healthy(last.header.verdict))
-		return 0;
-
-	const struct scheduler *named = scheduler_find(last.header.scheduler.type);
-	const struct scheduler *scheduler = named ? named : scheduler_find_running();
-	if (!scheduler || !scheduler->set_comment ||
-	    news_signal_send(scheduler, &last.header, error) == 0)
-		return 0;
-	return error_prefix(error,
-			    "done, but this node has no disk and cannot signal the head "
-			    "node, so a reboot may undo it; use nodevet fleet silence there");
-}
-
 static int give(const struct invocation *call, struct error *error)
 {
 	struct order order;
 
 	if (cli_silence_order(call, &order, error) < 0 || cli_override(change, &order, error) < 0)
 		return -1;
-	return call_head_node(error);
+	return order.ends ? 0 : cli_signal_head_node(error);
 }
 
 static int list(enum format format, struct error *error)

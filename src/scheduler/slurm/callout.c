@@ -16,19 +16,17 @@
 
 #define NODE_VARIABLE "SLURMD_NODENAME"
 #define RECHECK_WAIT_MS 800
-#define SAME_LAUNCH_MS (5 * MINUTE_MS)
 #define AFTER_REGISTRATION_MS (3 * SECOND_MS)
 
 /* Closes `done` once the caller has no more to wait for. */
 static void sync_in_child(const void *context, int done)
 {
 	struct sync_request request = *(const struct sync_request *)context;
-	bool caller_waits = request.drain_only || request.at_daemon_start;
 
-	if (!caller_waits)
+	if (!request.at_daemon_start)
 		close(done);
 	slurm_leave_cgroups();
-	gate_sync(&request, caller_waits ? GATE_WAIT_MS : 0);
+	gate_sync(&request, request.at_daemon_start ? GATE_WAIT_MS : 0);
 
 	/* Registration can wipe a drain, and must come before a release. */
 	if (request.at_daemon_start) {
@@ -37,6 +35,16 @@ static void sync_in_child(const void *context, int done)
 		request.at_daemon_start = false;
 		gate_sync(&request, SCHEDULER_READ_MS);
 	}
+}
+
+/* Writes a byte if the sync has succeeded. */
+static void drain_before_job(const void *node, int answer)
+{
+	const struct sync_request request = {&slurm_scheduler, node, .drain_only = true};
+
+	slurm_leave_cgroups();
+	if (gate_sync(&request, GATE_WAIT_MS))
+		file_write_all(answer, "d", 1);
 }
 
 /* Writes a byte if the Prolog's job is known not to have begun. */
@@ -76,7 +84,6 @@ static void note_failed_script(const struct result_header *header)
 /* A failed Prolog ends its job, so it fails only for one that is known not to have begun. */
 static int serve_prolog(const char *node, struct result_file *published)
 {
-	const struct sync_request request = {&slurm_scheduler, node, .drain_only = true};
 	const char *job = getenv("SLURM_JOB_ID");
 
 	if (verdict_is_healthy(published->header.verdict))
@@ -84,11 +91,13 @@ static int serve_prolog(const char *node, struct result_file *published)
 
 	int64_t deadline_ms = clock_now_ms() + GATE_WAIT_MS;
 	bool has_job = job && text_is_digits(job);
-	int drain = gate_start_child(sync_in_child, &request);
+	int drain = gate_start_child(drain_before_job, node);
 	bool refuses =
 		!has_job || gate_await_child(gate_start_child(ask_about_job, node), deadline_ms);
 
-	gate_await_child(drain, deadline_ms);
+	/* With no verdict, a sync may succeed and drain nothing. */
+	bool is_drained =
+		gate_await_child(drain, deadline_ms) && published->header.verdict == VERDICT_FAIL;
 	result_file_peek(published);
 	int exit_code = gate_answer(&published->header);
 	if (exit_code && has_job && !refuses)
@@ -96,11 +105,8 @@ static int serve_prolog(const char *node, struct result_file *published)
 	if (!exit_code || !refuses)
 		return 0;
 
-	/*
-	 * If the drain did not get through, Slurm is about to write its own reason.  Of several
-	 * jobs that were started together, the first one dates that drain.
-	 */
-	if (clock_wall_ms() - sync_flag_time_ms(SYNC_CAUSED_PROLOG_ERROR) > SAME_LAUNCH_MS)
+	/* Unless the node is drained by now, Slurm is about to write its own reason. */
+	if (!is_drained)
 		set_flag(SYNC_CAUSED_PROLOG_ERROR);
 	note_failed_script(&published->header);
 	return exit_code;
@@ -200,12 +206,10 @@ static int serve(struct result_file *published, bool may_act)
 		note_failed_script(header);
 	if (!may_act || !node || !*node)
 		return GATE_NOT_HANDLED;
-
-	bool is_prolog = runs_in("prolog_slurmd");
-	if (is_prolog || runs_in("epilog_slurmd")) {
-		gate_calls_note_job_script(is_prolog);
-		return is_prolog ? serve_prolog(node, published) : serve_epilog(node, published);
-	}
+	if (runs_in("prolog_slurmd"))
+		return serve_prolog(node, published);
+	if (runs_in("epilog_slurmd"))
+		return serve_epilog(node, published);
 
 	/* A job inherits the node's name too, but is only asking. */
 	if (getenv("SLURM_SCRIPT_CONTEXT") || getenv("SLURM_JOB_ID"))
