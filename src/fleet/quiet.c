@@ -115,17 +115,18 @@ static void advance_turns(struct quiet_nodes *quiet)
 }
 
 /* A node knows only that its gate has been called, and not whether that will go on. */
-static enum gate_wiring read_wiring(const struct cluster_snapshot *snapshot)
+static struct cluster_wiring read_wiring(const struct cluster_snapshot *snapshot)
 {
 	const struct scheduler *scheduler = snapshot->scheduler;
 
 	return scheduler->read_wiring ? scheduler->read_wiring(&snapshot->settings)
-				      : WIRING_COMPLETE;
+				      : (struct cluster_wiring){.is_complete = true};
 }
 
-static bool had_job_scripts(const struct quiet_nodes *quiet, const char *node)
+/* Whether the node's last reply vouched for each script that is the site's own. */
+static bool has_site_scripts(const struct quiet_nodes *quiet, const char *node, unsigned needed)
 {
-	return record_number(index_find(&quiet->by_name, node), "job_scripts");
+	return !(needed & ~record_number(index_find(&quiet->by_name, node), "site_scripts"));
 }
 
 /* Marks the node's record if it has booted since its last reply. */
@@ -162,13 +163,12 @@ void quiet_spare(struct quiet_nodes *quiet, struct order_book *book,
 	if (quiet->pause_ms >= NEWS_SIGNAL_LIMIT_MS || quiet->stored.count <= 1)
 		return;
 
-	enum gate_wiring wiring = read_wiring(snapshot);
-	if (wiring == WIRING_INCOMPLETE || !note_boots(quiet, snapshot))
+	struct cluster_wiring wiring = read_wiring(snapshot);
+	if (!wiring.is_complete || !note_boots(quiet, snapshot))
 		return;
 	FOR_EACH(state, &snapshot->states) {
-		if (!is_unchanged(quiet, state) || has_orders(book, state->name))
-			continue;
-		if (wiring == WIRING_IN_SITE_SCRIPTS && !had_job_scripts(quiet, state->name))
+		if (!is_unchanged(quiet, state) || has_orders(book, state->name) ||
+		    !has_site_scripts(quiet, state->name, wiring.site_scripts))
 			continue;
 		if (clock_period(quiet->turn_ms, HOUR_MS, state->name) ==
 		    clock_period(last_turn_ms, HOUR_MS, state->name))
@@ -208,8 +208,8 @@ static void add_node(struct records *records, const struct quiet_nodes *quiet,
 	record_set_number(record, "state", hash_state(state));
 	record_set_number(record, "replied_ms",
 			  asked ? asked->replied_ms : record_number(old, "replied_ms"));
-	if (asked ? asked->reply.job_scripts : had_job_scripts(quiet, state->name))
-		pairs_add(record, "job_scripts", "1");
+	record_set_number(record, "site_scripts",
+			  asked ? asked->reply.site_scripts : record_number(old, "site_scripts"));
 }
 
 void quiet_save(const struct quiet_nodes *quiet, const struct cluster_snapshot *snapshot)

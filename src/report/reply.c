@@ -55,7 +55,7 @@ static int read_field(struct reply *reply, const char *key, char *value)
 		FIELD(struct reply, epilog_failed_ms),
 		FIELD(struct reply, unregistered),
 		FIELD(struct reply, tells_scheduler),
-		FIELD(struct reply, job_scripts),
+		FIELD(struct reply, site_scripts),
 		FIELD(struct reply, diskless),
 		FIELD(struct reply, signalled),
 		FIELD(struct reply, takes_orders),

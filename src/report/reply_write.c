@@ -190,12 +190,28 @@ static bool lacks_drain_command(const struct scheduler_settings *settings)
 	return false;
 }
 
-static bool tells_scheduler(const struct result *result)
+static struct node_wiring read_wiring(const struct scheduler_settings *settings)
+{
+	const struct scheduler *named = scheduler_find(settings->type);
+
+	FOR_EACH_SCHEDULER(scheduler)
+		if ((!named || scheduler == named) && scheduler->read_node_wiring)
+			return scheduler->read_node_wiring(settings, path_is_shared);
+	return (struct node_wiring){0};
+}
+
+/* Each step may touch what the ones before it have found to be local. */
+static bool tells_scheduler(const struct result *result, unsigned *site_scripts)
 {
 	const struct result_header *header = &result->published.header;
 
-	return node_tells_scheduler(header, has_labels(result)) &&
-	       !needs_shared_mount(&header->scheduler) && !lacks_drain_command(&header->scheduler);
+	if (!node_tells_scheduler(header, has_labels(result)) ||
+	    needs_shared_mount(&header->scheduler))
+		return false;
+
+	struct node_wiring wiring = read_wiring(&header->scheduler);
+	*site_scripts = wiring.site_scripts;
+	return !wiring.includes_shared_file && !lacks_drain_command(&header->scheduler);
 }
 
 static void add_flag_time(struct buffer *line, const char *key, const char *flag)
@@ -206,8 +222,8 @@ static void add_flag_time(struct buffer *line, const char *key, const char *flag
 		buffer_format(line, "|%s=%" PRId64, key, set_ms);
 }
 
-static void write_reply(const struct result *result, bool tells, const char *history,
-			struct buffer *line)
+static void write_reply(const struct result *result, bool tells, unsigned site_scripts,
+			const char *history, struct buffer *line)
 {
 	const struct result_header *header = &result->published.header;
 	char *caused_drains = caused_drain_list();
@@ -227,7 +243,7 @@ static void write_reply(const struct result *result, bool tells, const char *his
 	add_flag_time(line, "epilog_failed_ms", SYNC_CAUSED_EPILOG_ERROR);
 	wire_add_field(line, "unregistered", scheduler_awaits_registration() ? "1" : NULL);
 	wire_add_field(line, "tells_scheduler", tells ? "1" : NULL);
-	wire_add_field(line, "job_scripts", gate_calls_come_from_job_scripts() ? "1" : NULL);
+	wire_add_field(line, "site_scripts", site_scripts ? TEXT("%u", site_scripts) : NULL);
 	wire_add_field(line, "diskless", tells && kept_events_lack_disk() ? "1" : NULL);
 	wire_add_field(line, "signalled", sync_has_flag(SIGNAL_IS_SENT) ? "1" : NULL);
 	if (header->published_ms)
@@ -247,12 +263,13 @@ static void write_reply(const struct result *result, bool tells, const char *his
 
 void reply_write(const struct result *result, struct buffer *line)
 {
-	bool tells = tells_scheduler(result) || is_polled(&result->published.header);
+	unsigned site_scripts = 0;
+	bool tells = tells_scheduler(result, &site_scripts) || is_polled(&result->published.header);
 
-	write_reply(result, tells, event_lines_stamp().text, line);
+	write_reply(result, tells, site_scripts, event_lines_stamp().text, line);
 }
 
 void reply_write_unpublished(const struct result *result, struct buffer *line)
 {
-	write_reply(result, false, history_stamp().text, line);
+	write_reply(result, false, 0, history_stamp().text, line);
 }

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "nodevet/scheduler/sync.h"
+#include "nodevet/scheduler/scheduler.h"
 #include "nodevet/state/paths.h"
 #include "nodevet/state/step_failure.h"
 #include "nodevet/util/clock.h"
@@ -18,9 +18,6 @@
 
 /* The hook of PBS makes this file too, if it was installed for nodes that have the rights. */
 #define BACKUP_FILE "hook-with-rights"
-
-#define PROLOG_FILE "called-by-prolog"
-#define EPILOG_FILE "called-by-epilog"
 
 /* If only these calls tell the scheduler, they must come about as often as a head node's syncs. */
 #define ONLY_CALLS_LIMIT_MS (150 * SECOND_MS)
@@ -58,21 +55,11 @@ void gate_calls_note_backup(void)
 	create(path_in_state(&path, BACKUP_FILE), 0);
 }
 
-void gate_calls_note_job_script(bool is_prolog)
+bool gate_calls_are_wanted(void)
 {
 	struct path path;
 
-	create(path_in_state(&path, is_prolog ? PROLOG_FILE : EPILOG_FILE), 0);
-}
-
-bool gate_calls_come_from_job_scripts(void)
-{
-	return sync_has_flag(PROLOG_FILE) && sync_has_flag(EPILOG_FILE);
-}
-
-bool gate_calls_are_wanted(void)
-{
-	return sync_has_flag(CALLS_FILE);
+	return access(path_in_state(&path, CALLS_FILE), F_OK) == 0;
 }
 
 /* Whether the last two calls were no further apart than this, and the next is not overdue. */
@@ -97,6 +84,7 @@ bool node_tells_scheduler(const struct result_header *header, bool has_labels)
 {
 	bool runs_tell = scheduler_find(header->scheduler.type);
 	struct buffer failure = {0};
+	struct path path;
 
 	/* A node whose result releases nothing has never tried to reach the scheduler. */
 	if (paths_are_personal() || !header->releases || (has_labels && !runs_tell))
@@ -109,5 +97,5 @@ bool node_tells_scheduler(const struct result_header *header, bool has_labels)
 		return false;
 
 	return calls_come_within(runs_tell ? BACKUP_CALLS_LIMIT_MS : ONLY_CALLS_LIMIT_MS) ||
-	       (runs_tell && sync_has_flag(BACKUP_FILE));
+	       (runs_tell && access(path_in_state(&path, BACKUP_FILE), F_OK) == 0);
 }

@@ -134,6 +134,9 @@ finds_from() {
 	write_script "$T/prolog.d/10-health" "$GATE || exit"
 	slurm_has Prolog "$T/prolog.d/*" Epilog /bin/true
 	finds slurm:Prolog ok
+	refute_output_has slurm:Prolog:status
+	write_script "$T/prolog.d/10-health" "$GATE" true
+	finds slurm:Prolog:status skip "may succeed when the gate fails" "$GATE || exit"
 	assert_check slurm:SlurmdLogFile warn "Epilog that fails" "set SlurmdLogFile"
 	if slurm_is_at_least 24.05; then
 		assert_check slurm:Epilog warn "add the line Epilog=$GATE after your own"

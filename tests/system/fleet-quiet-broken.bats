@@ -27,19 +27,18 @@ load lib/slurm-quiet
 	node_is n1 idle+drain "$FAULT"
 }
 
-@test "with a Prolog and an Epilog of the site's own, a node is spared once both have called the gate" {
-	write_script prolog "$GATE || exit"
-	write_script epilog true
-	JOB_SCRIPTS=("Prolog=$T/prolog" "Epilog=$T/epilog")
+@test "with a Prolog and an Epilog of the site's own, a node is spared while both fail with the gate" {
+	write_script prolog.d/health "$GATE || exit" true
+	write_script epilog "$GATE" true
+	JOB_SCRIPTS=("Prolog=$T/prolog.d/*" "epilog=\"$T/epilog\"")
 	start_watched
 	wait_until on n1 sh -c 'nodevet fleet reply | grep tells_scheduler=1'
 	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
-	on head srun true
-	wait_until node_is n1 idle
+	write_script epilog true "exec $GATE"
+	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 0'
+	write_script prolog.d/health true
+	nodevet fleet sync --nodes n1
 	assert_equal "$(logins_of_sync) $(logins_of_sync)" '1 1'
-	write_script epilog "exec $GATE"
-	on head srun true
-	wait_until is_spared
 }
 
 @test "if scontrol breaks on a spared node, the Prolog refuses a job, and a sync gives that drain our reason" {
@@ -59,6 +58,20 @@ load lib/slurm-quiet
 	rm broken blind
 	node_reboot n1 sh -c "${MOUNT_DATA[*]} && nodevet run"
 	wait_until node_is n1 'idle?(+not_responding)' none
+}
+
+@test "a Prolog error from long after the gate's own is not ours" {
+	start_watched
+	touch broken blind
+	sicken
+	run -2 on n1 env SLURMD_NODENAME=n1 SLURM_SCRIPT_CONTEXT=prolog_slurmd nodevet-gate
+	on n1 sh -c 'cd /run/nodevet && test -e caused-prolog-error && touch -d "-1 hour" caused-prolog-error'
+	admin state=drain reason='Prolog error'
+	nodevet fleet sync
+	rm broken blind
+	heal
+	gate_has_looked
+	node_is n1 idle+drain 'Prolog error'
 }
 
 @test "if scontrol breaks on a spared node, the Epilog has Slurm drain it, and that drain is released" {

@@ -33,6 +33,8 @@ tells() {
 	assert_equal "$(tells bin_dir = "$T/local/linked/bin")" 0
 	ln -s "$T/apps/slurm.conf" fake/etc/slurm
 	assert_equal "$(tells bin_dir = "$T/local/bin")" 0
+	assert_equal "$(tells bin_dir = "$T/local/bin" conf = "$T/local/slurm.conf")" 0
+	touch local/slurm.conf
 	assert_equal "$(tells bin_dir = "$T/local/bin" conf = "$T/local/slurm.conf")" 1
 	hangfs_heal
 }
@@ -67,4 +69,45 @@ tells() {
 	assert_output_has /none
 	run -0 inside timeout 4 nodevet fleet reply
 	assert_output_has '|diskless=1|'
+}
+
+# site_scripts_are NUMBER LINE...: what the reply says with these lines in slurm.conf.
+site_scripts_are() {
+	write_file slurm.conf "${@:2}"
+	assert_equal "$(inside nodevet fleet reply | grep -oP '\|site_scripts=\K\d+' || echo 0)" "$1"
+}
+
+@test "a reply finds the site's own scripts in slurm.conf, and opens nothing on a shared mount" {
+	write_script bin/sinfo 'echo "n1|idle|24.05.3|none"'
+	write_script own 'exec nodevet-gate'
+	hangfs_mount "$T/apps"
+	ln -s apps/prolog linked
+	assert_equal "$(tells bin_dir = "$T/bin" conf = "$T/slurm.conf")" 1
+	hangfs_hang
+	write_file more.conf $'EPILOG = own # ours\r'
+	site_scripts_are 2 'include more.conf' "#Prolog=$T/own" "PrologSlurmctld=$T/own"
+	site_scripts_are 3 "Prolog=\"$T/own\"" "Epilog=$T/apps/epilog" "Epilog=$T/ow*"
+	site_scripts_are 0 "Prolog=$T/link*" "Epilog=$T/apps/epilog.d/*"
+	inside nodevet fleet reply | grep -c tells_scheduler=1
+	site_scripts_are 0 "Include $T/apps/nodes.conf"
+	inside nodevet fleet reply | grep -cv tells_scheduler=1
+	hangfs_heal
+}
+
+@test "only a script that plainly fails when the gate does counts" {
+	local gate=/usr/bin/nodevet-gate line
+	write_script bin/sinfo 'echo "n1|idle|24.05.3|none"'
+	sandbox
+	assert_equal "$(tells bin_dir = "$T/bin" conf = "$T/slurm.conf")" 1
+	for line in "exec $gate" "$gate || exit" "  $gate||exit 1 # health" "\"$gate\" >/dev/null 2>&1 || exit \$?;"; do
+		write_script own "$line" true
+		site_scripts_are 1 Prolog=own
+	done
+	for line in "$gate" "$gate || exit 0" "$gate || true" "$gate | logger || exit" "# exec $gate" \
+		"$gate --report || exit" "test -x $gate || exit" "GATE=$gate || exit" "exec $gate &"; do
+		write_script own "$line" true
+		site_scripts_are 0 Prolog=own
+	done
+	write_script own true "$gate" '' '# the end'
+	site_scripts_are 1 Prolog=own
 }

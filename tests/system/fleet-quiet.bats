@@ -200,11 +200,12 @@ an_hour() {
 	asks ''
 }
 
-@test "a node is spared only if the Prolog and the Epilog are the gate, or have called it there" {
+@test "a node is spared only if the Prolog and the Epilog are the gate, or fail with it there" {
 	local gate=/usr/bin/nodevet-gate
 	start 2
-	replies n2 "$QUIET|job_scripts=1"
-	asks n2 --nodes n2
+	replies n1 "$QUIET|site_scripts=1"
+	replies n2 "$QUIET|site_scripts=2"
+	asks 'n1 n2' --nodes '*'
 	job_scripts "Prolog = $gate" 'Epilog = (null)' "EpilogSlurmctld = $gate"
 	asks 'n1 n2'
 	job_scripts 'Prolog = (null)' "Epilog = $gate" 'PrologFlags = Alloc'

@@ -54,7 +54,7 @@ struct reply {
 	int64_t epilog_failed_ms;
 	bool unregistered;    /* it has just booted, and slurmd may not have registered */
 	bool tells_scheduler; /* of a fault, by itself: see gate_calls.h */
-	bool job_scripts;     /* its prolog and its epilog have called the gate */
+	int64_t site_scripts; /* as in struct node_wiring */
 	bool diskless;        /* a reboot would lose its new events and silences */
 	bool signalled;       /* it has had news lately: see news_signal.h */
 	int64_t uptime_ms;    /* the clock of `reboot_signs`; 0 if it is not given */

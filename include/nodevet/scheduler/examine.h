@@ -92,5 +92,11 @@ bool script_has_line(const char *path, const char *with, const char *without);
 /* Whether it is the gate, or a script that calls the gate on a line that lacks `without`. */
 bool program_calls_gate(const char *path, const char *without);
 
+/*
+ * Whether it is the gate, or a script that plainly fails when the gate does: one that has the line
+ * `exec GATE` or `GATE || exit`, or that ends with GATE.
+ */
+bool program_fails_with_gate(const char *path);
+
 /* Returns what is wrong with a setting that should name the gate ("is not ..."), or NULL. */
 const char *callout_fault(const char *value);

@@ -13,12 +13,6 @@ void gate_calls_note(void);
 /* For the gate: notes a caller that would have the checks run if cron died, such as a prolog. */
 void gate_calls_note_backup(void);
 
-/* For the gate: notes a call by the scheduler's prolog, or else by its epilog. */
-void gate_calls_note_job_script(bool is_prolog);
-
-/* Whether both have called the gate since the boot.  A site's own scripts need not. */
-bool gate_calls_come_from_job_scripts(void);
-
 /* Whether a head node has asked.  If not, a driver need not find out who calls the gate. */
 bool gate_calls_are_wanted(void);
 

@@ -180,15 +180,28 @@ struct node_software {
 	char *(*respell_id)(const char *id);
 };
 
+enum job_script {
+	JOB_PROLOG = 1,
+	JOB_EPILOG = 2,
+};
+
 /*
  * Whether a scheduler's settings let the gate keep jobs off a sick node: idle or busy, and even if
- * the node's commands for the scheduler have broken.  From the weakest to the strongest.
+ * the node's commands for the scheduler have broken.
  */
-enum gate_wiring {
-	WIRING_INCOMPLETE,      /* also if the settings cannot be read */
-	WIRING_IN_SITE_SCRIPTS, /* only if the site's own prolog and epilog call the gate */
-	WIRING_COMPLETE,
+struct cluster_wiring {
+	bool is_complete;      /* false also if the settings cannot be read */
+	unsigned site_scripts; /* each job_script that is the site's own, and so must call the gate
+				*/
 };
+
+/* What a node's copy of those settings shows. */
+struct node_wiring {
+	bool includes_shared_file;
+	unsigned site_scripts; /* each of the site's own that fails when the gate does */
+};
+
+typedef bool path_test(const char *path);
 
 /*
  * Each driver.c is built three times.  With -DGATE it has `gate`, and no function that reads or
@@ -280,7 +293,7 @@ struct scheduler {
 	job_finder *find_job;
 
 	/* Reads its settings, on a head node.  NULL if no setting can make a gate go unheeded. */
-	enum gate_wiring (*read_wiring)(const struct scheduler_settings *settings);
+	struct cluster_wiring (*read_wiring)(const struct scheduler_settings *settings);
 
 	/*
 	 * Visits each node whose boot time the scheduler knows.  A reason or a comment can imitate
@@ -288,6 +301,10 @@ struct scheduler {
 	 */
 	int (*list_boots)(const struct scheduler_settings *settings, boot_visitor *visit,
 			  void *context, struct error *error);
+
+	/* Runs on a node.  It opens no path that `is_shared`, since that could hang. */
+	struct node_wiring (*read_node_wiring)(const struct scheduler_settings *settings,
+					       path_test *is_shared);
 
 	/* Runs on a node.  Whether the command that drains cannot even start.  Asks no server. */
 	bool (*lacks_drain_command)(const struct scheduler_settings *settings);

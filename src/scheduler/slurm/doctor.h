@@ -1,4 +1,5 @@
-/* What the files of Slurm's doctor share.  `config` is what `scontrol show config` prints. */
+/* What the files that examine Slurm's settings share.  `config` is what `scontrol show config`
+ * prints. */
 #pragma once
 
 #include "nodevet/util/long_text.h"
@@ -22,9 +23,18 @@ long slurm_setting_number(const struct pairs *config, const char *name);
 /* Whether the controller runs this release, such as "24.05", or a later one. */
 bool slurm_is_at_least(const struct pairs *config, const char *release);
 
+/* Returns the path of this host's slurm.conf.  A path that `is_skipped` is taken to exist. */
+const char *slurm_find_conf(const struct scheduler_settings *settings, const struct pairs *config,
+			    path_test *is_skipped);
+
 /* Returns the path that a name in slurm.conf stands for, which may be relative to its folder. */
-struct long_text slurm_beside_conf(const struct doctor *doctor, const struct pairs *config,
-				   const char *name);
+struct long_text slurm_beside_conf(const char *conf, const char *name);
+
+/*
+ * Appends the first setting of each line, also of included files.  Returns false if it has left a
+ * file out because of `is_skipped`, which may be NULL.
+ */
+bool slurm_read_conf(const char *conf, path_test *is_skipped, struct pairs *lines);
 
 /* Returns a setting of this host's slurm.conf, or of a file that it includes; or "". */
 struct long_text slurm_conf_value(const struct doctor *doctor, const struct pairs *config,

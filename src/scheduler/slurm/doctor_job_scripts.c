@@ -8,6 +8,7 @@
 struct scripts {
 	const char *kind;
 	bool calls_gate;
+	bool fails_with_gate;
 	bool has_others;        /* the site's own, which may call the gate too */
 	const char *unseen;     /* a line that names nothing on this host */
 	struct path after_gate; /* the last program, if it runs after the gate */
@@ -19,6 +20,7 @@ static void add_program(struct scripts *scripts, const char *path, bool calls_ga
 	text_copy(scripts->after_gate.text, sizeof(scripts->after_gate.text),
 		  scripts->calls_gate && !calls_gate ? path : "");
 	scripts->calls_gate |= calls_gate;
+	scripts->fails_with_gate |= slurm_names_gate(path) || program_fails_with_gate(path);
 }
 
 /*
@@ -28,6 +30,7 @@ static void add_program(struct scripts *scripts, const char *path, bool calls_ga
 static struct scripts read_scripts(const struct doctor *doctor, const struct pairs *config,
 				   const char *kind)
 {
+	const char *conf = slurm_find_conf(&doctor->settings, config, NULL);
 	struct scripts scripts = {kind};
 	glob_t found;
 
@@ -37,8 +40,7 @@ static struct scripts read_scripts(const struct doctor *doctor, const struct pai
 		scripts.has_others |= !slurm_names_gate(line->value);
 		if (doctor->is_head && slurm_names_gate(line->value)) {
 			add_program(&scripts, line->value, true);
-		} else if (glob(slurm_beside_conf(doctor, config, line->value).text, 0, NULL,
-				&found) == 0) {
+		} else if (glob(slurm_beside_conf(conf, line->value).text, 0, NULL, &found) == 0) {
 			for (size_t i = found.gl_pathc; i-- > 0;)
 				add_program(&scripts, found.gl_pathv[i],
 					    program_calls_gate(found.gl_pathv[i], "--report"));
@@ -88,6 +90,17 @@ static bool examine_wiring(struct doctor *doctor, const struct pairs *config,
 		advise_wiring(doctor, config, scripts);
 	}
 	return false;
+}
+
+/* Only a remark, since a script may well do so in a way that nodevet cannot follow. */
+static void examine_exit_status(struct doctor *doctor, const struct scripts *scripts)
+{
+	if (scripts->fails_with_gate)
+		return;
+	doctor_note(doctor, TEXT("slurm:%s:status", scripts->kind), STATUS_SKIP,
+		    "may succeed when the gate fails, so fleet sync asks this node each time");
+	doctor_advise(doctor, "call it as exec %s, or as %s || exit", doctor->gate.text,
+		      doctor->gate.text);
 }
 
 /* From 25.05 each has a setting of its own, which is shown only if the two differ. */
@@ -217,6 +230,7 @@ void slurm_examine_job_scripts(struct doctor *doctor, const struct pairs *config
 	if (examine_wiring(doctor, config, &prolog,
 			   "a job can start on a sick node before the node is drained")) {
 		examine_hold(doctor, config);
+		examine_exit_status(doctor, &prolog);
 		examine_alloc(doctor, config);
 		examine_requeue(doctor, config);
 		examine_timeout(doctor, config, "Prolog");
@@ -224,6 +238,7 @@ void slurm_examine_job_scripts(struct doctor *doctor, const struct pairs *config
 	if (examine_wiring(doctor, config, &epilog,
 			   "a node that a job has broken takes more jobs until the next check")) {
 		examine_epilog_order(doctor, &epilog);
+		examine_exit_status(doctor, &epilog);
 		examine_timeout(doctor, config, "Epilog");
 	}
 	if (epilog.has_others)

@@ -29,6 +29,7 @@ const struct scheduler slurm_scheduler = {
 	.list_jobs = slurm_list_jobs,
 	.find_job = slurm_find_job,
 	.read_wiring = slurm_read_wiring,
+	.read_node_wiring = slurm_read_node_wiring,
 	.list_boots = slurm_list_boots,
 	.lacks_drain_command = slurm_lacks_scontrol,
 	.usual_conf = "/etc/slurm/slurm.conf",

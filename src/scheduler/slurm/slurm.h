@@ -41,7 +41,9 @@ int slurm_reboot(const struct scheduler_settings *settings, const char *hostlist
 		 struct error *error);
 job_lister slurm_list_jobs;
 job_finder slurm_find_job;
-enum gate_wiring slurm_read_wiring(const struct scheduler_settings *settings);
+struct cluster_wiring slurm_read_wiring(const struct scheduler_settings *settings);
+struct node_wiring slurm_read_node_wiring(const struct scheduler_settings *settings,
+					  path_test *is_shared);
 int slurm_list_boots(const struct scheduler_settings *settings, boot_visitor *visit, void *context,
 		     struct error *error);
 bool slurm_lacks_scontrol(const struct scheduler_settings *settings);

@@ -3,7 +3,7 @@
 
 #include "torque.h"
 
-enum gate_wiring torque_read_wiring(const struct scheduler_settings *settings)
+struct cluster_wiring torque_read_wiring(const struct scheduler_settings *settings)
 {
 	struct pairs server = {0};
 	struct error ignored;
@@ -16,5 +16,5 @@ enum gate_wiring torque_read_wiring(const struct scheduler_settings *settings)
 	bool heeds = setting_is_on(setting_value(&server, "down_on_error"));
 	pairs_free(&server);
 	free(text);
-	return heeds ? WIRING_COMPLETE : WIRING_INCOMPLETE;
+	return (struct cluster_wiring){.is_complete = heeds};
 }

@@ -13,4 +13,4 @@ node_lister torque_list_nodes;
 SLOW_PATH node_changer torque_change_node;
 
 /* Whether down_on_error is on at the server.  A mom's own setting cannot be seen from there. */
-enum gate_wiring torque_read_wiring(const struct scheduler_settings *settings);
+struct cluster_wiring torque_read_wiring(const struct scheduler_settings *settings);
