@@ -5,6 +5,8 @@
 #include "nodevet/scheduler/news_signal.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "nodevet/scheduler/sync.h"
@@ -12,6 +14,7 @@
 #include "nodevet/state/marker.h"
 #include "nodevet/util/long_text.h"
 
+#define ROUTE_KEY "signal-route" /* SCHEDULER,NODE */
 #define REFUSED_KEY "signal-refused"
 #define SIGNAL_WAS_REFUSED SPARED_FOLDER "/" REFUSED_KEY
 
@@ -74,21 +77,39 @@ void news_signal_update(const struct scheduler *scheduler,
 		marker_set(SPARED_FOLDER, SIGNAL_SENT_KEY, NULL);
 }
 
-/* If the comment has been taken since the node's last reply, that change has the node asked. */
-int news_signal_send(const struct scheduler *scheduler, const struct result_header *header,
-		     struct error *error)
+void news_signal_note_route(const struct scheduler *scheduler, const char *node)
 {
-	const char *node = sync_node_name(header);
+	if (scheduler->set_comment)
+		marker_set(SPARED_FOLDER, ROUTE_KEY, TEXT("%s,%s", scheduler->name, node));
+}
+
+/* If the comment has been taken since the node's last reply, that change has the node asked. */
+static int read_and_signal(const struct scheduler *scheduler,
+			   const struct scheduler_settings *settings, const char *node,
+			   struct error *error)
+{
 	struct node_state state;
 	int lock = sync_lock(node, SCHEDULER_READ_MS, error);
 
 	if (lock < 0)
 		return -1;
 
-	int status = scheduler->read(&header->scheduler, node, &state, error);
+	int status = scheduler->read(settings, node, &state, error);
 	if (status == 0 && sync_has_flag(SIGNAL_IS_DUE) &&
 	    news_signal_is_possible(scheduler, &state))
-		status = write_signal(scheduler, &header->scheduler, &state, error);
+		status = write_signal(scheduler, settings, &state, error);
 	close(lock);
+	return status;
+}
+
+/* With no route, the scheduler takes no signal, and so a diskless node is asked at each sync. */
+int news_signal_send(const struct scheduler_settings *settings, struct error *error)
+{
+	char *route = marker_read(SPARED_FOLDER, ROUTE_KEY);
+	char *node = route;
+	const struct scheduler *scheduler = scheduler_find(strsep(&node, ","));
+	int status = scheduler && node ? read_and_signal(scheduler, settings, node, error) : 0;
+
+	free(route);
 	return status;
 }

@@ -285,6 +285,7 @@ static void signal_news(const struct sync *sync)
 {
 	const struct sync_request *request = sync->request;
 
+	news_signal_note_route(request->scheduler, request->node);
 	if (!verdict_is_healthy(sync->health.verdict) || request->drain_only ||
 	    sync->record.replaced_ms)
 		return;

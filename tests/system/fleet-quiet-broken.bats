@@ -60,14 +60,19 @@ load lib/slurm-quiet
 	wait_until node_is n1 'idle?(+not_responding)' none
 }
 
-@test "a Prolog error from long after the gate's own is not ours" {
+@test "a Prolog error from long before the gate's own, or long after it, is not ours" {
+	local moved
 	start_watched
 	touch broken blind
 	sicken
 	run -2 on n1 env SLURMD_NODENAME=n1 SLURM_SCRIPT_CONTEXT=prolog_slurmd nodevet-gate
-	on n1 sh -c 'cd /run/nodevet && test -e caused-prolog-error && touch -d "-1 hour" caused-prolog-error'
+	on n1 test -e /run/nodevet/caused-prolog-error
 	admin state=drain reason='Prolog error'
-	nodevet fleet sync
+	for moved in '+11 minutes' '-11 minutes'; do
+		on n1 touch -d "$moved" /run/nodevet/caused-prolog-error
+		nodevet fleet sync
+		node_is n1 idle+drain 'Prolog error'
+	done
 	rm broken blind
 	heal
 	gate_has_looked

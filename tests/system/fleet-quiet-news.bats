@@ -256,6 +256,29 @@ an_hour_later() {
 	on n1 pkill -CONT -x "$ANY_SLURMD"
 }
 
+@test "a silence signals under slurmd's name for the node, even once slurmd has stopped" {
+	start_watched
+	make_diskless
+	checks 'mount "/run/data" {}'
+	on n1 nodevet run
+	wait_until is_spared
+	slurmd_stop n1
+	on n1 sh -c 'echo other >/proc/sys/kernel/hostname && nodevet run'
+	run -0 on n1 nodevet silence mount /run/data --for 1h
+	comments_are "$SIGNAL|"
+}
+
+@test "a hold that has reached Slurm sends no signal" {
+	start_watched
+	make_diskless
+	admin comment='rack 4'
+	wait_until is_spared
+	slurmd_stop n1
+	write_script node-bin/sinfo "[ ! -s $T/updates ] || exit 1" 'exec /usr/bin/sinfo "$@"'
+	: >updates
+	run -0 on n1 nodevet hold 'bad fan'
+}
+
 @test "a diskless node stops trying its signal at each call once no sync has come for hours" {
 	start_watched
 	make_diskless

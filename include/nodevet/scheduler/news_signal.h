@@ -31,6 +31,8 @@ bool news_signal_is_possible(const struct scheduler *scheduler, const struct nod
 void news_signal_update(const struct scheduler *scheduler,
 			const struct scheduler_settings *settings, const struct node_state *state);
 
+/* For each sync: notes the scheduler and the node's name, which the config need not give. */
+void news_signal_note_route(const struct scheduler *scheduler, const char *node);
+
 /* Sends a signal that is due now, without a sync.  Fails if the scheduler does not take it. */
-int news_signal_send(const struct scheduler *scheduler, const struct result_header *header,
-		     struct error *error);
+int news_signal_send(const struct scheduler_settings *settings, struct error *error);

@@ -6,7 +6,6 @@
 #include "nodevet/runner/last_orders.h"
 #include "nodevet/runner/overrides.h"
 #include "nodevet/runner/runner.h"
-#include "nodevet/runner/running_scheduler.h"
 #include "nodevet/scheduler/news_signal.h"
 #include "nodevet/scheduler/sync.h"
 #include "nodevet/state/paths.h"
@@ -104,16 +103,16 @@ int cli_override(int (*change)(void *context, struct error *error), void *contex
 
 int cli_signal_head_node(struct error *error)
 {
-	struct result_file last;
+	struct result_file published;
+	const struct result_header *header = &published.header;
 
-	if (!spared_depends_on_signal() || !sync_has_flag(SIGNAL_IS_DUE) ||
-	    !result_file_read_own(&last, NULL))
+	if (!spared_depends_on_signal() || !sync_has_flag(SIGNAL_IS_DUE))
 		return 0;
 
-	const struct scheduler *named = scheduler_find(last.header.scheduler.type);
-	const struct scheduler *scheduler = named ? named : scheduler_find_running();
-	if (!scheduler || !scheduler->set_comment ||
-	    news_signal_send(scheduler, &last.header, error) == 0)
+	/* With a scheduler section, a sick node has just sent its drain, which is a signal too. */
+	result_file_read(&published, NULL);
+	if ((header->verdict == VERDICT_FAIL && scheduler_find(header->scheduler.type)) ||
+	    news_signal_send(&header->scheduler, error) == 0)
 		return 0;
 	return error_prefix(error,
 			    "done, but a reboot may undo it, since this node has no disk and "
