@@ -1,4 +1,5 @@
 /* Runs the parts of the examination in order. */
+#include "nodevet/checks/shared_path.h"
 #include "nodevet/runner/judge.h"
 #include "nodevet/util/host.h"
 #include "private.h"
@@ -21,6 +22,7 @@ static void examine_node(struct doctor *doctor, const struct config_request *req
 void doctor_examine(const struct config_request *request, struct result *findings)
 {
 	struct doctor doctor = {findings, host_short_name(), .find_daemon = daemon_find,
+				.path_is_shared = path_is_shared,
 				.examine_fleet_sync = examine_fleet_sync};
 	struct result_header *header = &findings->published.header;
 	struct result last = {0};

@@ -8,14 +8,7 @@
 
 #include "nodevet/util/file.h"
 #include "nodevet/util/long_text.h"
-#include "nodevet/util/pattern.h"
 #include "nodevet/util/text.h"
-
-/* The parts of a shell's line that calls the gate.  A plain `exit` passes the status on. */
-#define REDIRECTION "[ \t]+([0-9]?>&[0-9]|[0-9&]?>+ *[^ \t|&;]+)"
-#define GATE_COMMAND "[^ \t#=|&;]*nodevet-gate['\"]?(" REDIRECTION ")*"
-#define OR_EXIT "[ \t]*[|][|][ \t]*exit([ \t]+(\"?[$][?]\"?|[1-9][0-9]*))?"
-#define LINE_END "[ \t;]*(#.*)?$"
 
 void doctor_note(struct doctor *doctor, const char *id, enum status status, const char *format, ...)
 {
@@ -82,7 +75,7 @@ bool script_has_line(const char *path, const char *with, const char *without)
 	return has;
 }
 
-static bool is_gate(const char *path)
+bool program_is_gate(const char *path)
 {
 	struct path real;
 
@@ -91,30 +84,7 @@ static bool is_gate(const char *path)
 
 bool program_calls_gate(const char *path, const char *without)
 {
-	return is_gate(path) || script_has_line(path, "nodevet-gate", without);
-}
-
-bool program_fails_with_gate(const char *path)
-{
-	struct buffer script = {0};
-	bool exits = is_gate(path);
-	bool is_last = false;
-
-	if (!exits)
-		file_read(path, DOCTOR_FILE_LIMIT, &script);
-	for (char *cursor = script.data, *line; !exits && (line = text_next_line(&cursor));) {
-		line = text_trim(line);
-		if (!*line || *line == '#')
-			continue;
-
-		bool names_gate = strstr(line, "nodevet-gate");
-		is_last = names_gate && pattern_test("/^" GATE_COMMAND LINE_END "/", line);
-		exits = names_gate &&
-			(pattern_test("/^exec[ \t]+" GATE_COMMAND LINE_END "/", line) ||
-			 pattern_test("/^" GATE_COMMAND OR_EXIT LINE_END "/", line));
-	}
-	buffer_free(&script);
-	return exits || is_last;
+	return program_is_gate(path) || script_has_line(path, "nodevet-gate", without);
 }
 
 const char *callout_fault(const char *value)

@@ -9,6 +9,7 @@ libnodevet_a_SOURCES += \
 	src/scheduler/gate.c \
 	src/scheduler/gate_calls.c \
 	src/scheduler/gate_job_end.c \
+	src/scheduler/gate_script.c \
 	src/scheduler/hold_copy.c \
 	src/scheduler/job_runs.c \
 	src/scheduler/label.c \

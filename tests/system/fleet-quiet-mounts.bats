@@ -60,7 +60,7 @@ tells() {
 	unset NODEVET_STATE_DIR
 	inside "$RIGS/graft" "$T/disk" /var/lib/nodevet
 	assert_equal "$(tells bin_dir = "$T/bin")" 1
-	inside sh -c 'mkdir /run/nodevet/spared && touch /run/nodevet/spared/keeps-events'
+	inside sh -c 'mkdir -p /run/nodevet/spared && touch /run/nodevet/spared/keeps-events'
 	hangfs_hang
 	at_exit hangfs_heal
 	config 'file "/none" { severity = warn }' "scheduler { type = none  bin_dir = $T/bin }"
@@ -86,7 +86,9 @@ site_scripts_are() {
 	hangfs_hang
 	write_file more.conf $'EPILOG = own # ours\r'
 	site_scripts_are 2 'include more.conf' "#Prolog=$T/own" "PrologSlurmctld=$T/own"
-	site_scripts_are 3 "Prolog=\"$T/own\"" "Epilog=$T/apps/epilog" "Epilog=$T/ow*"
+	site_scripts_are 2 ClusterName=more 'Include %c.conf'
+	site_scripts_are 3 "Prolog=\"$T/own\"" "Epilog=$T/ow*"
+	site_scripts_are 0 Prolog=own Prolog=other "Epilog=$T/*/epilog"
 	site_scripts_are 0 "Prolog=$T/link*" "Epilog=$T/apps/epilog.d/*"
 	inside nodevet fleet reply | grep -c tells_scheduler=1
 	site_scripts_are 0 "Include $T/apps/nodes.conf"
@@ -107,6 +109,16 @@ site_scripts_are() {
 		"$gate --report || exit" "test -x $gate || exit" "GATE=$gate || exit" "exec $gate &"; do
 		write_script own "$line" true
 		site_scripts_are 0 Prolog=own
+	done
+	for line in 'exit' '[ -e x ] || exit 0' '[ -e x ] && exit' 'if x; then exit 0; fi' 'if x; then' '(' 'f() {' \
+		$'x || \\' 'x &&' 'exec other' $'case x in\na) exit 0 ;;\nesac' "exit \$code"; do
+		write_script own "$line" "exec $gate"
+		site_scripts_are 0 Prolog=own
+	done
+	for line in 'x || exit' 'x || { echo if; exit 1; }' $'if x; then\ny\nelif z; then\nexit 2\nfi' $'f() {\nx\n}' \
+		'for i in 1; do x; done' 'exec >>log 2>&1' $'case x in\na) y ;;\nesac' 'echo exit 0' 'x &'; do
+		write_script own "$line" "exec $gate"
+		site_scripts_are 1 Prolog=own
 	done
 	write_script own true "$gate" '' '# the end'
 	site_scripts_are 1 Prolog=own

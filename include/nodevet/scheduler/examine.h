@@ -30,6 +30,8 @@ struct doctor {
 	/* Returns the pid of root's process of that name, or 0. */
 	pid_t (*find_daemon)(const char *name);
 
+	path_test *path_is_shared; /* whether it depends on a file server */
+
 	/* Adds a finding on whether something on this host runs `nodevet fleet sync` regularly. */
 	void (*examine_fleet_sync)(struct doctor *doctor, const char *id);
 };
@@ -89,12 +91,15 @@ bool program_find(const char *name, const char *search_path, struct path *folder
 /* Whether a line, other than a comment, has `with` and lacks `without`, which may be NULL. */
 bool script_has_line(const char *path, const char *with, const char *without);
 
+/* It follows symlinks. */
+bool program_is_gate(const char *path);
+
 /* Whether it is the gate, or a script that calls the gate on a line that lacks `without`. */
 bool program_calls_gate(const char *path, const char *without);
 
 /*
- * Whether it is the gate, or a script that plainly fails when the gate does: one that has the line
- * `exec GATE` or `GATE || exit`, or that ends with GATE.
+ * Whether it is the gate, or a script that fails when the gate does.  The script must have the line
+ * `exec GATE` or `GATE || exit`, or end with GATE, and must have no way to succeed before that.
  */
 bool program_fails_with_gate(const char *path);
 

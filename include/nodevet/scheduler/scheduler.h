@@ -191,8 +191,7 @@ enum job_script {
  */
 struct cluster_wiring {
 	bool is_complete;      /* false also if the settings cannot be read */
-	unsigned site_scripts; /* each job_script that is the site's own, and so must call the gate
-				*/
+	unsigned site_scripts; /* each job_script that is the site's, and must fail with the gate */
 };
 
 /* What a node's copy of those settings shows. */

@@ -1,4 +1,5 @@
 /* Reads this host's slurm.conf, for what the controller cannot tell, or must not be asked. */
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,6 +40,26 @@ static const char *unquote(char *value)
 	return *value == '"' ? strsep(&inside, "\"") : value;
 }
 
+static const char *last_value(const struct pairs *lines, const char *name)
+{
+	const char *value = "";
+
+	FOR_EACH(line, lines)
+		if (strcasecmp(line->name, name) == 0)
+			value = line->value;
+	return value;
+}
+
+/* In an Include, %c stands for the cluster's name. */
+static struct long_text included_path(const char *conf, const char *name, const struct pairs *lines)
+{
+	char *expanded = text_replace(name, "%c", last_value(lines, "ClusterName"));
+	struct long_text path = slurm_beside_conf(conf, expanded);
+
+	free(expanded);
+	return path;
+}
+
 bool slurm_read_conf(const char *conf, path_test *is_skipped, struct pairs *lines)
 {
 	struct strings files = {0};
@@ -58,7 +79,7 @@ bool slurm_read_conf(const char *conf, path_test *is_skipped, struct pairs *line
 			const char *value = rest ? unquote(rest + strspn(rest, "= \t")) : NULL;
 
 			if (value && strcasecmp(key, "Include") == 0)
-				strings_add(&files, slurm_beside_conf(conf, value).text);
+				strings_add(&files, included_path(conf, value, lines).text);
 			else if (value)
 				pairs_add(lines, key, value);
 		}
@@ -71,13 +92,11 @@ bool slurm_read_conf(const char *conf, path_test *is_skipped, struct pairs *line
 struct long_text slurm_conf_value(const struct doctor *doctor, const struct pairs *config,
 				  const char *name)
 {
-	struct long_text value = {""};
 	struct pairs lines = {0};
 
 	slurm_read_conf(slurm_find_conf(&doctor->settings, config, NULL), NULL, &lines);
-	FOR_EACH(line, &lines)
-		if (strcasecmp(line->name, name) == 0)
-			value = long_text("%s", line->value);
+
+	struct long_text value = long_text("%s", last_value(&lines, name));
 	pairs_free(&lines);
 	return value;
 }

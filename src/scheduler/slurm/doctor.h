@@ -1,5 +1,4 @@
-/* What the files that examine Slurm's settings share.  `config` is what `scontrol show config`
- * prints. */
+/* For the files that examine Slurm's settings.  `config` is from `scontrol show config`. */
 #pragma once
 
 #include "nodevet/util/long_text.h"

@@ -8,7 +8,7 @@
 struct scripts {
 	const char *kind;
 	bool calls_gate;
-	bool fails_with_gate;
+	bool names_gate;
 	bool has_others;        /* the site's own, which may call the gate too */
 	const char *unseen;     /* a line that names nothing on this host */
 	struct path after_gate; /* the last program, if it runs after the gate */
@@ -20,7 +20,6 @@ static void add_program(struct scripts *scripts, const char *path, bool calls_ga
 	text_copy(scripts->after_gate.text, sizeof(scripts->after_gate.text),
 		  scripts->calls_gate && !calls_gate ? path : "");
 	scripts->calls_gate |= calls_gate;
-	scripts->fails_with_gate |= slurm_names_gate(path) || program_fails_with_gate(path);
 }
 
 /*
@@ -37,6 +36,7 @@ static struct scripts read_scripts(const struct doctor *doctor, const struct pai
 	FOR_EACH(line, config) {
 		if (!slurm_is_script_line(line, kind))
 			continue;
+		scripts.names_gate |= slurm_names_gate(line->value);
 		scripts.has_others |= !slurm_names_gate(line->value);
 		if (doctor->is_head && slurm_names_gate(line->value)) {
 			add_program(&scripts, line->value, true);
@@ -92,15 +92,26 @@ static bool examine_wiring(struct doctor *doctor, const struct pairs *config,
 	return false;
 }
 
-/* Only a remark, since a script may well do so in a way that nodevet cannot follow. */
-static void examine_exit_status(struct doctor *doctor, const struct scripts *scripts)
+/* Judges as the node's reply does.  It only remarks, since the script may well be right. */
+static void examine_exit_status(struct doctor *doctor, const struct pairs *config,
+				const struct scripts *scripts, enum job_script script)
 {
-	if (scripts->fails_with_gate)
+	const struct scheduler_settings *settings = &doctor->settings;
+
+	if (doctor->is_head || scripts->names_gate ||
+	    slurm_read_node_wiring(settings, doctor->path_is_shared).site_scripts & script)
 		return;
 	doctor_note(doctor, TEXT("slurm:%s:status", scripts->kind), STATUS_SKIP,
 		    "may succeed when the gate fails, so fleet sync asks this node each time");
-	doctor_advise(doctor, "call it as exec %s, or as %s || exit", doctor->gate.text,
-		      doctor->gate.text);
+
+	const char *conf = slurm_find_conf(settings, config, NULL);
+	if (strcmp(conf, slurm_find_conf(settings, &(struct pairs){0}, NULL)) != 0)
+		doctor_advise(doctor, "set conf = %s in the scheduler section", conf);
+	else
+		doctor_advise(doctor,
+			      "keep it on a local disk, with the line %s || exit outside any "
+			      "block, and before any exit 0",
+			      doctor->gate.text);
 }
 
 /* From 25.05 each has a setting of its own, which is shown only if the two differ. */
@@ -230,7 +241,7 @@ void slurm_examine_job_scripts(struct doctor *doctor, const struct pairs *config
 	if (examine_wiring(doctor, config, &prolog,
 			   "a job can start on a sick node before the node is drained")) {
 		examine_hold(doctor, config);
-		examine_exit_status(doctor, &prolog);
+		examine_exit_status(doctor, config, &prolog, JOB_PROLOG);
 		examine_alloc(doctor, config);
 		examine_requeue(doctor, config);
 		examine_timeout(doctor, config, "Prolog");
@@ -238,7 +249,7 @@ void slurm_examine_job_scripts(struct doctor *doctor, const struct pairs *config
 	if (examine_wiring(doctor, config, &epilog,
 			   "a node that a job has broken takes more jobs until the next check")) {
 		examine_epilog_order(doctor, &epilog);
-		examine_exit_status(doctor, &epilog);
+		examine_exit_status(doctor, config, &epilog, JOB_EPILOG);
 		examine_timeout(doctor, config, "Epilog");
 	}
 	if (epilog.has_others)

@@ -1,7 +1,7 @@
 /* Finds out whether a sick node can be relied on to take itself out of service. */
 #include <glob.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 #include "doctor.h"
 
@@ -56,7 +56,9 @@ static bool line_fails_with_gate(const char *pattern, path_test *is_shared)
 	bool fails = false;
 	glob_t found;
 
-	if (is_shared(pattern) || glob(pattern, 0, NULL, &found) != 0)
+	/* A wildcard in a folder's name could lead onto a shared mount. */
+	if (strchr(pattern + strcspn(pattern, "*?["), '/') || is_shared(pattern) ||
+	    glob(pattern, 0, NULL, &found) != 0)
 		return false;
 	FOR_EACH_IN(path, found.gl_pathv, found.gl_pathc)
 		fails = fails || (!is_shared(*path) && program_fails_with_gate(*path));
@@ -64,7 +66,21 @@ static bool line_fails_with_gate(const char *pattern, path_test *is_shared)
 	return fails;
 }
 
-/* The gate's own lines are left to the controller, which knows if a later line replaces one. */
+/* Returns NULL if several lines have the setting, since before 24.05 only one of them counts. */
+static const char *only_value(const struct pairs *lines, const char *setting)
+{
+	const char *value = NULL;
+
+	FOR_EACH(line, lines) {
+		if (strcasecmp(line->name, setting) != 0)
+			continue;
+		if (value)
+			return NULL;
+		value = line->value;
+	}
+	return value;
+}
+
 struct node_wiring slurm_read_node_wiring(const struct scheduler_settings *settings,
 					  path_test *is_shared)
 {
@@ -72,13 +88,13 @@ struct node_wiring slurm_read_node_wiring(const struct scheduler_settings *setti
 	struct pairs lines = {0};
 	struct node_wiring wiring = {!slurm_read_conf(conf, is_shared, &lines)};
 
-	FOR_EACH(line, &lines)
-		FOR_EACH_IN(kind, job_scripts, COUNT_OF(job_scripts))
-			if (strcasecmp(line->name, kind->setting) == 0 &&
-			    !slurm_names_gate(line->value) &&
-			    line_fails_with_gate(slurm_beside_conf(conf, line->value).text,
-						 is_shared))
-				wiring.site_scripts |= kind->script;
+	FOR_EACH_IN(kind, job_scripts, COUNT_OF(job_scripts)) {
+		const char *value = only_value(&lines, kind->setting);
+
+		if (value && !slurm_names_gate(value) &&
+		    line_fails_with_gate(slurm_beside_conf(conf, value).text, is_shared))
+			wiring.site_scripts |= kind->script;
+	}
 	pairs_free(&lines);
 	return wiring;
 }

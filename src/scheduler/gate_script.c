@@ -1,0 +1,109 @@
+/*
+ * Reads a site's shell script, to see if it always fails when the gate does.  This is no parser of
+ * the shell's language.  It knows the forms that the manual gives, and answers no to any other.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "nodevet/scheduler/examine.h"
+#include "nodevet/util/file.h"
+#include "nodevet/util/pattern.h"
+#include "nodevet/util/text.h"
+
+/* The parts of a line that calls the gate.  After ||, a plain `exit` passes the status on. */
+#define REDIRECTION "[ \t]+([0-9]?>&[0-9]|[0-9&]?>+ *[^ \t|&;]+)"
+#define GATE_COMMAND "[^ \t#=|&;]*nodevet-gate['\"]?(" REDIRECTION ")*"
+#define OR_EXIT "[ \t]*[|][|][ \t]*exit([ \t]+(\"?[$][?]\"?|[1-9][0-9]*))?"
+#define LINE_END "[ \t;]*(#.*)?$"
+
+/* What the lines so far mean for the next one. */
+struct script {
+	int depth;          /* of blocks, which may be skipped */
+	bool is_continued;  /* the last line's command goes on */
+	bool may_have_left; /* with success */
+};
+
+static bool is_one_of(const char *word, const char *const *words)
+{
+	while (*words && strcmp(word, *words) != 0)
+		words++;
+	return *words;
+}
+
+/* Returns the next word or "", and ends it in the text. */
+static const char *next_word(char **rest)
+{
+	const char *word = "";
+
+	while (*rest && !*word)
+		word = strsep(rest, " \t");
+	return word;
+}
+
+static void read_command(struct script *script, char *rest, bool follows_failure)
+{
+	const char *word = next_word(&rest);
+
+	while (is_one_of(word, ARGV("then", "else", "do", "{")))
+		word = next_word(&rest);
+	script->depth += is_one_of(word, ARGV("if", "case", "for", "while", "until"));
+	script->depth -= is_one_of(word, ARGV("fi", "esac", "done"));
+
+	/* A pattern of a `case` comes before its command. */
+	if (text_ends_with(word, ")"))
+		word = next_word(&rest);
+
+	const char *argument = next_word(&rest);
+	bool keeps_status = !*argument || *argument == '#' || strstr(argument, "$?");
+
+	if (strcmp(word, "exit") == 0)
+		script->may_have_left |=
+			keeps_status ? !follows_failure : strtol(argument, NULL, 10) <= 0;
+	if (strcmp(word, "exec") == 0)
+		script->may_have_left |= *argument && !strpbrk(argument, "<>");
+}
+
+/* It changes the line. */
+static void read_line(struct script *script, char *line)
+{
+	char last = line[strlen(line) - 1];
+
+	script->is_continued = strchr("\\|", last) || text_ends_with(line, "&&");
+	script->depth += (last == '{' || last == '(') - (*line == '}' || *line == ')');
+	for (bool follows_failure = false; *line;) {
+		char *end = line + strcspn(line, ";&|");
+		char *next = end + strspn(end, ";&|");
+		bool is_or = text_after(end, "||");
+
+		*end = '\0';
+		read_command(script, line, follows_failure);
+		follows_failure = is_or;
+		line = next;
+	}
+}
+
+bool program_fails_with_gate(const char *path)
+{
+	struct script script = {0};
+	struct buffer text = {0};
+	bool exits = program_is_gate(path);
+	bool is_last = false;
+
+	if (!exits)
+		file_read(path, DOCTOR_FILE_LIMIT, &text);
+	for (char *cursor = text.data, *line; !exits && (line = text_next_line(&cursor));) {
+		line = text_trim(line);
+		if (!*line || *line == '#')
+			continue;
+
+		bool reaches_gate = !script.depth && !script.is_continued &&
+				    !script.may_have_left && strstr(line, "nodevet-gate");
+		is_last = reaches_gate && pattern_test("/^" GATE_COMMAND LINE_END "/", line);
+		exits = reaches_gate &&
+			(pattern_test("/^exec[ \t]+" GATE_COMMAND LINE_END "/", line) ||
+			 pattern_test("/^" GATE_COMMAND OR_EXIT LINE_END "/", line));
+		read_line(&script, line);
+	}
+	buffer_free(&text);
+	return exits || is_last;
+}
