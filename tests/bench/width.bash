@@ -130,3 +130,16 @@ sent_word() {
 	# shellcheck disable=SC2034 # for the caller
 	word=$(<word)
 }
+
+# sent_part_counts: the same, for the counts that a node is sent when it has rebooted with a GPU less.
+sent_part_counts() {
+	local fields
+	echo "fleet { launcher = \"$T/bin/overhear %n\" }" >head.conf
+	for fields in 'boot=1|parts_had=GPUs=8' 'boot=2|parts_open=GPUs=7'; do
+		write_script bin/overhear "[ \"\$4\" != parts ] || echo \"\$5\" >$T/word" \
+			"exec $RIGS/replies.py --seal n1 'verdict=ok|releases=1|takes_orders=1|knows_orders=1|machine=1|$fields'"
+		NODEVET_STATE_DIR=$T/head inside nodevet -c head.conf fleet clear --nodes n1 >/dev/null
+	done
+	# shellcheck disable=SC2034 # for the caller
+	word=$(<word)
+}

@@ -398,6 +398,8 @@ signal.pause()' $(seq $((10000 + n + 1)) $((10000 + 2 * n)))
 		timed 'fleet check' 0 verdict=ok fleet check "$word"
 		sent_word silence "file:/f/$n" --for 1h
 		timed 'fleet order' 0 verdict= fleet order "$word"
+		sent_part_counts
+		timed 'fleet parts' 0 verdict= fleet parts "$word"
 		timed clear 0 . clear
 		timed silence 0 . silence "file:/f/$n" --for 1h
 		timed hold 0 . hold new DIMM
