@@ -44,14 +44,11 @@ static void read_command(struct script *script, char *rest, bool follows_failure
 {
 	const char *word = next_word(&rest);
 
-	while (is_one_of(word, ARGV("then", "else", "do", "{")))
+	/* A bracket ends a function's name, or a pattern of a `case`. */
+	while (is_one_of(word, ARGV("then", "else", "do", "{")) || text_ends_with(word, ")"))
 		word = next_word(&rest);
 	script->depth += is_one_of(word, ARGV("if", "case", "for", "while", "until"));
 	script->depth -= is_one_of(word, ARGV("fi", "esac", "done"));
-
-	/* A pattern of a `case` comes before its command. */
-	if (text_ends_with(word, ")"))
-		word = next_word(&rest);
 
 	const char *argument = next_word(&rest);
 	bool keeps_status = !*argument || *argument == '#' || strstr(argument, "$?");

@@ -111,7 +111,7 @@ site_scripts_are() {
 		site_scripts_are 0 Prolog=own
 	done
 	for line in 'exit' '[ -e x ] || exit 0' '[ -e x ] && exit' 'if x; then exit 0; fi' 'if x; then' '(' 'f() {' \
-		$'x || \\' 'x &&' 'exec other' $'case x in\na) exit 0 ;;\nesac' "exit \$code"; do
+		$'x || \\' 'x &&' 'exec other' 'skip() { exit 0; }' $'case x in\na) exit 0 ;;\nesac' "exit \$code"; do
 		write_script own "$line" "exec $gate"
 		site_scripts_are 0 Prolog=own
 	done
