@@ -200,7 +200,7 @@ static struct node_wiring read_wiring(const struct scheduler_settings *settings)
 	return (struct node_wiring){0};
 }
 
-/* Each step may touch what the ones before it have found to be local. */
+/* The tests for shared mounts come first, since a read or a command could hang on one. */
 static bool tells_scheduler(const struct result *result, unsigned *site_scripts)
 {
 	const struct result_header *header = &result->published.header;

@@ -57,9 +57,7 @@ void gate_calls_note_backup(void)
 
 bool gate_calls_are_wanted(void)
 {
-	struct path path;
-
-	return access(path_in_state(&path, CALLS_FILE), F_OK) == 0;
+	return state_has_file(CALLS_FILE);
 }
 
 /* Whether the last two calls were no further apart than this, and the next is not overdue. */
@@ -84,7 +82,6 @@ bool node_tells_scheduler(const struct result_header *header, bool has_labels)
 {
 	bool runs_tell = scheduler_find(header->scheduler.type);
 	struct buffer failure = {0};
-	struct path path;
 
 	/* A node whose result releases nothing has never tried to reach the scheduler. */
 	if (paths_are_personal() || !header->releases || (has_labels && !runs_tell))
@@ -97,5 +94,5 @@ bool node_tells_scheduler(const struct result_header *header, bool has_labels)
 		return false;
 
 	return calls_come_within(runs_tell ? BACKUP_CALLS_LIMIT_MS : ONLY_CALLS_LIMIT_MS) ||
-	       (runs_tell && access(path_in_state(&path, BACKUP_FILE), F_OK) == 0);
+	       (runs_tell && state_has_file(BACKUP_FILE));
 }

@@ -1,6 +1,7 @@
 /*
  * Reads a site's shell script, to see if it always fails when the gate does.  This is no parser of
- * the shell's language.  It knows the forms that the manual gives, and answers no to any other.
+ * the shell's language.  It accepts only the calls of the gate that the manual gives, and it does
+ * not see an exit in a trap or in a sourced file.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -18,17 +19,10 @@
 
 /* What the lines so far mean for the next one. */
 struct script {
-	int depth;          /* of blocks, which may be skipped */
-	bool is_continued;  /* the last line's command goes on */
-	bool may_have_left; /* with success */
+	int depth;            /* of blocks, which may be skipped */
+	bool is_continued;    /* the last line's command goes on */
+	bool may_have_exited; /* with status 0 */
 };
-
-static bool is_one_of(const char *word, const char *const *words)
-{
-	while (*words && strcmp(word, *words) != 0)
-		words++;
-	return *words;
-}
 
 /* Returns the next word or "", and ends it in the text. */
 static const char *next_word(char **rest)
@@ -45,19 +39,19 @@ static void read_command(struct script *script, char *rest, bool follows_failure
 	const char *word = next_word(&rest);
 
 	/* A bracket ends a function's name, or a pattern of a `case`. */
-	while (is_one_of(word, ARGV("then", "else", "do", "{")) || text_ends_with(word, ")"))
+	while (text_is_one_of(word, ARGV("then", "else", "do", "{")) || text_ends_with(word, ")"))
 		word = next_word(&rest);
-	script->depth += is_one_of(word, ARGV("if", "case", "for", "while", "until"));
-	script->depth -= is_one_of(word, ARGV("fi", "esac", "done"));
+	script->depth += text_is_one_of(word, ARGV("if", "case", "for", "while", "until"));
+	script->depth -= text_is_one_of(word, ARGV("fi", "esac", "done"));
 
 	const char *argument = next_word(&rest);
 	bool keeps_status = !*argument || *argument == '#' || strstr(argument, "$?");
 
 	if (strcmp(word, "exit") == 0)
-		script->may_have_left |=
+		script->may_have_exited |=
 			keeps_status ? !follows_failure : strtol(argument, NULL, 10) <= 0;
 	if (strcmp(word, "exec") == 0)
-		script->may_have_left |= *argument && !strpbrk(argument, "<>");
+		script->may_have_exited |= *argument && !strpbrk(argument, "<>");
 }
 
 /* It changes the line. */
@@ -94,7 +88,7 @@ bool program_fails_with_gate(const char *path)
 			continue;
 
 		bool reaches_gate = !script.depth && !script.is_continued &&
-				    !script.may_have_left && strstr(line, "nodevet-gate");
+				    !script.may_have_exited && strstr(line, "nodevet-gate");
 		is_last = reaches_gate && pattern_test("/^" GATE_COMMAND LINE_END "/", line);
 		exits = reaches_gate &&
 			(pattern_test("/^exec[ \t]+" GATE_COMMAND LINE_END "/", line) ||

@@ -142,9 +142,7 @@ int sync_set_flag(const char *flag, bool set, struct error *error)
 
 bool sync_has_flag(const char *flag)
 {
-	struct path path;
-
-	return access(path_in_state(&path, flag), F_OK) == 0;
+	return state_has_file(flag);
 }
 
 int64_t sync_flag_time_ms(const char *flag)

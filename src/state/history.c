@@ -64,9 +64,7 @@ static void send_to_syslog(int priority, const char *line, const char *quote)
 
 static bool is_recorded(void)
 {
-	struct path mark;
-
-	return access(path_in_state(&mark, RECORDED_MARK), F_OK) == 0;
+	return state_has_file(RECORDED_MARK);
 }
 
 static bool is_full(off_t size)
@@ -230,7 +228,7 @@ static int read_half(const char *path, struct records *events, struct error *err
 int history_read(struct records *events, struct error *error)
 {
 	struct path path;
-	bool use_system = paths_are_personal() && access(path_in_state(&path, "result"), F_OK) < 0;
+	bool use_system = paths_are_personal() && !state_has_file("result");
 	bool is_owner =
 		!use_system && (access(path_in_state(&path, whole_history.name), R_OK) == 0 ||
 				access(path_in_state(&path, "history.old"), R_OK) == 0);

@@ -125,3 +125,10 @@ int paths_prepare_disk(struct error *error)
 
 	return prepare(path_disk_folder(&path), error);
 }
+
+bool state_has_file(const char *name)
+{
+	struct path path;
+
+	return access(path_in_state(&path, name), F_OK) == 0;
+}

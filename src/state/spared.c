@@ -46,16 +46,9 @@ int64_t spared_asked_ms(void)
 	return marker_read_number(SPARED_FOLDER, ASKED);
 }
 
-static bool has_marker(const char *path_in_folder)
-{
-	struct path path;
-
-	return access(path_in_state(&path, path_in_folder), F_OK) == 0;
-}
-
 bool spared_depends_on_signal(void)
 {
-	return has_marker(NODE_IS_SPARED) && !has_marker(SPARED_FOLDER "/" KEEPS_EVENTS) &&
+	return state_has_file(NODE_IS_SPARED) && !state_has_file(SPARED_FOLDER "/" KEEPS_EVENTS) &&
 	       clock_now_ms() - spared_asked_ms() < TURN_LIMIT_MS;
 }
 
@@ -68,7 +61,7 @@ void spared_note_event(bool is_news)
 	if (is_news && rename(path_in_state(&marker, SPARED_FOLDER "/" SIGNALS),
 			      path_in_state(&due, SIGNAL_IS_DUE)) == 0)
 		settled_clear();
-	if (has_marker(SPARED_FOLDER "/" KEEPS_EVENTS))
+	if (state_has_file(SPARED_FOLDER "/" KEEPS_EVENTS))
 		kept_events_save(spared_asked_ms());
 	else if (!spared_asked_ms())
 		kept_events_save_after_boot();

@@ -71,9 +71,7 @@ static void note_damage(struct stored *stored, const char *path)
 
 bool store_is_unsaved(const char *name)
 {
-	struct path path;
-
-	return !paths_share_one_folder() && access(path_in_state(&path, name), F_OK) == 0;
+	return !paths_share_one_folder() && state_has_file(name);
 }
 
 /* Takes the records that the disk has refused.  False if there are none. */

@@ -30,18 +30,11 @@ static const char *const interpreters[] = {"sh",  "bash", "dash", "ksh",    "zsh
 static const char *const wrappers[] = {"timeout", "flock", "sudo", "su",   "runuser",
 				       "SCREEN",  "tmux",  "ssh",  "pdsh", NULL};
 
-static bool is_among(const char *word, const char *const *words)
-{
-	while (*words && strcmp(word, *words) != 0)
-		words++;
-	return *words;
-}
-
 /* Changes the text. */
 static bool names_shutdown_program(char *text)
 {
 	for (char *word; (word = strsep(&text, WORD_SEPARATORS));)
-		if (is_among(basename(word), shutdown_programs))
+		if (text_is_one_of(basename(word), shutdown_programs))
 			return true;
 	return false;
 }
@@ -55,7 +48,8 @@ static bool runs_script(const char *line)
 
 	char *name = basename(first);
 	name[strcspn(name, "0123456789")] = '\0';
-	return is_among(name, interpreters) || (is_among(name, wrappers) && !strstr(line, " -W "));
+	return text_is_one_of(name, interpreters) ||
+	       (text_is_one_of(name, wrappers) && !strstr(line, " -W "));
 }
 
 /* Reading the command line of a process in state D could block. */
@@ -121,7 +115,7 @@ static void read_processes(struct reboot_signs *signs)
 
 	processes_forget();
 	FOR_EACH_PROCESS(process) {
-		if (is_among(process->name, shutdown_programs) &&
+		if (text_is_one_of(process->name, shutdown_programs) &&
 		    process_is_daemon(process, process->name))
 			signs->shutdown_scheduled = true;
 		else if (process->started_ms > *script_ms && is_leftover(process))

@@ -91,7 +91,7 @@ bool program_find(const char *name, const char *search_path, struct path *folder
 /* Whether a line, other than a comment, has `with` and lacks `without`, which may be NULL. */
 bool script_has_line(const char *path, const char *with, const char *without);
 
-/* It follows symlinks. */
+/* Whether it is the gate, or a symlink to it. */
 bool program_is_gate(const char *path);
 
 /* Whether it is the gate, or a script that calls the gate on a line that lacks `without`. */

@@ -38,3 +38,6 @@ bool paths_share_one_folder(void);
 /* Each makes its folder if need be, and fails if somebody else could write in it. */
 int paths_prepare_state(struct error *error);
 int paths_prepare_disk(struct error *error);
+
+/* Whether the state folder has a file or a folder of that name. */
+bool state_has_file(const char *name);

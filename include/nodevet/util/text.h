@@ -11,6 +11,9 @@
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The list ends with NULL. */
+bool text_is_one_of(const char *text, const char *const *list);
+
 /* Whether it is decimal digits alone, and at least one. */
 bool text_is_digits(const char *text);
 

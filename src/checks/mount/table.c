@@ -24,14 +24,7 @@ static struct {
 	dev_t dev_root;
 } cache;
 
-static bool is_among(const char *type, const char *const *types)
-{
-	while (*types && strcmp(*types, type) != 0)
-		types++;
-	return *types;
-}
-
-#define IS_AMONG(type, ...) is_among(type, (const char *const[]){__VA_ARGS__, NULL})
+#define IS_AMONG(type, ...) text_is_one_of(type, (const char *const[]){__VA_ARGS__, NULL})
 
 static bool is_auxiliary(const struct mount *mount)
 {

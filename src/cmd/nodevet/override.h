@@ -18,8 +18,8 @@ int cli_override(int (*change)(void *context, struct error *error), void *contex
 		 struct error *error);
 
 /*
- * For after a hold or a silence has begun.  On a diskless node, it outlasts a reboot only once the
- * head node has it.  So a spared one signals now, while the admin can still be told of a failure.
+ * Call it after a hold or a silence has begun.  A diskless node loses either at a reboot, unless
+ * the head node has fetched it.  So a spared one signals now, and fails if it cannot.
  */
 int cli_signal_head_node(struct error *error);
 

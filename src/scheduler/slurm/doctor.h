@@ -22,7 +22,7 @@ long slurm_setting_number(const struct pairs *config, const char *name);
 /* Whether the controller runs this release, such as "24.05", or a later one. */
 bool slurm_is_at_least(const struct pairs *config, const char *release);
 
-/* Returns the path of this host's slurm.conf.  A path that `is_skipped` is taken to exist. */
+/* Returns the path of this host's slurm.conf.  If `is_skipped`, a path counts as existing. */
 const char *slurm_find_conf(const struct scheduler_settings *settings, const struct pairs *config,
 			    path_test *is_skipped);
 
